@@ -1,0 +1,127 @@
+"""Source text, places in it, and the errors that point at them."""
+
+from __future__ import annotations
+
+import codecs
+import re
+import sys
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Source:
+    """A named text."""
+
+    def __init__(self, name: str, text: str) -> None:
+        self.name = name
+        self.text = text
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+
+    def line_and_column(self, offset: int) -> tuple[int, int]:
+        line = bisect_right(self._line_starts, offset)
+        return line, offset - self._line_starts[line - 1] + 1
+
+
+class Place(NamedTuple):
+    """A position in a source. It prints as `file:line:col`."""
+
+    source: Source
+    offset: int
+
+    def __str__(self) -> str:
+        line, column = self.source.line_and_column(self.offset)
+        return f"{self.source.name}:{line}:{column}"
+
+
+class Diagnostic(NamedTuple):
+    place: str
+    severity: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.severity}: {self.message}"
+
+
+class TfactsError(Exception):
+    """An error with a place and a cause. `str()` gives the text that the command line prints."""
+
+    exit_code = 2
+
+    def __init__(self, place: object, message: str, notes: Sequence[tuple[object, str]] = ()) -> None:
+        self.diagnostics = [Diagnostic(str(place), "error", message)]
+        self.diagnostics += [Diagnostic(str(where), "note", note) for where, note in notes]
+        super().__init__("\n".join(map(str, self.diagnostics)))
+
+
+class InputError(TfactsError):
+    """The input or the call could not be understood."""
+
+
+class RewriteRefused(TfactsError):
+    """A pass understood the module and will not rewrite it."""
+
+    exit_code = 1
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A "did you mean" ending for a message, or nothing."""
+    from difflib import get_close_matches
+
+    close = get_close_matches(name, sorted(known), n=1)
+    return f"; did you mean '{close[0]}'?" if close else ""
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(path, f"cannot read: {(error.strerror or str(error)).lower()}") from None
+
+
+def decode(data: bytes) -> str:
+    """Text as editors and shells save it. Bytes that are not UTF-8 are kept, as surrogates."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", "replace")
+    return data.decode("utf-8-sig", "surrogateescape")
+
+
+def read_source(path: str | Path) -> Source:
+    """Read a file, or standard input for `-`."""
+    name, data = ("<stdin>", sys.stdin.buffer.read()) if path == "-" else (str(path), read_bytes(Path(path)))
+    text = decode(data)
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return Source(name, text)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write a file whole or not at all, so that a failure leaves the old one."""
+    data = text.encode("utf-8", "surrogateescape")
+    try:
+        if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
+            path.write_bytes(data)
+            return
+        target = path.resolve()
+        partial = target.with_name(f".{target.name}.partial")
+        try:
+            partial.write_bytes(data)
+            if target.exists():
+                partial.chmod(target.stat().st_mode)
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(path, f"cannot write: {(error.strerror or str(error)).lower()}") from None
+
+
+def make_directory(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(path, f"cannot make the folder: {(error.strerror or str(error)).lower()}") from None
