@@ -1,0 +1,48 @@
+"""The command line. Each command is a few calls of the public API."""
+
+from __future__ import annotations
+
+import gc
+import sys
+from typing import Annotated
+
+import typer
+
+from tfacts.cli.facts import facts
+from tfacts.cli.query import query
+from tfacts.cli.rewrite import describe_passes, rewrite
+from tfacts.diagnostics import TfactsError
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command(epilog=describe_passes())(rewrite)
+app.command()(query)
+app.command()(facts)
+
+
+def _show_version(is_wanted: bool) -> None:
+    if is_wanted:
+        from importlib.metadata import version
+
+        print(f"tfacts {version('tfacts')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _tfacts(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Analyse and rewrite TensorFlow graphs, without TensorFlow.
+
+    Exit status: 0 done; 1 a pass refused; 2 the input or the call was not understood.
+    """
+
+
+def main() -> None:
+    gc.disable()  # a command is short, and frees next to nothing
+    try:
+        app(prog_name="tfacts")
+    except TfactsError as error:
+        print(error, file=sys.stderr)
+        sys.exit(error.exit_code)
+    finally:
+        gc.freeze()  # spares the collection at exit

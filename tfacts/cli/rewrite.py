@@ -1,0 +1,54 @@
+"""`tfacts rewrite`"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Annotated
+
+import typer
+
+from tfacts.api import Model, load, load_parts
+from tfacts.cli.common import Input, Output, emit
+from tfacts.ir.text import SPLIT_MARKER
+from tfacts.rewriter import known_passes, parse_passes
+from tfacts.rewriter.base import option_text
+
+
+def rewrite(
+    source: Input,
+    passes: Annotated[
+        list[str] | None,
+        typer.Option("--pass", metavar="'NAME{option=value}'", help="A pass to apply. Repeat it for more, in order."),
+    ] = None,
+    output: Output = "-",
+    diff: Annotated[bool, typer.Option("--diff", help="Show what the passes change, not the whole module.")] = False,
+    split: Annotated[
+        bool, typer.Option("--split-input-file", help=f"Treat each part between '{SPLIT_MARKER}' lines alone.")
+    ] = False,
+) -> None:
+    """Apply passes and print MLIR. With no pass: read, verify and print."""
+    parse_passes(passes or ())  # a mistyped pass is reported before a large file is read
+    models = list(load_parts(source)) if split else [load(source)]
+    text = _print(model.rewrite(*passes or ()) for model in models)
+    emit(_difference(_print(models), text, source) if diff else text, output)
+
+
+def _print(models: Iterable[Model]) -> str:
+    return f"\n{SPLIT_MARKER}\n".join(model.to_mlir() for model in models)
+
+
+def _difference(before: str, after: str, name: str) -> str:
+    from difflib import unified_diff
+
+    return "".join(unified_diff(before.splitlines(True), after.splitlines(True), name, f"{name} (rewritten)"))
+
+
+def describe_passes() -> str:
+    paragraphs = ["Passes:"]
+    for name, each in known_passes().items():
+        lines = ["\b", name, f"  {each.__doc__}"]  # \b keeps the lines of a paragraph apart
+        for option, field in each.option_fields().items():
+            choices = "|".join(field.metadata["choices"]) or "true|false"
+            lines += [f"  {option}={choices} (default: {option_text(field.default)})", f"    {field.metadata['help']}"]
+        paragraphs.append("\n".join(lines))
+    return "\n\n".join(paragraphs)

@@ -1,0 +1,23 @@
+"""A module as relations. `schema.dl` declares them; each has a function of the same name that tabulates it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from tfacts.facts import attributes, effects, structure, symbols
+from tfacts.facts.numbering import Numbering, Row, Table
+
+__all__ = ["FORMAT_VERSION", "SCHEMA", "Numbering", "export"]
+
+FORMAT_VERSION = 1
+SCHEMA = Path(__file__).with_name("schema.dl")
+_TABLES: dict[str, Table] = {
+    table.__name__: table for module in (attributes, effects, structure, symbols) for table in module.TABLES
+}
+
+
+def export(relation: str, numbering: Numbering, options: Mapping[str, str]) -> Iterable[Row]:
+    if relation == "format_version":
+        return [(FORMAT_VERSION,)]
+    return options.items() if relation == "option" else _TABLES[relation](numbering)

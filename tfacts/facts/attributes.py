@@ -1,0 +1,74 @@
+"""Facts of attributes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+from tfacts.facts.numbering import Numbering, Row
+from tfacts.ir.attributes import as_array, as_string
+from tfacts.ir.core import Attributes
+from tfacts.ir.devices import device_fields
+from tfacts.ir.functions import argument_attributes
+from tfacts.ir.structure import FUNCTIONS
+
+_LONGEST_CONSTANT = 1000
+
+
+def _tabulate(ids: Numbering, rows_of: Callable[[Attributes], list[Row]]) -> list[Row]:
+    """Ops that were written alike share one mapping, which is decoded once."""
+    decoded: dict[int, list[Row]] = {}
+    rows: list[Row] = []
+    for op, number in ids.ops.items():
+        if id(op.attributes) not in decoded:
+            decoded[id(op.attributes)] = rows_of(_with_plain_device(op.attributes))
+        for row in decoded[id(op.attributes)]:
+            rows.append((number, *row))
+    return rows
+
+
+def _with_plain_device(attributes: Attributes) -> Attributes:
+    """A node of `tfg` has its device under another name."""
+    return {"device": attributes["_mlir_device"], **attributes} if "_mlir_device" in attributes else attributes
+
+
+def _abbreviate(text: str) -> str:
+    is_long_constant = len(text) > _LONGEST_CONSTANT and text.startswith("dense<")
+    return f"dense<...> : {text.rpartition('> : ')[2]}" if is_long_constant else text
+
+
+def attribute(ids: Numbering) -> Iterable[Row]:
+    return _tabulate(ids, lambda attributes: [(name, _abbreviate(text)) for name, text in attributes.items()])
+
+
+def string_attribute(ids: Numbering) -> Iterable[Row]:
+    def rows_of(attributes: Attributes) -> list[Row]:
+        return [(name, string) for name, text in attributes.items() if (string := as_string(text)) is not None]
+
+    return _tabulate(ids, rows_of)
+
+
+def string_element(ids: Numbering) -> Iterable[Row]:
+    def rows_of(attributes: Attributes) -> list[Row]:
+        arrays = ((name, as_array(text)) for name, text in attributes.items() if text[0] == "[" and '"' in text)
+        elements = ((name, index, as_string(text)) for name, array in arrays for index, text in enumerate(array))
+        return [(name, index, string) for name, index, string in elements if string is not None]
+
+    return _tabulate(ids, rows_of)
+
+
+def argument_attribute(ids: Numbering) -> Iterable[Row]:
+    for function, _ in ids.named(FUNCTIONS.__contains__):
+        arguments = function.body.arguments if function.regions[0] else ()
+        for argument, attributes in zip(arguments, argument_attributes(function), strict=False):
+            for name, text in attributes.items() if argument in ids.values else ():
+                yield ids.values[argument], name, text if (string := as_string(text)) is None else string
+
+
+def device_field(ids: Numbering) -> Iterable[Row]:
+    written = dict.fromkeys(op.attributes.get("device") or op.attributes.get("_mlir_device") for op in ids.ops)
+    for device in filter(None, map(as_string, written)):
+        for field, value in (device_fields(device) or {}).items():
+            yield device, field, value.upper() if field == "type" else value
+
+
+TABLES = (attribute, string_attribute, string_element, argument_attribute, device_field)

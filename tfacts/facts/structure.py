@@ -1,0 +1,101 @@
+"""Facts of nesting, order, definitions and uses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from tfacts.facts.numbering import Numbering, Row
+from tfacts.ir.core import Operation
+from tfacts.ir.structure import TERMINATORS, control_operands, data_results, is_graph, kind_of, without_controls
+from tfacts.ir.transfers import may_transfer, transfers
+
+
+def op(ids: Numbering) -> Iterable[Row]:
+    return [(number, kind_of(each.name)) for each, number in ids.ops.items()]
+
+
+def op_name(ids: Numbering) -> Iterable[Row]:
+    return [(number, each.name) for each, number in ids.ops.items()]
+
+
+def op_position(ids: Numbering) -> Iterable[Row]:
+    return [(number, *each.location.source.line_and_column(each.location.offset)) for each, number in ids.ops.items()]
+
+
+def block(ids: Numbering) -> Iterable[Row]:
+    for owner, number in ids.ops.items():
+        for index, region in enumerate(owner.regions):
+            yield from ((ids.blocks[each], number, index) for each in region)
+
+
+def graph_block(ids: Numbering) -> Iterable[Row]:
+    return [(number,) for each, number in ids.blocks.items() if is_graph(each)]
+
+
+def in_block(ids: Numbering) -> Iterable[Row]:
+    ops = ids.ops
+    return [
+        (ops[inner], number, position) for each, number in ids.blocks.items() for position, inner in enumerate(each)
+    ]
+
+
+def terminator(ids: Numbering) -> Iterable[Row]:
+    return [(number,) for _, number in ids.named(TERMINATORS.__contains__)]
+
+
+def result(ids: Numbering) -> Iterable[Row]:
+    values = ids.values
+    return [(number, v.index, values[v]) for each, number in ids.ops.items() for v in each.results if v in values]
+
+
+def argument(ids: Numbering) -> Iterable[Row]:
+    for each, number in ids.blocks.items():
+        yield from ((number, index, ids.values[value]) for index, value in enumerate(without_controls(each.arguments)))
+
+
+def operand(ids: Numbering) -> Iterable[Row]:
+    values = ids.values
+    return [
+        (number, index, values[value])
+        for each, number in ids.ops.items()
+        for index, value in enumerate(each.operands)
+        if value in values
+    ]
+
+
+def control_input(ids: Numbering) -> Iterable[Row]:
+    for each, number in ids.named(lambda name: name.startswith(("tfg.", "tf_executor."))):
+        earlier = (value.owner for value in control_operands(each))
+        yield from ((number, ids.ops[owner]) for owner in earlier if isinstance(owner, Operation))
+
+
+def value_type(ids: Numbering) -> Iterable[Row]:
+    return [(number, value.type) for value, number in ids.values.items()]
+
+
+def flows_to(ids: Numbering) -> Iterable[Row]:
+    for each, number in ids.named(may_transfer):
+        for indices, targets, _ in transfers(each):
+            pairs = zip(indices, targets, strict=True)
+            yield from ((number, index, ids.values[target]) for index, target in pairs if target in ids.values)
+    for each, call in ids.calls:
+        if call.role == "body":  # a loop that does not run gives its operands back
+            pairs = zip(call.operands, data_results(each), strict=False)
+            yield from ((ids.ops[each], index, ids.values[target]) for index, target in pairs)
+
+
+TABLES = (
+    op,
+    op_name,
+    op_position,
+    block,
+    graph_block,
+    in_block,
+    terminator,
+    result,
+    argument,
+    operand,
+    control_input,
+    value_type,
+    flows_to,
+)

@@ -1,0 +1,1 @@
+"""Operations, blocks and values; MLIR text in and out; the verifier."""

@@ -1,0 +1,123 @@
+"""Attributes are kept as the text that TensorFlow would print. These functions take that text apart and build it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+
+UNIT = "unit"
+STRING = r'"(?:[^"\\\n]++|\\.)*+"'
+BARE_NAME = r"[A-Za-z_][A-Za-z0-9_$.]*+"
+
+_STRING = re.compile(STRING)
+_IS_BARE = re.compile(BARE_NAME).fullmatch
+_SYMBOL = rf"@(?:{BARE_NAME}|{STRING})"
+_SYMBOL_PATH = re.compile(rf"{STRING}|({_SYMBOL}(?:::{_SYMBOL})*)")
+_STRUCTURE = re.compile(rf"{STRING}|->|>=|[\[\](){{}}<>,]")
+_ENTRY = re.compile(rf"({BARE_NAME}|{STRING})(?: = (.*))?", re.DOTALL)
+_NEEDS_ESCAPE = re.compile(rb"[^ !#-\[\]-~]")
+_ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)")
+_NAMED_ESCAPES = {b"n": b"\n", b"t": b"\t"}
+
+
+def quote(text: str) -> str:
+    data = text.encode("utf-8", "surrogateescape")
+    escaped = _NEEDS_ESCAPE.sub(lambda match: b"\\\\" if match[0] == b"\\" else b"\\%02X" % match[0][0], data)
+    return f'"{escaped.decode("ascii")}"'
+
+
+def unquote(literal: str) -> str:
+    if "\\" not in literal:
+        return literal[1:-1]
+
+    def byte(match: re.Match[bytes]) -> bytes:
+        return bytes([int(match[1], 16)]) if len(match[1]) == 2 else _NAMED_ESCAPES.get(match[1], match[1])
+
+    return _ESCAPE.sub(byte, literal[1:-1].encode("utf-8", "surrogateescape")).decode("utf-8", "surrogateescape")
+
+
+def as_string(attribute: str | None) -> str | None:
+    match = _STRING.match(attribute) if attribute else None
+    return unquote(match[0]) if match else None
+
+
+def as_integer(attribute: str | None) -> int | None:
+    match = re.fullmatch(r"(-?[0-9]{1,40})(?: : (?:[su]?i[0-9]+|index))?", attribute or "")
+    return int(match[1]) if match else None
+
+
+def as_sizes(attribute: str | None) -> list[int] | None:
+    """The numbers of an `array<i32: ...>`."""
+    match = re.fullmatch(r"array<i32(?:: ([-0-9, ]+))?>", attribute or "")
+    return [int(number) for number in re.findall("-?[0-9]+", match[1] or "")] if match else None
+
+
+def format_sizes(sizes: Iterable[int]) -> str:
+    return f"array<i32: {', '.join(map(str, sizes))}>"
+
+
+def split_list(text: str) -> list[str]:
+    """Split at the commas that are outside every bracket and string."""
+    parts, depth, start = [], 0, 0
+    for match in _STRUCTURE.finditer(text):
+        token = match[0]
+        if token == "," and depth == 0:
+            parts.append(text[start : match.start()].strip())
+            start = match.end()
+        elif len(token) == 1 and token != ",":
+            depth += 1 if token in "[({<" else -1
+    return [*parts, text[start:].strip()] if text else []
+
+
+def as_array(attribute: str | None) -> list[str]:
+    """The elements of an array; none for any other attribute."""
+    return split_list(attribute[1:-1]) if attribute and attribute[0] == "[" else []
+
+
+def format_array(elements: Iterable[str]) -> str:
+    return f"[{', '.join(elements)}]"
+
+
+def as_dictionary(attribute: str | None) -> dict[str, str]:
+    """The entries of a dictionary; none for any other attribute."""
+    parts = split_list(attribute[1:-1]) if attribute and attribute[0] == "{" else []
+    return {parse_name(entry[1]): entry[2] or UNIT for part in parts if (entry := _ENTRY.fullmatch(part))}
+
+
+def format_dictionary(entries: Mapping[str, str]) -> str:
+    parts = (format_name(name) + ("" if text == UNIT else f" = {text}") for name, text in sorted(entries.items()))
+    return f"{{{', '.join(parts)}}}"
+
+
+def parse_name(text: str) -> str:
+    return unquote(text) if text[0] == '"' else text
+
+
+@lru_cache(maxsize=4096)
+def format_name(name: str) -> str:
+    return name if _IS_BARE(name) else quote(name)
+
+
+def format_symbol(name: str) -> str:
+    return f"@{format_name(name)}"
+
+
+def symbol_paths(attribute: str) -> list[tuple[str, ...]]:
+    """Every symbol reference in an attribute, at any depth. `@a::@b` gives the path ("a", "b")."""
+    if "@" not in attribute:
+        return []
+    paths = (match[1] for match in _SYMBOL_PATH.finditer(attribute) if match[1])
+    return [tuple(parse_name(part[1:]) for part in re.findall(_SYMBOL, path)) for path in paths]
+
+
+def rename_symbols(attribute: str, renaming: Mapping[str, str]) -> str:
+    """Rename the first part of each reference."""
+
+    def rename(match: re.Match[str]) -> str:
+        first = re.match(_SYMBOL, match[1] or "")
+        if first is None or (name := parse_name(first[0][1:])) not in renaming:
+            return match[0]
+        return format_symbol(renaming[name]) + match[0][first.end() :]
+
+    return _SYMBOL_PATH.sub(rename, attribute) if "@" in attribute else attribute

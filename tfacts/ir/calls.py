@@ -1,0 +1,74 @@
+"""The ops that run functions: which function, and with which of their operands."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tfacts.ir.attributes import symbol_paths
+from tfacts.ir.core import Operation
+from tfacts.ir.structure import FUNCTIONS, data_operands, kind_of
+from tfacts.ir.symbols import Symbols
+
+
+class _Form(NamedTuple):
+    attribute: str
+    role: str = "call"
+    leading: int = 0  # operands at the front that are not passed on
+    trailing: int = 0
+    first_argument: int = 0
+    is_verified: bool = True  # whether TensorFlow holds the op to its function's signature
+
+
+_FORMS = {
+    "func.call": [_Form("callee")],
+    "tf.BatchFunction": [_Form("f", is_verified=False)],
+    "tf.Case": [_Form("branches", "branch", leading=1)],
+    "tf.For": [_Form("body", "body", leading=3, first_argument=1, is_verified=False)],
+    "tf.If": [_Form("then_branch", "branch", leading=1), _Form("else_branch", "branch", leading=1)],
+    "tf.LegacyCall": [_Form("f")],
+    "tf.PartitionedCall": [_Form("f")],
+    "tf.RemoteCall": [_Form("f", leading=1, is_verified=False)],
+    "tf.StatefulPartitionedCall": [_Form("f")],
+    "tf.TPUPartitionedCall": [_Form("f", trailing=1)],
+    "tf.While": [_Form("cond", "condition"), _Form("body", "body")],
+    "tf.XlaLaunch": [_Form("function", is_verified=False)],
+    "tf_device.cluster_func": [_Form("func")],
+    "tf_device.launch_func": [_Form("func", is_verified=False)],
+}
+
+
+class Call(NamedTuple):
+    attribute: str
+    path: tuple[str, ...]  # empty if the attribute names no function
+    callee: Operation | None  # None if the module does not define it
+    role: str  # call, branch, condition or body
+    operands: range  # those that become arguments
+    first_argument: int
+    is_verified: bool
+
+
+def may_call(name: str) -> bool:
+    """A quick test by an op's name alone. Any node of `tfg` may be named after a function of the library."""
+    return name.startswith("tfg.") or kind_of(name) in _FORMS
+
+
+def calls(op: Operation, symbols: Symbols) -> Iterator[Call]:
+    def function(path: tuple[str, ...]) -> Operation | None:
+        found = symbols.resolve(op, path)
+        return found if found and found.name in FUNCTIONS else None
+
+    count = len(data_operands(op))
+    if op.name.startswith("tfg.") and op.name not in ("tfg.func", "tfg.graph", "tfg.return"):
+        path = (op.name.removeprefix("tfg."),)
+        if callee := function(path):
+            yield Call("", path, callee, "call", range(count), 0, is_verified=False)
+            return
+    for form in _FORMS.get(kind_of(op.name), ()):
+        attribute = op.attributes.get(form.attribute, "")
+        paths = symbol_paths(attribute)
+        for named in (paths if attribute.startswith("[") else paths[:1]) or [()]:
+            operands = range(form.leading, count - form.trailing)
+            yield Call(
+                form.attribute, named, function(named), form.role, operands, form.first_argument, form.is_verified
+            )

@@ -1,0 +1,240 @@
+"""Operations, blocks and values. There is one class of operation, whatever its name."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
+
+from tfacts.diagnostics import Place, Source
+from tfacts.ops import lookup
+
+# Types and attributes are canonical text; see `types` and `attributes`. Ops share these mappings: replace, never edit.
+Attributes: TypeAlias = Mapping[str, str]
+Use: TypeAlias = tuple["Operation", int]
+Region: TypeAlias = list["Block"]
+
+
+class Location(NamedTuple):
+    """Where an op was read, and what its `loc(...)` said, if it had one."""
+
+    source: Source
+    offset: int
+    annotation: str | None = None
+
+    def __str__(self) -> str:
+        return str(Place(self.source, self.offset))
+
+
+class Value:
+    """A result of an op, or an argument of a block."""
+
+    __slots__ = ("_uses", "index", "owner", "type")
+
+    def __init__(self, type: str, owner: Operation | Block, index: int) -> None:
+        self.type = type
+        self.owner = owner
+        self.index = index
+        self._uses: dict[Use, None] = {}
+
+    @property
+    def uses(self) -> list[Use]:
+        """Each user with its operand's index, newest first as in MLIR."""
+        return list(reversed(self._uses))
+
+    def forward_to(self, other: Value) -> None:
+        for user, index in self.uses:
+            user.set_operand(index, other)
+
+
+class Operation:
+    __slots__ = (
+        "attributes",
+        "block",
+        "location",
+        "name",
+        "next",
+        "operands",
+        "previous",
+        "regions",
+        "results",
+        "successors",
+        "written_properties",
+    )
+
+    def __init__(self, name: str, location: Location, attributes: Attributes | None = None) -> None:
+        self.name = name
+        self.location = location
+        self.attributes: Attributes = attributes or {}  # properties too
+        self.written_properties: frozenset[str] = frozenset()  # those in `<{...}>`, for an op that is not known
+        self.operands: Sequence[Value] = ()
+        self.results: Sequence[Value] = ()
+        self.regions: Sequence[Region] = ()
+        self.successors: Sequence[Block] = ()
+        self.block: Block | None = None
+        self.previous: Operation | None = None
+        self.next: Operation | None = None
+
+    def __repr__(self) -> str:
+        return f"<{self.name} at {self.location}>"
+
+    @property
+    def parent(self) -> Operation | None:
+        return self.block.owner if self.block else None
+
+    @property
+    def body(self) -> Block:
+        """The first block of the first region."""
+        return self.regions[0][0]
+
+    def set_operands(self, operands: Iterable[Value]) -> None:
+        for index, value in enumerate(self.operands):
+            del value._uses[self, index]
+        self.operands = list(operands)
+        for index, value in enumerate(self.operands):
+            value._uses[self, index] = None
+
+    def set_operand(self, index: int, value: Value) -> None:
+        assert isinstance(self.operands, list)
+        del self.operands[index]._uses[self, index]
+        self.operands[index] = value
+        value._uses[self, index] = None
+
+    def create_results(self, types: Iterable[str]) -> None:
+        self.results = [Value(type, self, index) for index, type in enumerate(types)]
+
+    def add_region(self, region: Region) -> None:
+        self.regions = [*self.regions, region]
+        for block in region:
+            block.owner = self
+
+    def set_attributes(self, changes: Mapping[str, str | None]) -> None:
+        """None removes an attribute."""
+        self.attributes = {name: text for name, text in {**self.attributes, **changes}.items() if text is not None}
+
+    def walk(self) -> Iterator[Operation]:
+        """This op and all inside it, in the order of the text."""
+        stack: list[Iterator[Operation]] = [iter((self,))]
+        while stack:
+            for op in stack[-1]:
+                yield op
+                if op.regions:
+                    stack.append(inner for region in op.regions for block in region for inner in block)
+                    break
+            else:
+                stack.pop()
+
+    def detach(self) -> None:
+        if block := self.block:
+            block._link(self.previous, self.next)
+            self.block = self.previous = self.next = None
+
+    def erase(self) -> None:
+        for op in self.walk() if self.regions else (self,):
+            op.set_operands(())
+        self.detach()
+
+    def clone(self, values: dict[Value, Value]) -> Operation:
+        """A deep copy. Its operands are looked up in `values`, to which the values that it defines are added."""
+        pairs: list[tuple[Operation, Operation]] = []
+        blocks: dict[Block, Block] = {}
+        copy = self._copy_definitions(values, blocks, pairs)
+        for old, new in pairs:
+            if old.operands:
+                new.set_operands([values.get(value, value) for value in old.operands])
+            if old.successors:
+                new.successors = [blocks.get(block, block) for block in old.successors]
+        return copy
+
+    def _copy_definitions(
+        self, values: dict[Value, Value], blocks: dict[Block, Block], pairs: list[tuple[Operation, Operation]]
+    ) -> Operation:
+        copy = Operation(self.name, self.location, self.attributes)
+        copy.written_properties = self.written_properties
+        copy.create_results([result.type for result in self.results])
+        values.update(zip(self.results, copy.results, strict=True))
+        for region in self.regions:
+            for block in region:
+                blocks[block] = Block(argument.type for argument in block.arguments)
+                values.update(zip(block.arguments, blocks[block].arguments, strict=True))
+                for op in block:
+                    blocks[block].append(op._copy_definitions(values, blocks, pairs))
+            copy.add_region([blocks[block] for block in region])
+        pairs.append((self, copy))
+        return copy
+
+
+class Block:
+    """Its ops are a linked list, so an edit takes constant time."""
+
+    __slots__ = ("arguments", "first", "last", "owner")
+
+    def __init__(self, argument_types: Iterable[str] = ()) -> None:
+        self.arguments = [Value(type, self, index) for index, type in enumerate(argument_types)]
+        self.owner: Operation | None = None
+        self.first: Operation | None = None
+        self.last: Operation | None = None
+
+    def __iter__(self) -> Iterator[Operation]:
+        """The current op may be removed on the way."""
+        op = self.first
+        while op is not None:
+            following = op.next
+            yield op
+            op = following
+
+    def add_argument(self, type: str) -> Value:
+        self.arguments.append(Value(type, self, len(self.arguments)))
+        return self.arguments[-1]
+
+    def append(self, op: Operation) -> None:
+        self.insert(op, before=None)
+
+    def insert(self, op: Operation, before: Operation | None) -> None:
+        """Put a detached op in front of `before`, or at the end."""
+        op.block = self
+        self._link(self.last if before is None else before.previous, op)
+        self._link(op, before)
+
+    def _link(self, earlier: Operation | None, later: Operation | None) -> None:
+        if earlier is None:
+            self.first = later
+        else:
+            earlier.next = later
+        if later is None:
+            self.last = earlier
+        else:
+            later.previous = earlier
+
+
+class Module:
+    """The content of one MLIR text."""
+
+    def __init__(self, root: Operation, location_aliases: Mapping[str, str], metadata: str) -> None:
+        self.root = root
+        self.location_aliases = location_aliases
+        self.metadata = metadata  # the `{-# ... #-}` section, which holds the data of `dense_resource` constants
+
+    def clone(self) -> Module:
+        return Module(self.root.clone({}), self.location_aliases, self.metadata)
+
+
+def with_defaults(name: str, attributes: Attributes) -> Attributes:
+    info = lookup(name)
+    return {**info.defaults, **attributes} if info and info.defaults else attributes
+
+
+def build(
+    name: str,
+    location: Location,
+    operands: Iterable[Value] = (),
+    result_types: Iterable[str] = (),
+    attributes: Attributes | None = None,
+) -> Operation:
+    op = Operation(name, location, with_defaults(name, attributes or {}))
+    op.set_operands(operands)
+    op.create_results(result_types)
+    return op
+
+
+def types_of(values: Iterable[Value]) -> list[str]:
+    return [value.type for value in values]

@@ -1,0 +1,39 @@
+"""MLIR text, in and out."""
+
+from __future__ import annotations
+
+import re
+
+from tfacts.diagnostics import InputError, Place, Source
+from tfacts.ir.core import Module
+from tfacts.ir.text.dialects import SYNTAX
+from tfacts.ir.text.parser import Parser
+from tfacts.ir.text.printer import Printer
+from tfacts.ir.text.scanner import SPACE
+
+SPLIT_MARKER = "// -----"
+
+
+def is_blank(source: Source) -> bool:
+    """Whether a text holds only spaces and comments."""
+    return re.fullmatch(SPACE, source.text) is not None
+
+
+def split_source(source: Source) -> list[range]:
+    """The stretches of a text between its split markers."""
+    markers = list(re.finditer(rf"{SPLIT_MARKER}(?![-0-9])[^\n]*", source.text))
+    starts, ends = [0, *(marker.end() for marker in markers)], [*(m.start() for m in markers), len(source.text)]
+    return list(map(range, starts, ends))
+
+
+def parse_module(source: Source, stretch: range | None = None) -> Module:
+    """Parse a text, or a stretch of it. The module is not verified."""
+    parser = Parser(source, range(len(source.text)) if stretch is None else stretch, SYNTAX)
+    try:
+        return parser.module()
+    except RecursionError:
+        raise InputError(Place(source, parser.position), "this is nested too deeply") from None
+
+
+def print_module(module: Module) -> str:
+    return Printer(SYNTAX).module(module)

@@ -1,0 +1,176 @@
+"""Parses attributes into their canonical text."""
+
+from __future__ import annotations
+
+import re
+
+from tfacts.diagnostics import Source
+from tfacts.ir.attributes import (
+    BARE_NAME,
+    STRING,
+    UNIT,
+    format_array,
+    format_dictionary,
+    format_symbol,
+    quote,
+    unquote,
+)
+from tfacts.ir.text.dense import NUMBER, format_dense
+from tfacts.ir.text.numbers import format_number
+from tfacts.ir.text.scanner import SPACE, on_one_line
+from tfacts.ir.text.type_parser import TypeParser, modern_dialect
+
+_PLAIN_STRING_TEXT = r'"[ !#-\[\]-~]*+"'
+_PLAIN_STRING = re.compile(_PLAIN_STRING_TEXT)
+_STRING = re.compile(STRING)
+_BAD_ESCAPE = re.compile(r'(?:[^\\]++|\\[\\"nt]|\\[0-9A-Fa-f]{2})*+(?=\\)')
+_NAME = re.compile(BARE_NAME)
+_NUMBER = re.compile(NUMBER)
+_ELEMENT = re.compile(rf"{NUMBER}|true|false")
+_DIALECT_NAME = re.compile(r"#([A-Za-z_][\w$.-]*)")
+_DENSE_BODY = re.compile(rf'<((?:[^>"/]++|{STRING}|//[^\n]*+)*+)>')
+# Most entries are canonical as they stand, and are taken in one step.
+_SMALL = "(?:0|-?[1-9][0-9]{0,8})"
+_PLAIN_ENTRY = re.compile(
+    rf"({BARE_NAME}) = ({_PLAIN_STRING_TEXT}|true|false|{_SMALL} : i64|\[(?:{_SMALL}(?:, {_SMALL})*)?\])(?=[,}}])"
+)
+_OPAQUE = ("affine_map", "affine_set", "dense_resource", "distinct", "opaque", "sparse", "strided")
+_ELIDED_IN_ARRAYS = re.compile(r"(-?[0-9]+) : i64|(-?[0-9]+\.[0-9eE+-]*) : f64")
+
+
+class AttributeParser(TypeParser):
+    def __init__(self, source: Source, stretch: range) -> None:
+        super().__init__(source, stretch)
+        self.attribute_aliases: dict[str, str] = {}
+
+    def attribute(self) -> str:
+        if self.at('"'):
+            return self.string() + self._type_suffix()
+        if self.at("["):
+            return format_array(self.enclosed("[]", self._array_element))
+        if self.at("{"):
+            return format_dictionary(self.dictionary())
+        if self.at("@"):
+            path = [self.symbol()]
+            while self.accept("::"):
+                path.append(self.symbol())
+            return "::".join(map(format_symbol, path))
+        if self.at("#"):
+            return self._dialect_attribute()
+        if self.peek(_NUMBER):
+            return self._number()
+        keyword = self.keyword("true", "false", UNIT, "dense", "array", "loc", *_OPAQUE)
+        if keyword == "dense":
+            return self._dense()
+        if keyword == "array":
+            return self._dense_array()
+        if keyword == "loc" or keyword in _OPAQUE:
+            return self._opaque(keyword)
+        if not (keyword or self.at(("(", "!")) or self.peek(_NAME)):
+            raise self.expected("an attribute")
+        return keyword or self.type()
+
+    def string(self) -> str:
+        """A string literal, with its quotes."""
+        if plain := self.match(_PLAIN_STRING):
+            return plain[0]
+        if self.at('"') and not self.peek(_STRING):
+            raise self.error("this string is not closed on its line")
+        literal = self.require(_STRING, "a string")
+        if bad := _BAD_ESCAPE.match(literal[0]):
+            raise self.error("unknown escape in a string", literal.start() + bad.end())
+        return quote(unquote(literal[0]))
+
+    def name(self, what: str) -> str:
+        return unquote(self.string()) if self.at('"') else self.require(_NAME, what)[0]
+
+    def symbol(self) -> str:
+        if not self.accept("@"):
+            raise self.expected("a symbol such as '@main'")
+        return self.name("a symbol's name")
+
+    def dictionary(self) -> dict[str, str]:
+        entries: dict[str, str] = {}
+
+        def entry() -> None:
+            start = self.position
+            if plain := self.match(_PLAIN_ENTRY):
+                name, value = plain.groups()
+            else:
+                name = self.name("an attribute's name")
+                value = self.attribute() if self.accept("=") else UNIT
+            if not name or name in entries:
+                raise self.error(
+                    f"the attribute '{name}' is given twice" if name else "an attribute needs a name", start
+                )
+            entries[name] = value
+
+        self.enclosed("{}", entry)
+        return entries
+
+    def optional_dictionary(self) -> dict[str, str]:
+        return self.dictionary() if self.at("{") and not self.at("{-#") else {}
+
+    def _type_suffix(self) -> str:
+        return f" : {self.type()}" if self.accept(":") else ""
+
+    def _array_element(self) -> str:
+        element = self.attribute()
+        match = _ELIDED_IN_ARRAYS.fullmatch(element)
+        return (match[1] or match[2]) if match else element
+
+    def _format_number(self, literal: re.Match[str], type: str) -> str:
+        try:
+            return format_number(literal[0], type)
+        except ValueError as error:
+            raise self.error(str(error), literal.start()) from None
+
+    def _number(self) -> str:
+        literal = self.require(_NUMBER, "a number")
+        type = self.type() if self.accept(":") else "f64" if "." in literal[0] else "i64"
+        return self._format_number(literal, type) + ("" if type == "i1" else f" : {type}")
+
+    def _dense(self) -> str:
+        body = self.require(_DENSE_BODY, "the elements of a constant, between '<' and '>'")
+        self.expect(":")
+        type = self.type()
+        try:
+            return f"dense<{format_dense(on_one_line(body[1]).strip(), type)}> : {type}"
+        except ValueError as error:
+            raise self.error(str(error), body.start()) from None
+
+    def _dense_array(self) -> str:
+        self.expect("<")
+        type = self.type()
+        literals = self.separated(lambda: self.require(_ELEMENT, "a number")) if self.accept(":") else []
+        self.expect(">")
+        elements = ", ".join(self._format_number(literal, type) for literal in literals)
+        return f"array<{type}: {elements}>" if elements else f"array<{type}>"
+
+    def _opaque(self, keyword: str) -> str:
+        if not self.at(("<", "(", "[")):
+            raise self.expected(f"the body of '{keyword}'")
+        body = self.balanced()
+        return keyword + body + (self.balanced() if keyword == "distinct" and self.at("<") else self._type_suffix())
+
+    def _dialect_attribute(self) -> str:
+        start = self.position
+        match = self.require(_DIALECT_NAME, "an attribute")
+        name = modern_dialect(match[1])
+        if not self.at("<") or self.position != match.end():
+            if "." in name:
+                return f"#{name}{self._type_suffix()}"
+            if name not in self.attribute_aliases:
+                raise self.error(f"undefined attribute alias '#{name}'", start)
+            return self.attribute_aliases[name]
+        if name == "tf_type.func":
+            return f"#{name}<{', '.join(self.enclosed('<>', self._function_part))}>"
+        body = self.balanced()
+        if name in ("tf_type.shape", "tf_type.version"):
+            body = re.sub(SPACE, "", body).replace("=", " = ").replace(",", ", ")
+        return f"#{name}{body}{self._type_suffix()}"
+
+    def _function_part(self) -> str:
+        """A function that is not set is written as an empty string or symbol."""
+        part = self.attribute()
+        return '""' if part == '@""' else part

@@ -1,0 +1,131 @@
+"""The `func` dialect."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from tfacts.ir.attributes import format_dictionary, format_symbol, quote
+from tfacts.ir.core import Operation
+from tfacts.ir.functions import (
+    argument_attributes,
+    format_attribute_list,
+    function_type,
+    result_attributes,
+    symbol_name,
+    visibility,
+)
+from tfacts.ir.text.dialects.common import terminator
+from tfacts.ir.text.parser import Argument, Parser
+from tfacts.ir.text.printer import Printer, attribute_dictionary, signature
+from tfacts.ir.text.scopes import Reference
+from tfacts.ir.text.syntax import Syntax
+from tfacts.ir.types import FunctionType, format_results
+
+HEADER_ATTRIBUTES = ("sym_name", "sym_visibility", "function_type", "arg_attrs", "res_attrs")
+
+
+class Parameter(NamedTuple):
+    """An argument or result in a function's header."""
+
+    reference: Reference | None
+    type: str
+    attributes: Mapping[str, str]
+
+
+def parse_parameter(parser: Parser) -> Parameter:
+    reference, type = parser.argument() if parser.at("%") else (None, parser.type())
+    parameter = Parameter(reference, type, parser.optional_dictionary())
+    parser.optional_location()
+    return parameter
+
+
+def parse_visibility(parser: Parser, op: Operation) -> None:
+    if keyword := parser.keyword("public", "private", "nested"):
+        op.set_attributes({"sym_visibility": quote(keyword)})
+
+
+def parse_rest_of_function(parser: Parser, op: Operation, arguments: Sequence[Parameter]) -> None:
+    """The results, attributes and body that follow the arguments."""
+    results = []
+    if parser.accept("->"):
+        is_list = parser.at("(")
+        results = (
+            parser.enclosed("()", lambda: parse_parameter(parser)) if is_list else [Parameter(None, parser.type(), {})]
+        )
+    op.attributes = {**(parser.dictionary() if parser.keyword("attributes") else {}), **op.attributes}
+    op.set_attributes(
+        {
+            "function_type": str(FunctionType([each.type for each in arguments], [each.type for each in results])),
+            "arg_attrs": format_attribute_list([each.attributes for each in arguments]),
+            "res_attrs": format_attribute_list([each.attributes for each in results]),
+        }
+    )
+    named = [Argument(each.reference, each.type) for each in arguments if each.reference]
+    if 0 < len(named) < len(arguments):
+        raise parser.error("name all of a function's arguments, or none", op.location.offset)
+    if parser.at("{") and not parser.at("{-#"):
+        parser.region(op, named, needs_block=True)
+    else:
+        op.add_region([])
+
+
+def format_parameter(text: str, attributes: Mapping[str, str]) -> str:
+    return f"{text} {format_dictionary(attributes)}" if attributes else text
+
+
+def format_visibility(op: Operation) -> str:
+    return f"{visibility(op)} " if "sym_visibility" in op.attributes else ""
+
+
+def _parse_function(parser: Parser, op: Operation) -> None:
+    parse_visibility(parser, op)
+    op.set_attributes({"sym_name": quote(parser.symbol())})
+    parse_rest_of_function(parser, op, parser.enclosed("()", lambda: parse_parameter(parser)))
+
+
+def _print_function(printer: Printer, op: Operation) -> str:
+    inputs, results = function_type(op)
+    if op.regions[0]:
+        inputs = [f"{printer.value(argument)}: {argument.type}" for argument in op.body.arguments]
+    text = f" {format_visibility(op)}{format_symbol(symbol_name(op))}"
+    text += f"({', '.join(map(format_parameter, inputs, argument_attributes(op)))})"
+    if any(attributes := result_attributes(op)):
+        text += f" -> ({', '.join(map(format_parameter, results, attributes))})"
+    elif results:
+        text += f" -> {format_results(results)}"
+    text += attribute_dictionary(op, HEADER_ATTRIBUTES, "attributes ")
+    return f"{text} {printer.region(op, op.regions[0], entry_header=False)}" if op.regions[0] else text
+
+
+def _parse_call(parser: Parser, op: Operation) -> None:
+    callee = format_symbol(parser.symbol())
+    references = parser.enclosed("()", parser.reference)
+    op.attributes = parser.optional_dictionary() | {"callee": callee}
+    parser.expect(":")
+    inputs, results = parser.function_type()
+    op.set_operands(parser.resolve(references, inputs, op))
+    op.create_results(results)
+
+
+def _print_call(printer: Printer, op: Operation) -> str:
+    call = f"{op.attributes['callee']}({printer.values(op.operands)})"
+    return f" {call}{attribute_dictionary(op, ['callee'])} : {signature(op)}"
+
+
+def _parse_constant(parser: Parser, op: Operation) -> None:
+    op.attributes = parser.optional_dictionary() | {"value": format_symbol(parser.symbol())}
+    parser.expect(":")
+    op.create_results([parser.type()])
+
+
+def _print_constant(printer: Printer, op: Operation) -> str:
+    return f"{attribute_dictionary(op, ['value'])} {op.attributes['value']} : {op.results[0].type}"
+
+
+OPS = {
+    "func.func": Syntax(_parse_function, _print_function, default_dialect="func"),
+    "func.call": Syntax(_parse_call, _print_call),
+    "func.constant": Syntax(_parse_constant, _print_constant, result_names=lambda op: [(op.results[0], "f")]),
+    "func.return": terminator(attributes_first=True),
+}

@@ -1,0 +1,54 @@
+"""The `tf_device` dialect. Most of its ops have only the generic form."""
+
+from __future__ import annotations
+
+from tfacts.ir.attributes import as_integer, format_sizes
+from tfacts.ir.core import Operation
+from tfacts.ir.text.dialects.common import ensure_terminator, terminator
+from tfacts.ir.text.parser import Argument, Parser
+from tfacts.ir.text.printer import Printer, attribute_dictionary
+from tfacts.ir.text.scopes import Reference
+from tfacts.ir.text.syntax import Syntax
+from tfacts.ir.transfers import replicated_operands
+
+_MOST_REPLICAS = 1 << 20
+
+
+def _parse_replicate(parser: Parser, op: Operation) -> None:
+    replicated: list[tuple[list[Reference], Argument]] = []
+    packed: list[tuple[list[Reference], Argument]] = []
+
+    def parse_input() -> None:
+        is_list = parser.at("[")
+        references = parser.enclosed("[]", parser.reference) if is_list else [parser.reference()]
+        parser.expect_keyword("as")
+        (replicated if is_list else packed).append((references, parser.argument()))
+
+    if parser.at("("):
+        parser.enclosed("()", parse_input)
+    sizes = format_sizes([sum(len(references) for references, _ in replicated), len(packed)])
+    op.attributes = parser.optional_dictionary() | {"operandSegmentSizes": sizes}
+    replicas = as_integer(op.attributes.get("n")) or 0
+    if not 0 < replicas <= _MOST_REPLICAS or any(len(references) != replicas for references, _ in replicated):
+        raise parser.error("'n' must be the number of replicas, and the length of each list", op.location.offset)
+    inputs = replicated + packed
+    parser.region(op, [argument for _, argument in inputs], needs_block=True)
+    references = [reference for references, _ in inputs for reference in references]
+    op.set_operands(parser.resolve(references, [each.type for group, each in inputs for _ in group], op))
+    returned = ensure_terminator(op.body, "tf_device.return", op).operands
+    op.create_results(value.type for value in returned for _ in range(replicas))
+
+
+def _print_replicate(printer: Printer, op: Operation) -> str:
+    inputs = []
+    for argument, (indices, is_packed) in zip(op.body.arguments, replicated_operands(op), strict=True):
+        values = printer.values(op.operands[index] for index in indices)
+        inputs.append(f"{values if is_packed else f'[{values}]'} as {printer.value(argument)}: {argument.type}")
+    header = (f"({', '.join(inputs)})" if inputs else "") + attribute_dictionary(op, ["operandSegmentSizes"])
+    return f"{header} {printer.region(op, op.regions[0], entry_header=False)}"
+
+
+OPS = {
+    "tf_device.replicate": Syntax(_parse_replicate, _print_replicate),
+    "tf_device.return": terminator(attributes_first=True),
+}

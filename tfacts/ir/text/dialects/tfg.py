@@ -1,0 +1,188 @@
+"""The `tfg` dialect: graphs, functions and nodes. Its ops with regions are in `tfg_regions`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from tfacts.ir.attributes import (
+    UNIT,
+    as_array,
+    as_dictionary,
+    as_integer,
+    as_string,
+    format_array,
+    format_dictionary,
+    format_symbol,
+    quote,
+)
+from tfacts.ir.core import Operation, Value, types_of
+from tfacts.ir.functions import argument_attributes, function_type, result_attributes, symbol_name
+from tfacts.ir.structure import control_operands, data_operands, data_results
+from tfacts.ir.text.dialects import func
+from tfacts.ir.text.parser import Parser
+from tfacts.ir.text.printer import Printer, attribute_dictionary
+from tfacts.ir.text.scopes import Reference
+from tfacts.ir.text.syntax import Syntax, ValueNames
+from tfacts.ir.types import TFG_CONTROL, UNTYPED
+
+_KEYWORD_ATTRIBUTES = {"_mlir_device": "device", "_mlir_assigned_device": "assigned_device", "_mlir_name": "name"}
+_KEYWORD = re.compile(r"(device|assigned_device|name)\s*\((?=\s*\")")
+_FUNCTIONAL = re.compile(r"tfg\.(?:(?:Stateless|Stateful)?(?:If|Case|While)|For)")
+_NUMBERED_ARGUMENT = re.compile(r"%arg([0-9]{1,9})")
+_INDEX = re.compile(r"[0-9]{1,9}")
+
+
+def parse_references(parser: Parser, brackets: str) -> list[Reference]:
+    """Data inputs in `()` or control inputs in `[]`; either may be left out."""
+    return parser.enclosed(brackets, parser.reference) if parser.at(brackets[0]) else []
+
+
+def set_inputs(
+    parser: Parser, op: Operation, data: Sequence[Reference], types: Sequence[str], controls: Sequence[Reference]
+) -> None:
+    controls = [_control_reference(parser, reference) for reference in controls]
+    op.set_operands(parser.resolve(data, types, op) + parser.resolve(controls, [TFG_CONTROL] * len(controls), op))
+
+
+def _control_reference(parser: Parser, reference: Reference) -> Reference:
+    """TensorFlow prints the control of an unnamed `%arg0` as `%arg1`, though it declares it as `%arg0.ctl`."""
+    numbered = _NUMBERED_ARGUMENT.fullmatch(reference.name)
+    if (
+        numbered
+        and not parser.is_defined(reference.name)
+        and parser.is_defined(name := f"%arg{int(numbered[1]) - 1}.ctl")
+    ):
+        return reference._replace(name=name)
+    return reference
+
+
+def format_data(printer: Printer, values: Sequence[Value]) -> str:
+    return f"({printer.values(values)})" if values else ""
+
+
+def format_controls(printer: Printer, op: Operation) -> str:
+    return f" [{printer.values(controls)}]" if (controls := control_operands(op)) else ""
+
+
+def format_types(values: Sequence[Value]) -> str:
+    return f" : {', '.join(types_of(values))}" if values else ""
+
+
+def name_results(op: Operation) -> ValueNames:
+    name = "outs" if _FUNCTIONAL.fullmatch(op.name) else op.name.removeprefix("tfg.")
+    return [(op.results[0], name), (op.results[-1], "ctl")] if len(op.results) > 1 else [(op.results[0], "ctl")]
+
+
+def _parse_node(parser: Parser, op: Operation) -> None:
+    data, controls = parse_references(parser, "()"), parse_references(parser, "[]")
+    keywords = {}
+    while keyword := parser.match(_KEYWORD):
+        keywords[f"_mlir_{keyword[1]}"] = parser.string()
+        parser.expect(")")
+    op.attributes = parser.optional_dictionary() | keywords
+    inputs: Sequence[str] = []
+    results: Sequence[str] = []
+    if parser.accept(":"):
+        inputs, results = parser.function_type() if parser.at("(") else (parser.types(), [])
+    set_inputs(parser, op, data, inputs, controls)
+    op.create_results([*results, TFG_CONTROL])
+
+
+def _print_node(printer: Printer, op: Operation) -> str:
+    data, results = data_operands(op), data_results(op)
+    text = format_data(printer, data) + format_controls(printer, op)
+    for attribute, keyword in _KEYWORD_ATTRIBUTES.items():
+        if as_string(op.attributes.get(attribute)):
+            text += f" {keyword}({op.attributes[attribute]})"
+    text += attribute_dictionary(op, _KEYWORD_ATTRIBUTES)
+    if not results:
+        return text + format_types(data)
+    return f"{text} : ({', '.join(types_of(data))}) -> ({', '.join(types_of(results))})"
+
+
+def _parse_graph(parser: Parser, op: Operation) -> None:
+    if not parser.at("#"):
+        raise parser.expected("the graph's version, as '#tf_type.version<...>'")
+    version = {"version": parser.attribute()}
+    op.attributes = (parser.dictionary() if parser.keyword("attributes") else {}) | version
+    parser.region(op, needs_block=True)
+
+
+def _print_graph(printer: Printer, op: Operation) -> str:
+    header = f" {op.attributes['version']}{attribute_dictionary(op, ['version'], 'attributes ')}"
+    return f"{header} {printer.region(op, op.regions[0], entry_header=False)}"
+
+
+def _parse_function(parser: Parser, op: Operation) -> None:
+    func.parse_visibility(parser, op)
+    op.set_attributes({"generic": UNIT if parser.keyword("generic") else None, "sym_name": quote(parser.symbol())})
+    arguments = []
+    for each in parser.enclosed("()", lambda: func.parse_parameter(parser)):
+        control = each.reference and each.reference._replace(name=f"{each.reference.name}.ctl")
+        arguments += each, func.Parameter(control, TFG_CONTROL, {})
+    func.parse_rest_of_function(parser, op, arguments)
+
+
+def _print_function(printer: Printer, op: Operation) -> str:
+    name, visibility = symbol_name(op), func.format_visibility(op)
+    inputs, results = function_type(op)
+    if op.regions[0]:
+        inputs = [f"{printer.value(argument)}: {argument.type}" for argument in op.body.arguments]
+    arguments = map(func.format_parameter, inputs[::2], argument_attributes(op)[::2])
+    indent = " " * (len(f"tfg.func {visibility}@(") + len(name.encode("utf-8", "surrogateescape")))
+    text = f" {visibility}{'generic ' if 'generic' in op.attributes else ''}{format_symbol(name)}"
+    text += f"({f', {printer.newline}{indent}'.join(arguments)})"
+    if results:
+        listed = map(func.format_parameter, results, result_attributes(op))
+        text += f"{printer.newline}     -> ({f', {printer.newline}         '.join(listed)})"
+    text += printer.newline + attribute_dictionary(op, [*func.HEADER_ATTRIBUTES, "generic"], "attributes ")
+    return f"{text} {printer.region(op, op.regions[0], entry_header=False)}" if op.regions[0] else text
+
+
+def _name_arguments(op: Operation) -> ValueNames:
+    for argument, attributes in zip(op.body.arguments if op.regions[0] else (), argument_attributes(op), strict=False):
+        if argument.type != TFG_CONTROL and (name := as_string(attributes.get("tfg.name"))):
+            yield argument, name
+            yield op.body.arguments[argument.index + 1], f"{name}.ctl"
+
+
+def _parse_return(parser: Parser, op: Operation) -> None:
+    data = parse_references(parser, "()")
+    controls = (
+        parser.enclosed("[]", lambda: (parser.reference(), parser.optional_dictionary())) if parser.at("[") else []
+    )
+    control_attributes = format_array(format_dictionary(attributes) for _, attributes in controls)
+    op.attributes = parser.optional_dictionary() | {"control_ret_attrs": control_attributes}
+    set_inputs(parser, op, data, parser.types() if parser.accept(":") else [], [control for control, _ in controls])
+
+
+def _print_return(printer: Printer, op: Operation) -> str:
+    data, controls = data_operands(op), control_operands(op)
+    attributes = [*map(as_dictionary, as_array(op.attributes.get("control_ret_attrs"))), *[{}] * len(controls)]
+    listed = ", ".join(map(func.format_parameter, map(printer.value, controls), attributes))
+    text = format_data(printer, data) + (f" [{listed}]" if controls else "")
+    return text + attribute_dictionary(op, ["control_ret_attrs"]) + format_types(data)
+
+
+def _parse_get_result(parser: Parser, op: Operation) -> None:
+    set_inputs(parser, op, parse_references(parser, "()"), [UNTYPED], [])
+    name = parser.string()
+    parser.expect(":")
+    number = int(parser.require(_INDEX, "the result's number")[0])
+    op.attributes = parser.optional_dictionary() | {"name": name, "number": f"{number} : i32"}
+    op.create_results([UNTYPED])
+
+
+def _print_get_result(printer: Printer, op: Operation) -> str:
+    choice = f"{op.attributes['name']} : {as_integer(op.attributes['number'])}"
+    return f"({printer.values(op.operands)}) {choice}{attribute_dictionary(op, ['name', 'number'])}"
+
+
+NODE = Syntax(_parse_node, _print_node, result_names=name_results)
+OPS = {
+    "tfg.graph": Syntax(_parse_graph, _print_graph, default_dialect="tfg"),
+    "tfg.func": Syntax(_parse_function, _print_function, default_dialect="tfg", argument_names=_name_arguments),
+    "tfg.return": Syntax(_parse_return, _print_return),
+    "tfg.get_result": Syntax(_parse_get_result, _print_get_result),
+}

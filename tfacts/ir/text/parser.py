@@ -1,0 +1,288 @@
+"""Parses operations, regions and whole texts. Custom forms are in `dialects`."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tfacts.diagnostics import Source
+from tfacts.ir.attributes import BARE_NAME, format_sizes, unquote
+from tfacts.ir.core import Attributes, Block, Location, Module, Operation, Region, Value, with_defaults
+from tfacts.ir.structure import ISOLATED
+from tfacts.ir.text.attribute_parser import AttributeParser
+from tfacts.ir.text.scopes import BlockScope, Reference, ValueScope
+from tfacts.ir.text.syntax import SyntaxTable
+from tfacts.ir.types import FunctionType
+from tfacts.ops import lookup
+
+_SUFFIX = r"(?:[0-9]+|[A-Za-z_$.-][A-Za-z0-9_$.-]*+)"
+_DEFINITION = re.compile(rf"%{_SUFFIX}")
+_RESULTS = re.compile(rf"(%{_SUFFIX})(?:\s*:\s*([1-9][0-9]{{0,8}}))?")
+_USE = re.compile(rf"%{_SUFFIX}(?:#[0-9]+)?")
+_LABEL = re.compile(rf"\^{_SUFFIX}")
+_OP_NAME = re.compile(BARE_NAME)
+_ALIAS = re.compile(r"([#!])([A-Za-z_][\w$.-]*)\s*=")
+_METADATA = re.compile(r"\{-#.*?#-\}", re.DOTALL)
+_LOCATION = re.compile(r"loc\s*(?=\()")
+_ALIASED_LOCATION = re.compile(r"loc\((#\w+)\)")
+_ONE_LINE_OP = re.compile(rf'"([\w.]+)"\(((?:{_USE.pattern}(?:, {_USE.pattern})*+)?)\)([^\n]*)')
+_SPELLING_OF_2021 = {
+    "br": "cf.br",
+    "builtin.func": "func.func",
+    "call": "func.call",
+    "cond_br": "cf.cond_br",
+    "constant": "arith.constant",
+    "func": "func.func",
+    "module": "builtin.module",
+    "return": "func.return",
+}
+_SPELLING_OF_2021 |= {f"std.{old}": _SPELLING_OF_2021[old] for old in ("br", "call", "cond_br", "constant", "return")}
+_SEGMENTS_OF_2021 = {"operand_segment_sizes": "operandSegmentSizes", "result_segment_sizes": "resultSegmentSizes"}
+
+
+class Argument(NamedTuple):
+    """An entry block's argument that an op's custom form declares."""
+
+    reference: Reference
+    type: str
+
+
+class _Tail(NamedTuple):
+    """What follows the operands of a generic op."""
+
+    attributes: Attributes
+    written_properties: frozenset[str]
+    type: FunctionType
+
+
+class Parser(AttributeParser):
+    def __init__(self, source: Source, stretch: range, syntax: SyntaxTable) -> None:
+        super().__init__(source, stretch)
+        self._syntax = syntax
+        self._values = ValueScope(source)
+        self._blocks = BlockScope(source)
+        self._default_dialect = "builtin"
+        self._tails: dict[tuple[str, str], _Tail] = {}
+
+    def module(self) -> Module:
+        body, start = Block(), self.position
+        metadata = []
+        while not self.at_end():
+            if alias := self.match(_ALIAS):
+                self._define_alias(alias)
+            elif section := self.match(_METADATA):
+                metadata.append(section[0])
+            else:
+                body.append(self.operation())
+        self._values.check_resolved()
+        self._blocks.check_resolved()
+        root = body.first
+        if root is not None and root is body.last and root.name == "builtin.module":
+            root.detach()
+        else:
+            root = Operation("builtin.module", Location(self.source, start))
+            root.add_region([body])
+        locations = {f"#{name}": text[4:-1] for name, text in self.attribute_aliases.items() if text.startswith("loc(")}
+        return Module(root, locations, "\n".join(metadata))
+
+    def _define_alias(self, alias: re.Match[str]) -> None:
+        aliases = self.attribute_aliases if alias[1] == "#" else self.type_aliases
+        if alias[2] in aliases:
+            raise self.error(f"the alias '{alias[1]}{alias[2]}' is already defined", alias.start())
+        self.keyword("type")  # the spelling of 2021
+        aliases[alias[2]] = self.attribute() if alias[1] == "#" else self.type()
+
+    def operation(self) -> Operation:
+        start, groups = self.position, []
+        if self.at("%"):
+            groups = self.separated(lambda: self.require(_RESULTS, "a result's name"))
+            self.expect("=")
+        op = self.generic_operation() if self.at('"') else self._custom_operation()
+        if groups:
+            self._define_results(op, groups, start)
+        return op
+
+    def _define_results(self, op: Operation, groups: list[re.Match[str]], start: int) -> None:
+        sizes = [int(group[2] or 1) for group in groups]
+        if sum(sizes) != len(op.results):
+            raise self.error(f"'{op.name}' has {len(op.results)} result(s), but {sum(sizes)} are named", start)
+        first = 0
+        for group, size in zip(groups, sizes, strict=True):
+            self._values.define(group[1], op.results[first : first + size], group.start())
+            first += size
+
+    def generic_operation(self) -> Operation:
+        """An op in generic form, after the names of its results."""
+        line = self.peek(_ONE_LINE_OP)
+        text = line[3] if line else ""
+        if text.endswith(")"):
+            text = text.rpartition(" loc(")[0] or text
+        tail = self._tails.get((line[1], text)) if line else None
+        if line and tail and (op := self._repeated_operation(line, text, tail)):
+            return op
+        op = Operation("", Location(self.source, self.position))
+        name = unquote(self.string())
+        if not name:
+            raise self.error("an operation needs a name", op.location.offset)
+        op.name = sys.intern(_SPELLING_OF_2021.get(name, name))
+        references = self.enclosed("()", self.reference)
+        tail = self._tail(op)
+        if line and self.token_end == line.start(3) + len(text) and not op.regions and not op.successors:
+            self._tails[line[1], text] = tail
+        op.set_operands(self.resolve(references, tail.type.inputs, op))
+        self._finish_generic(op, tail)
+        if (syntax := self._syntax.of(op.name)) and syntax.after_generic:
+            syntax.after_generic(op)
+        return op
+
+    def _repeated_operation(self, line: re.Match[str], text: str, tail: _Tail) -> Operation | None:
+        """Most ops of a model differ from an earlier one in their operands alone, and share its parsed tail."""
+        names, values = line[2].split(", ") if line[2] else [], self._values.values
+        operands = [values[name] for name in names if name in values]
+        if len(operands) != len(names) or [value.type for value in operands] != tail.type.inputs:
+            return None
+        op = Operation(sys.intern(_SPELLING_OF_2021.get(line[1], line[1])), Location(self.source, self.position))
+        op.set_operands(operands)
+        self.move_to(line.start(3) + len(text))
+        self._finish_generic(op, tail)
+        return op
+
+    def _tail(self, op: Operation) -> _Tail:
+        if self.at("["):
+            op.successors = self.enclosed("[]", self.successor)
+        properties = {}
+        if self.accept("<"):
+            properties = self.dictionary()
+            self.expect(">")
+        if self.at("("):
+            self.enclosed("()", lambda: self.region(op))
+        attributes = _modernize(op.name, self.optional_dictionary() | properties)
+        self.expect(":")
+        info = lookup(op.name)
+        written = frozenset(() if info and info.is_modelled else properties)
+        return _Tail(with_defaults(op.name, attributes), written, self.function_type())
+
+    def _finish_generic(self, op: Operation, tail: _Tail) -> None:
+        op.attributes, op.written_properties = tail.attributes, tail.written_properties
+        op.create_results(tail.type.results)
+        self._annotate(op)
+
+    def _custom_operation(self) -> Operation:
+        start = self.position
+        written = self.require(_OP_NAME, "an operation")[0]
+        name = written if "." in written else f"{self._default_dialect}.{written}"
+        if self._syntax.of(name) is None or (name == "func.constant" and not self.at("@")):
+            name = _SPELLING_OF_2021.get(written, written)
+        syntax = self._syntax.of(name)
+        if syntax is None:
+            hint = f'; write it in generic form, as "{written}"(...) : (...) -> ...' if "." in written else ""
+            raise self.error(f"unknown operation '{written}'{hint}", start)
+        op = Operation(sys.intern(name), Location(self.source, start))
+        syntax.parse(self, op)
+        self._annotate(op)
+        return op
+
+    def _annotate(self, op: Operation) -> None:
+        if annotation := self.optional_location():
+            op.location = op.location._replace(annotation=annotation)
+
+    def optional_location(self) -> str | None:
+        if not self.at("loc"):
+            return None
+        if aliased := self.match(_ALIASED_LOCATION):
+            return aliased[1]
+        return self.balanced()[1:-1] if self.match(_LOCATION) else None
+
+    def reference(self) -> Reference:
+        use = self.require(_USE, "a value such as '%0'")
+        return Reference(use[0], use.start())
+
+    def references(self) -> list[Reference]:
+        """A list of values without brackets, perhaps empty."""
+        return self.separated(self.reference) if self.at("%") else []
+
+    def is_defined(self, name: str) -> bool:
+        return name in self._values.values
+
+    def resolve(self, references: Sequence[Reference], types: Sequence[str], op: Operation) -> list[Value]:
+        if len(references) != len(types):
+            message = f"'{op.name}' has {len(references)} operand(s), but {len(types)} type(s) for them"
+            raise self.error(message, op.location.offset)
+        return list(map(self._values.use, references, types))
+
+    def typed_values(self, op: Operation) -> list[Value]:
+        """`%a, %b : type, type`, or nothing."""
+        references = self.references()
+        if references:
+            self.expect(":")
+        return self.resolve(references, self.types() if references else [], op)
+
+    def successor(self) -> Block:
+        label = self.require(_LABEL, "a block such as '^bb1'")
+        return self._blocks.use(label[0], label.start())
+
+    def argument(self) -> Argument:
+        """`%name: type`"""
+        name = self.require(_DEFINITION, "an argument such as '%arg0'")
+        self.expect(":")
+        return Argument(Reference(name[0], name.start()), self.type())
+
+    def region(self, owner: Operation, arguments: Sequence[Argument] = (), needs_block: bool = False) -> None:
+        """Parse `{...}` and add it to `owner`."""
+        opening = self.position
+        self.expect("{")
+        outer = self._values, self._blocks, self._default_dialect
+        syntax = self._syntax.of(owner.name)
+        self._values = ValueScope(self.source) if owner.name in ISOLATED else self._values
+        self._blocks = BlockScope(self.source)
+        self._default_dialect = (syntax and syntax.default_dialect) or self._default_dialect
+        self._values.open_region()
+        region: Region = []
+        if arguments or not self.at(("^", "}")) or (needs_block and self.at("}")):
+            region.append(Block())
+            self._define_arguments(region[0], arguments)
+        while not self.accept("}"):
+            if self.at_end():
+                raise self.error("this '{' is never closed", opening)
+            if self.at("^"):
+                region.append(self._block_header())
+            else:
+                region[-1].append(self.operation())
+        self._values.close_region()
+        self._blocks.check_resolved()
+        if owner.name in ISOLATED:
+            self._values.check_resolved()
+        self._values, self._blocks, self._default_dialect = outer
+        owner.add_region(region)
+
+    def _block_header(self) -> Block:
+        def located_argument() -> Argument:
+            argument = self.argument()
+            self.optional_location()
+            return argument
+
+        label = self.require(_LABEL, "a block such as '^bb1'")
+        block = self._blocks.define(label[0], label.start())
+        self._define_arguments(block, self.enclosed("()", located_argument) if self.at("(") else [])
+        self.expect(":")
+        return block
+
+    def _define_arguments(self, block: Block, arguments: Sequence[Argument]) -> None:
+        for reference, type in arguments:
+            self._values.define(reference.name, [block.add_argument(type)], reference.offset)
+
+
+def _modernize(name: str, attributes: dict[str, str]) -> dict[str, str]:
+    """Bring the attribute names of 2021 up to date."""
+    if name in ("func.func", "tfg.func") and "function_type" not in attributes and "type" in attributes:
+        attributes["function_type"] = attributes.pop("type")
+    for old in _SEGMENTS_OF_2021.keys() & attributes.keys():
+        sizes = re.fullmatch(r"dense<\[?([0-9, ]+)\]?> : vector<([0-9]{1,2})xi32>", attributes[old])
+        text = attributes.pop(old)
+        if sizes:
+            numbers = [int(number) for number in re.findall("[0-9]+", sizes[1])]
+            text = format_sizes(numbers * int(sizes[2]) if len(numbers) == 1 else numbers)
+        attributes[_SEGMENTS_OF_2021[old]] = text
+    return attributes

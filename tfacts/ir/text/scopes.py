@@ -1,0 +1,86 @@
+"""Resolves the names of values and blocks while parsing. Either may be used above its definition."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tfacts.diagnostics import InputError, Place, Source
+from tfacts.ir.core import Block, Value
+
+
+class Reference(NamedTuple):
+    """A value's name as it was written: `%x` or `%x#1`."""
+
+    name: str
+    offset: int
+
+
+class ValueScope:
+    """The values of one function, graph or module."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self.values: dict[str, Value] = {}
+        self._regions: list[list[str]] = [[]]  # the names that each open region defines
+        self._placeholders: dict[str, tuple[Value, int]] = {}
+
+    def open_region(self) -> None:
+        self._regions.append([])
+
+    def close_region(self) -> None:
+        for name in self._regions.pop():
+            del self.values[name]
+
+    def use(self, reference: Reference, type: str) -> Value:
+        name = reference.name.removesuffix("#0")
+        value = self.values.get(name)
+        if value is None:
+            value, _ = self._placeholders.setdefault(name, (Value(type, Block(), 0), reference.offset))
+        if value.type != type:
+            raise self._error(reference.offset, f"{reference.name} has type {value.type}, but is used as {type}")
+        return value
+
+    def define(self, name: str, values: Sequence[Value], offset: int) -> None:
+        if name in self.values:
+            raise self._error(offset, f"{name} is already defined")
+        for index, value in enumerate(values):
+            key = f"{name}#{index}" if index else name
+            self.values[key] = value
+            self._regions[-1].append(key)
+            if key in self._placeholders:
+                placeholder, used_at = self._placeholders.pop(key)
+                if placeholder.type != value.type:
+                    raise self._error(used_at, f"{key} has type {value.type}, but is used as {placeholder.type}")
+                placeholder.forward_to(value)
+
+    def check_resolved(self) -> None:
+        for name, (_, offset) in self._placeholders.items():
+            raise self._error(offset, f"use of undefined value {name}")
+
+    def _error(self, offset: int, message: str) -> InputError:
+        return InputError(Place(self._source, offset), message)
+
+
+class BlockScope:
+    """The labels of one region."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._blocks: dict[str, Block] = {}
+        self._undefined: dict[str, int] = {}
+
+    def use(self, label: str, offset: int) -> Block:
+        if label not in self._blocks:
+            self._blocks[label], self._undefined[label] = Block(), offset
+        return self._blocks[label]
+
+    def define(self, label: str, offset: int) -> Block:
+        block = self.use(label, offset)
+        if self._undefined.pop(label, None) is None:
+            raise InputError(Place(self._source, offset), f"the block {label} is already defined")
+        return block
+
+    def check_resolved(self) -> None:
+        for label, offset in self._undefined.items():
+            raise InputError(Place(self._source, offset), f"use of undefined block {label}")

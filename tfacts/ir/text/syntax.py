@@ -1,0 +1,31 @@
+"""What a dialect provides for an op that has a custom form."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+from tfacts.ir.core import Operation, Value
+
+if TYPE_CHECKING:
+    from tfacts.ir.text.parser import Parser
+    from tfacts.ir.text.printer import Printer
+
+ValueNames: TypeAlias = Iterable[tuple[Value, str]]
+
+
+class Syntax(NamedTuple):
+    parse: Callable[[Parser, Operation], None]  # reads what follows the op's name, and fills the op in
+    print: Callable[[Printer, Operation], str]  # gives what follows the op's name
+    default_dialect: str = ""  # the prefix that ops directly inside may leave out
+    result_names: Callable[[Operation], ValueNames] | None = None
+    argument_names: Callable[[Operation], ValueNames] | None = None
+    after_generic: Callable[[Operation], None] | None = None  # runs on an op that was written in generic form
+
+
+class SyntaxTable(NamedTuple):
+    ops: Mapping[str, Syntax]
+    dialects: Mapping[str, Syntax]  # for every other op of a dialect
+
+    def of(self, name: str) -> Syntax | None:
+        return self.ops.get(name) or self.dialects.get(name.partition(".")[0])

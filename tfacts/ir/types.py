@@ -1,0 +1,111 @@
+"""Types are kept as the text that TensorFlow would print. These functions take that text apart and build it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from tfacts.ir.attributes import split_list
+
+EXECUTOR_CONTROL = "!tf_executor.control"
+EXECUTOR_TOKEN = "!tf_executor.token"
+TFG_CONTROL = "!tf_type.control"
+CONTROLS = (EXECUTOR_CONTROL, TFG_CONTROL)
+UNTYPED = "!tf_type.tensor"  # a value of a graph whose types were never inferred
+
+_TENSOR = re.compile(r"tensor<(\*x|(?:[0-9?]+x)*)(.*)>", re.DOTALL)
+_REFERENCE = re.compile(r"!tf_type\.(\w+)ref")
+_DEREFERENCED = {
+    "bfloat16": "bf16",
+    "bool": "i1",
+    "complex128": "complex<f64>",
+    "complex64": "complex<f32>",
+    "f32": "f32",
+    "f64": "f64",
+    "float8e4m3b11fnuz": "f8E4M3B11FNUZ",
+    "float8e4m3fn": "f8E4M3FN",
+    "float8e4m3fnuz": "f8E4M3FNUZ",
+    "float8e5m2": "f8E5M2",
+    "float8e5m2fnuz": "f8E5M2FNUZ",
+    "half": "f16",
+    **{f"int{bits}": f"i{bits}" for bits in (2, 4, 8, 16, 32, 64)},
+    **{f"uint{bits}": f"ui{bits}" for bits in (2, 4, 8, 16, 32, 64)},
+}
+
+
+class TensorType(NamedTuple):
+    shape: tuple[int | None, ...] | None  # None for an unknown rank or size
+    element: str
+
+
+class FunctionType(NamedTuple):
+    inputs: Sequence[str]
+    results: Sequence[str]
+
+    def __str__(self) -> str:
+        return f"({', '.join(self.inputs)}) -> {format_results(self.results)}"
+
+
+def format_results(types: Sequence[str]) -> str:
+    return types[0] if len(types) == 1 and not types[0].startswith("(") else f"({', '.join(types)})"
+
+
+@lru_cache(maxsize=4096)
+def as_tensor(type: str) -> TensorType | None:
+    match = _TENSOR.fullmatch(type)
+    if match is None:
+        return None
+    sizes = match[1].split("x")[:-1]
+    shape = None if sizes == ["*"] else tuple(None if size == "?" else int(size) for size in sizes)
+    return TensorType(shape, split_list(match[2])[0])
+
+
+@lru_cache(maxsize=4096)
+def as_function(type: str) -> FunctionType | None:
+    if not type.startswith("("):
+        return None
+    # Marking every arrow as a comma lets `split_list` find the one that is outside all brackets.
+    inputs = type[: len(split_list(type.replace(") -> ", "),   "))[0])]
+    results = type[len(inputs) + len(" -> ") :]
+    return FunctionType(split_list(inputs[1:-1]), split_list(results[1:-1]) if results[0] == "(" else [results])
+
+
+def element_type(type: str) -> str:
+    tensor = as_tensor(type)
+    return tensor.element if tensor else type
+
+
+def is_resource(type: str) -> bool:
+    return element_type(type).partition("<")[0] == "!tf_type.resource"
+
+
+def is_reference(type: str) -> bool:
+    return _REFERENCE.fullmatch(element_type(type)) is not None
+
+
+def dereference(element: str) -> str:
+    """The element type that a reference holds; any other element type unchanged."""
+    match = _REFERENCE.fullmatch(element)
+    return _DEREFERENCED.get(match[1], f"!tf_type.{match[1]}") if match else element
+
+
+def are_compatible(left: str, right: str) -> bool:
+    """Whether one value could have both types at run time."""
+    if left == right or UNTYPED in (left, right):
+        return True
+    first, second = as_tensor(left), as_tensor(right)
+    if first is None or second is None:
+        return False
+    (kind, _, held), (other_kind, _, other_held) = (dereference(t.element).partition("<") for t in (first, second))
+    if kind != other_kind:
+        return False
+    if held and other_held and kind != "!tf_type.variant":
+        parts, other_parts = split_list(held[:-1]), split_list(other_held[:-1])
+        if len(parts) != len(other_parts) or not all(map(are_compatible, parts, other_parts)):
+            return False
+    if first.shape is None or second.shape is None:
+        return True
+    sizes = zip(first.shape, second.shape, strict=False)
+    return len(first.shape) == len(second.shape) and all(a is None or b is None or a == b for a, b in sizes)

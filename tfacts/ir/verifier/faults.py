@@ -1,0 +1,10 @@
+"""The error that the verifier raises."""
+
+from __future__ import annotations
+
+from tfacts.diagnostics import InputError
+from tfacts.ir.core import Operation
+
+
+def fault(op: Operation, message: str, note: tuple[Operation, str] | None = None) -> InputError:
+    return InputError(op.location, f"'{op.name}' op {message}", [(note[0].location, note[1])] if note else [])

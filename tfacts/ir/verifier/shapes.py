@@ -1,0 +1,226 @@
+"""Each op by itself: its operands, results, regions, attributes, parent and terminators."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from tfacts.ir.attributes import as_integer, as_sizes, as_string
+from tfacts.ir.core import Block, Operation, Value, types_of
+from tfacts.ir.functions import function_type, visibility
+from tfacts.ir.structure import FUNCTIONS, data_operands, is_terminator, kind_of
+from tfacts.ir.types import CONTROLS, EXECUTOR_CONTROL, TFG_CONTROL, as_function
+from tfacts.ir.verifier.faults import fault
+from tfacts.ops import Group, group_sizes, lookup
+
+_SOME = -1
+_ATTRIBUTE_KINDS: dict[str, Callable[[str], bool]] = {
+    "a function type": lambda text: as_function(text) is not None,
+    "a positive integer": lambda text: (as_integer(text) or 0) > 0,
+    "a string": lambda text: as_string(text) is not None,
+    "a symbol": lambda text: text.startswith("@"),
+    "a value": lambda text: True,
+    "an array": lambda text: text.startswith("["),
+    "an integer": lambda text: as_integer(text) is not None,
+}
+
+
+class _Shape(NamedTuple):
+    regions: int = 0  # or _SOME
+    terminators: tuple[str, ...] = ()  # if given, each region is one block that ends in one of these
+    parents: tuple[str, ...] = ()
+    attributes: Mapping[str, str] = {}
+    least_operands: int = 0
+    results: int | None = None
+    successors: int = 0
+
+
+_FUNCTION = _Shape(1, attributes={"sym_name": "a string", "function_type": "a function type"}, results=0)
+_IN_GRAPH = _Shape(parents=("tf_executor.graph",))
+_DEVICE_REGION = _Shape(1, ("tf_device.return",))
+_SYMBOL = _Shape(attributes={"sym_name": "a string"})
+_SHAPES = {
+    "arith.constant": _Shape(attributes={"value": "a value"}, results=1),
+    "builtin.module": _Shape(1, results=0),
+    "builtin.unrealized_conversion_cast": _Shape(),
+    "cf.br": _Shape(successors=1, results=0),
+    "cf.cond_br": _Shape(successors=2, least_operands=1, results=0),
+    "func.call": _Shape(attributes={"callee": "a symbol"}),
+    "func.constant": _Shape(attributes={"value": "a symbol"}, results=1),
+    "func.func": _FUNCTION,
+    "func.return": _Shape(parents=("func.func",), results=0),
+    "tf.CaseRegion": _Shape(_SOME, ("tf.Yield",)),
+    "tf.Const": _Shape(attributes={"value": "a value"}),
+    "tf.IfRegion": _Shape(2, ("tf.Yield",)),
+    "tf.WhileRegion": _Shape(2, ("tf.Yield",)),
+    "tf_device.cluster": _DEVICE_REGION,
+    "tf_device.launch": _DEVICE_REGION,
+    "tf_device.parallel_execute": _DEVICE_REGION._replace(regions=_SOME),
+    "tf_device.replicate": _DEVICE_REGION._replace(attributes={"n": "a positive integer"}),
+    "tf_device.return": _Shape(),
+    "tf_executor.Enter": _IN_GRAPH._replace(attributes={"frame_name": "a string"}),
+    "tf_executor.graph": _Shape(1, ("tf_executor.fetch",)),
+    "tf_executor.island": _IN_GRAPH._replace(regions=1, terminators=("tf_executor.yield",)),
+    "tf_executor.yield": _Shape(parents=("tf_executor.island",)),
+    "tf_saved_model.asset": _SYMBOL,
+    "tf_saved_model.global_tensor": _SYMBOL,
+    "tf_saved_model.session_initializer": _Shape(attributes={"initializers": "an array"}),
+    "tfg.condition": _Shape(least_operands=1, results=0),
+    "tfg.func": _FUNCTION,
+    "tfg.get_result": _Shape(attributes={"name": "a string", "number": "an integer"}, least_operands=1, results=1),
+    "tfg.graph": _Shape(1, attributes={"version": "a value"}, results=0),
+    "tfg.return": _Shape(parents=("tfg.func",), results=0),
+    "tfg.yield": _Shape(results=0),
+}
+_TFG_REGION_SHAPES = {
+    "tf.CaseRegion": _Shape(_SOME, ("tfg.yield",), least_operands=1),
+    "tf.ForRegion": _Shape(1, ("tfg.yield",), least_operands=3),
+    "tf.IfRegion": _Shape(2, ("tfg.yield",), least_operands=1),
+    "tf.WhileRegion": _Shape(2, ("tfg.condition", "tfg.yield")),
+}
+
+
+def check_shape(op: Operation) -> None:
+    shape = _shape_of(op.name)
+    if shape is not None:
+        _check_against(op, shape)
+    if problem := _arity_problem(
+        op.name,
+        len(op.operands),
+        len(op.results),
+        op.attributes.get("operandSegmentSizes"),
+        op.attributes.get("resultSegmentSizes"),
+    ):
+        raise fault(op, problem)
+    if op.next is not None and (is_terminator(op) or op.successors):
+        raise fault(op, "must be the last op of its block")
+    if op.name.startswith(("tfg.", "tf_executor.")):
+        _check_controls(op)
+    if op.name in _FURTHER_CHECKS:
+        _FURTHER_CHECKS[op.name](op)
+
+
+@cache
+def _shape_of(name: str) -> _Shape | None:
+    if name in _SHAPES:
+        return _SHAPES[name]
+    if name.startswith("tfg."):
+        return _TFG_REGION_SHAPES.get(kind_of(name), _Shape())
+    if kind_of(name) in _TFG_REGION_SHAPES:  # no op of TensorFlow's, but it would be read as one
+        return _TFG_REGION_SHAPES[kind_of(name)]._replace(terminators=("tf.Yield",))
+    return _IN_GRAPH if name.startswith("tf_executor.") else None
+
+
+def _check_against(op: Operation, shape: _Shape) -> None:
+    if len(op.regions) != shape.regions and not (shape.regions == _SOME and op.regions):
+        raise fault(op, f"needs {'at least 1' if shape.regions == _SOME else shape.regions} region(s)")
+    if len(op.successors) != shape.successors:
+        raise fault(op, f"needs {shape.successors} successor(s)")
+    if shape.least_operands and len(data_operands(op)) < shape.least_operands:
+        raise fault(op, f"needs at least {shape.least_operands} operand(s)")
+    if shape.results not in (None, len(op.results)):
+        raise fault(op, f"needs {shape.results} result(s)")
+    if shape.parents and (op.parent is None or op.parent.name not in shape.parents):
+        raise fault(op, f"must be directly inside '{shape.parents[0]}'")
+    for name, kind in shape.attributes.items():
+        if name not in op.attributes or not _ATTRIBUTE_KINDS[kind](op.attributes[name]):
+            raise fault(op, f"needs {kind} as its attribute '{name}'")
+    for number, region in enumerate(op.regions if shape.terminators else ()):
+        terminator = shape.terminators[min(number, len(shape.terminators) - 1)]
+        if len(region) != 1 or region[0].last is None or region[0].last.name != terminator:
+            raise fault(op, f"needs region #{number} to be one block that ends in '{terminator}'")
+
+
+@cache
+def _arity_problem(name: str, operands: int, results: int, *segments: str | None) -> str | None:
+    def problem(side: str, groups: Sequence[Group], count: int, stated: str | None) -> str | None:
+        variadic = sum(group.is_variadic for group in groups)
+        if f"{side}SegmentSizes" in properties:
+            fits = (sizes := as_sizes(stated)) is not None and group_sizes(groups, count, sizes) is not None
+            return None if fits else f"needs '{side}SegmentSizes' with {len(groups)} sizes that add up to {count}"
+        if count == len(groups) - variadic or (variadic and count > len(groups) - variadic):
+            return None
+        return f"needs {'at least ' if variadic else ''}{len(groups) - variadic} {side}(s), but has {count}"
+
+    info = lookup(name)
+    if info is None or not info.is_modelled:
+        return None
+    properties = info.properties
+    return problem("operand", info.operands, operands, segments[0]) or problem(
+        "result", info.results, results, segments[1]
+    )
+
+
+def _check_controls(op: Operation) -> None:
+    data = data_operands(op)
+    if list(op.operands[: len(data)]) != data:
+        raise fault(op, "has a data operand after a control operand")
+    if op.name == "tf_executor.island" and data:
+        raise fault(op, "takes only control operands")
+    control = TFG_CONTROL if op.name.startswith("tfg.") else EXECUTOR_CONTROL
+    needs_control = op.results or (op.name not in _SHAPES and control == TFG_CONTROL)
+    if needs_control and op.name not in ("tf_executor.graph", "tfg.get_result"):
+        types = types_of(op.results)
+        if types[-1:] != [control] or any(type in CONTROLS for type in types[:-1]):
+            raise fault(op, f"needs one result of type {control}, as its last")
+
+
+def _check_single_block(op: Operation) -> None:
+    if len(op.regions[0]) != 1 or op.body.arguments:
+        raise fault(op, "needs exactly one block, without arguments")
+
+
+def _check_executor_graph(op: Operation) -> None:
+    _check_single_block(op)
+    for inner in op.body:
+        if not inner.name.startswith("tf_executor.") or inner.name == op.name:
+            raise fault(inner, "must be inside an island, not directly in a 'tf_executor.graph'")
+
+
+def _check_function(op: Operation) -> None:
+    blocks, inputs = op.regions[0], list(function_type(op).inputs)
+    if visibility(op) not in ("public", "private", "nested"):
+        raise fault(op, f"has the unknown visibility '{visibility(op)}'")
+    if op.name == "tfg.func" and (
+        len(inputs) % 2 or any((i % 2 == 1) != (t == TFG_CONTROL) for i, t in enumerate(inputs))
+    ):
+        raise fault(op, "needs a control argument after each data argument")
+    if op.name == "func.func" and not blocks and visibility(op) == "public":
+        raise fault(op, "has no body, so it must be private")
+    if blocks and types_of(op.body.arguments) != inputs:
+        raise fault(op, "has a body whose arguments differ from its signature")
+    for block in blocks:
+        _check_ending(op, block)
+
+
+def _check_ending(function: Operation, block: Block) -> None:
+    last, wanted = block.last, function.name.replace(".func", ".return")
+    if last is None:
+        raise fault(function, f"has an empty block; a block must end in a terminator such as '{wanted}'")
+    info = lookup(last.name)
+    may_end = function.name == "func.func" and (last.successors or info is None or not info.is_modelled)
+    if last.name != wanted and not may_end:
+        raise fault(last, f"ends its block, but is not a terminator such as '{wanted}'")
+
+
+def _check_replicate(op: Operation) -> None:
+    replicas = as_integer(op.attributes["n"]) or 1
+    replicated, packed = as_sizes(op.attributes["operandSegmentSizes"]) or ()
+    if replicated % replicas or len(op.body.arguments) != replicated // replicas + packed:
+        raise fault(op, f"needs one block argument for each packed operand, and for each {replicas} replicated ones")
+
+
+def _check_sink(op: Operation) -> None:
+    token: Value = op.operands[0]
+    if not isinstance(token.owner, Operation) or token.owner.name != "tf_executor.NextIteration.Source":
+        raise fault(op, "needs the token of a 'tf_executor.NextIteration.Source'")
+
+
+_FURTHER_CHECKS: dict[str, Callable[[Operation], None]] = {
+    **dict.fromkeys(FUNCTIONS, _check_function),
+    **dict.fromkeys(("builtin.module", "tfg.graph", "tf_executor.island"), _check_single_block),
+    "tf_device.replicate": _check_replicate,
+    "tf_executor.graph": _check_executor_graph,
+    "tf_executor.NextIteration.Sink": _check_sink,
+}

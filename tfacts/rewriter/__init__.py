@@ -1,0 +1,50 @@
+"""The passes. Each module of `passes` defines one, and is found without being listed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from importlib import import_module
+from pkgutil import iter_modules
+
+from tfacts.datalog.analysis import Analysis
+from tfacts.diagnostics import InputError, RewriteRefused, suggestion
+from tfacts.ir.core import Module
+from tfacts.ir.verifier import verify
+from tfacts.rewriter import passes
+from tfacts.rewriter.base import Pass
+
+_ONE_PASS = r"\s*([\w-]+)\s*(?:\{([^{}]*)\})?\s*"
+
+
+@cache
+def known_passes() -> dict[str, type[Pass]]:
+    for found in iter_modules(passes.__path__):
+        import_module(f"{passes.__name__}.{found.name}")
+    return {each.name: each for each in sorted(Pass.__subclasses__(), key=lambda each: each.name)}
+
+
+def parse_passes(specifications: Iterable[str]) -> list[Pass]:
+    """Each is `NAME` or `NAME{option=value ...}`, or several of those with commas between."""
+    chosen = []
+    for text in specifications:
+        if not re.fullmatch(f"{_ONE_PASS}(?:,{_ONE_PASS})*", text):
+            raise InputError("--pass", f"expected NAME or NAME{{option=value ...}}, found '{text}'")
+        for name, options in re.findall(_ONE_PASS, text):
+            if name not in known_passes():
+                hint = suggestion(name, known_passes()) or f"; the passes are {', '.join(known_passes())}"
+                raise InputError("--pass", f"unknown pass '{name}'{hint}")
+            chosen.append(known_passes()[name].with_options(options))
+    return chosen
+
+
+def run_passes(module: Module, chosen: Iterable[Pass]) -> None:
+    """Edit a module in place. If this raises, the module may be half edited."""
+    for each in chosen:
+        each.apply(Analysis(module, each.options()))
+        try:
+            verify(module)
+        except InputError as error:
+            place, _, message = error.diagnostics[0]
+            raise RewriteRefused(place, f"'{each.name}' would give an invalid module: {message}") from None

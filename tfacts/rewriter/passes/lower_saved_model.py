@@ -1,0 +1,30 @@
+"""The pass `tfrt-lower-tf-savedmodel`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from tfacts.datalog.analysis import Analysis
+from tfacts.rewriter.base import Pass, option
+from tfacts.rewriter.hoisting import Hoisting
+from tfacts.rewriter.saved_model import Lowering
+
+
+@dataclass(frozen=True)
+class LowerSavedModel(Pass):
+    """Turn a saved model into plain functions, one for each exported name."""
+
+    name = "tfrt-lower-tf-savedmodel"
+
+    hoist_invariant_ops: bool = option(False, "First move what is the same on every request into a function run once.")
+    fuse_get_resource_ops: bool = option(True, "Fetch the hoisted values of one block and device with one op.")
+    interprocedural: bool = option(
+        False, "Hoist every read that the rules prove safe, not only those TensorFlow would."
+    )
+
+    def apply(self, analysis: Analysis) -> None:
+        lowering = Lowering(analysis) if analysis["lowered_module"] else None
+        if self.hoist_invariant_ops:
+            Hoisting(analysis).apply(self.fuse_get_resource_ops)
+        if lowering:
+            lowering.apply()
