@@ -6,8 +6,9 @@ from collections.abc import Iterable
 
 from tfacts.facts.numbering import Numbering, Row
 from tfacts.ir.core import Operation
-from tfacts.ir.structure import TERMINATORS, control_operands, data_results, is_graph, kind_of, without_controls
+from tfacts.ir.structure import TERMINATORS, data_results, is_graph, kind_of, without_controls
 from tfacts.ir.transfers import may_transfer, transfers
+from tfacts.ir.types import CONTROLS
 
 
 def op(ids: Numbering) -> Iterable[Row]:
@@ -65,8 +66,9 @@ def operand(ids: Numbering) -> Iterable[Row]:
 
 def control_input(ids: Numbering) -> Iterable[Row]:
     for each, number in ids.named(lambda name: name.startswith(("tfg.", "tf_executor."))):
-        earlier = (value.owner for value in control_operands(each))
-        yield from ((number, ids.ops[owner]) for owner in earlier if isinstance(owner, Operation))
+        for index, value in enumerate(each.operands):
+            if value.type in CONTROLS and isinstance(value.owner, Operation):
+                yield number, index, ids.ops[value.owner]
 
 
 def value_type(ids: Numbering) -> Iterable[Row]:

@@ -53,7 +53,7 @@ def symbol_ref(ids: Numbering) -> Iterable[Row]:
     for op, number in ids.ops.items():
         for name, text in op.attributes.items():
             if "@" in text:
-                yield from ((number, name, target) for target in _targets(ids, op, text))
+                yield from ((number, name, *each) for each in enumerate(_targets(ids, op, text)))
 
 
 def call(ids: Numbering) -> Iterable[Row]:

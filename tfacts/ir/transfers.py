@@ -76,19 +76,23 @@ def _to_loop_state(loop: Operation, indices: range) -> Iterator[Transfer]:
         yield Transfer(indices, arguments, f"argument(s) of region #{number} of '{loop.name}'")
 
 
+def operand_segments(op: Operation) -> list[int]:
+    return as_sizes(op.attributes["operandSegmentSizes"]) or []
+
+
 def successor_operands(op: Operation) -> list[tuple[Block, range]]:
     """Each target of `cf.br` or `cf.cond_br`, with the operands that it gets."""
     if op.name == "cf.br":
         return [(op.successors[0], range(len(op.operands)))]
     if op.name != "cf.cond_br":
         return []
-    _, first, _ = as_sizes(op.attributes["operandSegmentSizes"]) or ()
+    _, first, _ = operand_segments(op)
     return [(op.successors[0], range(1, 1 + first)), (op.successors[1], range(1 + first, len(op.operands)))]
 
 
 def replicated_operands(op: Operation) -> list[tuple[range, bool]]:
     """For each argument of `tf_device.replicate`, its operands and whether it is one value packed for all replicas."""
     replicas = as_integer(op.attributes["n"]) or 1
-    replicated, packed = as_sizes(op.attributes["operandSegmentSizes"]) or ()
+    replicated, packed = operand_segments(op)
     groups = [(range(start, start + replicas), False) for start in range(0, replicated, replicas)]
     return groups + [(range(index, index + 1), True) for index in range(replicated, replicated + packed)]

@@ -111,7 +111,7 @@ def lookup(name: str) -> OpInfo | None:
 
 
 def group_sizes(groups: Sequence[Group], total: int, stated: Sequence[int] | None) -> Sequence[int] | None:
-    """How many of `total` values each group has, or None if they do not fit. Unless stated, variadic groups are equal."""
+    """How many of `total` values each group has, or None if they do not fit. By default, variadic ones are equal."""
     if stated is not None:
         fit = all(size >= 0 if group.is_variadic else size == 1 for group, size in zip(groups, stated, strict=False))
         return stated if fit and len(stated) == len(groups) and sum(stated) == total else None

@@ -50,6 +50,8 @@ _UNSUPPORTED_TERMS = {
 }
 _TERM_KEYWORDS = {*FUNCTORS, *_AGGREGATES, *_UNSUPPORTED_TERMS, "as", "range"}
 _HINTS = {"btree", "brie", "inline", "no_inline", "magic", "no_magic", "overridable"}  # none changes a result
+_RESERVED = {*_TERM_KEYWORDS, *_HINTS, *_PRECEDENCE, "true", "false", "match", "contains", "eqrel", "btree_delete"}
+_RESERVED |= {"input", "output", "printsize", "stateful", "debug_delta", "recursive_iteration_cnt"}
 _ESCAPES = dict(zip("\"'\\abfnrtv", "\"'\\\a\b\f\n\r\t\v", strict=True))
 _MOST_ALTERNATIVES = 4096
 
@@ -96,6 +98,9 @@ class _Parser:
             raise self.expected("a name")
         return self.take()
 
+    def new_name(self) -> Token:
+        return _unreserved(self.name())
+
     def separated(self, item: Callable[[], T], separator: str = ",") -> tuple[T, ...]:
         items = [item()]
         while self.accept(separator):
@@ -129,7 +134,7 @@ class _Parser:
                 raise unsupported(keyword.at, f"the directive '{keyword.text}'")
 
     def declarations(self, doc: str) -> Iterator[Declaration]:
-        relations = self.separated(self.name)
+        relations = self.separated(self.new_name)
         columns = self.parenthesized(self.column)
         while self.token.kind == "name" and self.following() != "(":
             if self.token.text not in _HINTS:
@@ -138,7 +143,7 @@ class _Parser:
         return (Declaration(name.text, columns, doc, name.at) for name in relations)
 
     def column(self) -> Column:
-        name = self.name()
+        name = self.new_name()
         self.expect(":")
         return Column(name.text, self.name().text)
 
@@ -269,7 +274,7 @@ class _Parser:
             self.position = start
         if token.text in _AGGREGATES:
             return self.aggregate(token)
-        return Wildcard(token.at) if token.text == "_" else Variable(token.text, token.at)
+        return Wildcard(token.at) if token.text == "_" else Variable(_unreserved(token).text, token.at)
 
     def aggregate(self, operator: Token) -> Aggregate:
         target = None if operator.text == "count" else self.term()
@@ -281,6 +286,12 @@ class _Parser:
         if len(bodies) > 1:
             raise InputError(operator.at, "an aggregate cannot hold a disjunction; give it a relation of its own")
         return Aggregate(operator.text, target, bodies[0], operator.at)
+
+
+def _unreserved(name: Token) -> Token:
+    if name.text in _RESERVED:
+        raise InputError(name.at, f"'{name.text}' is a reserved word of Soufflé; choose another name")
+    return name
 
 
 def _conjoin(parts: list[Alternatives], at: Place) -> Alternatives:

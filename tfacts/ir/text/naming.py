@@ -35,7 +35,8 @@ class Names:
 
     def _name_region(self, owner: Operation, region: Region, counters: _Counters) -> None:
         self._value, self._argument, self._conflict = counters
-        self._taken_here = taken = []
+        taken: list[str] = []
+        self._taken_here = taken
         syntax = self._syntax.of(owner.name)
         for value, name in syntax.argument_names(owner) if syntax and syntax.argument_names else ():
             self.values[value] = self._unique(name)

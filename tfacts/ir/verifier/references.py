@@ -19,8 +19,8 @@ def check_references(op: Operation, symbols: Symbols) -> None:
         _require(op, op.attributes["value"], symbols, "function", "func.func")
     elif op.name == "func.func" and "tf_saved_model.bound_input" in op.attributes.get("arg_attrs", ""):
         for attributes in argument_attributes(op):
-            if reference := attributes.get("tf_saved_model.bound_input"):
-                _require(op, reference, symbols, "bound input", "tf_saved_model.")
+            if bound := attributes.get("tf_saved_model.bound_input"):
+                _require(op, bound, symbols, "bound input", "tf_saved_model.")
 
 
 def _require(op: Operation, reference: str, symbols: Symbols, role: str, name_prefix: str) -> None:

@@ -10,6 +10,7 @@ from tfacts.ir.attributes import as_integer, as_sizes, as_string
 from tfacts.ir.core import Block, Operation, Value, types_of
 from tfacts.ir.functions import function_type, visibility
 from tfacts.ir.structure import FUNCTIONS, data_operands, is_terminator, kind_of
+from tfacts.ir.transfers import operand_segments
 from tfacts.ir.types import CONTROLS, EXECUTOR_CONTROL, TFG_CONTROL, as_function
 from tfacts.ir.verifier.faults import fault
 from tfacts.ops import Group, group_sizes, lookup
@@ -206,7 +207,7 @@ def _check_ending(function: Operation, block: Block) -> None:
 
 def _check_replicate(op: Operation) -> None:
     replicas = as_integer(op.attributes["n"]) or 1
-    replicated, packed = as_sizes(op.attributes["operandSegmentSizes"]) or ()
+    replicated, packed = operand_segments(op)
     if replicated % replicas or len(op.body.arguments) != replicated // replicas + packed:
         raise fault(op, f"needs one block argument for each packed operand, and for each {replicas} replicated ones")
 

@@ -117,7 +117,7 @@ def _print_graph(printer: Printer, op: Operation) -> str:
 def _parse_function(parser: Parser, op: Operation) -> None:
     func.parse_visibility(parser, op)
     op.set_attributes({"generic": UNIT if parser.keyword("generic") else None, "sym_name": quote(parser.symbol())})
-    arguments = []
+    arguments: list[func.Parameter] = []
     for each in parser.enclosed("()", lambda: func.parse_parameter(parser)):
         control = each.reference and each.reference._replace(name=f"{each.reference.name}.ctl")
         arguments += each, func.Parameter(control, TFG_CONTROL, {})

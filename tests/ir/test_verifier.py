@@ -1,0 +1,82 @@
+import pytest
+from support import model
+
+import tfacts
+
+CALLEES = """
+func.func private @float(!f) -> !f
+func.func private @test(!f) -> !b
+func.func private @two(!f) -> (!b, !b)
+"""
+YIELD = '{ "tf.Yield"(%x) : (!f) -> () }'
+
+
+def function(body):
+    return model(f"{CALLEES} func.func @f(%x: !f, %c: !b, %p: i1) {{\n{body}\nreturn\n}}")
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ('"a.use"(%y) : (!f) -> ()\n%y = "a.def"() : () -> !f', "does not dominate"),
+        ('%y = "a.def"() ({ "a.use"(%y) : (!f) -> () }) : () -> !f', "does not dominate"),
+        (
+            'cf.cond_br %p, ^a, ^b\n^a:\n%y = "a.def"() : () -> !f\ncf.br ^b\n^b:\n"a.use"(%y) : (!f) -> ()',
+            "not dominate",
+        ),
+        ("return", "must be the last op"),
+        ('%y = "tf.Neg"(%x) : (!f) -> !f\n^next:', "is not a terminator"),
+        ("return %x : !f\n^next:", "returns 1 value(s) for the 0 result(s)"),
+        ("cf.br ^next\n^next(%y: !f):", "passes 0 value(s) for the 1 argument(s)"),
+        ('%y = "tf.AddV2"(%x) : (!f) -> !f', "needs 2 operand(s)"),
+        ("call @missing() : () -> ()", "@missing, which the module does not define"),
+        ("%y = call @float(%c) : (!b) -> !f", "passes tensor<i1> where #0 of the arguments of @float is tensor<f32>"),
+        ('%y = "tf.PartitionedCall"() {f = @float} : () -> !f', "passes 0 value(s) for the 1 argument(s) of @float"),
+        ('"tf.PartitionedCall"() : () -> ()', "needs a function as its attribute 'f'"),
+        ('%y = "tf.If"(%c, %x) {then_branch = @float, else_branch = @test} : (!b, !f) -> !f', "results of @test"),
+        ('%y = "tf.Case"(%c) {branches = [@float]} : (!b) -> !f', "argument(s) of @float"),
+        ('%y = "tf.While"(%x) {cond = @two, body = @float} : (!f) -> !f', "to have 1 result"),
+        ('%y = "tf.While"(%x) {cond = @test, body = @test} : (!f) -> !b', "loops with tensor<i1>"),
+        (f'%y = "tf.IfRegion"(%c) ({YIELD}, {YIELD}) : (!b) -> !b', "results of 'tf.IfRegion'"),
+        (f'%y = "tf.IfRegion"(%c) ({YIELD}) : (!b) -> !f', "needs 2 region(s)"),
+        (f'%y = "tf.WhileRegion"(%x) ({YIELD}, {YIELD}) : (!f) -> !f', "argument(s) of region #0"),
+        ('"tf_device.cluster"() ({ tf_device.return %x : !f }) : () -> ()', "result(s) of 'tf_device.cluster'"),
+        ('%y = "tf_executor.graph"() ({ tf_executor.fetch }) : () -> !f', "result(s) of 'tf_executor.graph'"),
+        ('tf_executor.graph { "tf.NoOp"() : () -> () }', "must be inside an island"),
+        ('%k = tf_executor.island wraps "tf.NoOp"() : () -> ()', "directly inside 'tf_executor.graph'"),
+    ],
+)
+def test_invalid_function(body, cause):
+    with pytest.raises(tfacts.InputError, match=r"^<text>:\d+:\d+: error: ") as raised:
+        function(body)
+    assert cause in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("func.func private @f()\nfunc.func private @f()", "redefines the symbol @f"),
+        ("func.func @f()", "must be private"),
+        ('"func.func"() ({}) {sym_name = "f"} : () -> ()', "needs a function type"),
+        ('"tf_saved_model.session_initializer"() {initializers = [@f]} : () -> ()', "names the initializer @f"),
+        ("func.func @f(%h: !h {tf_saved_model.bound_input = @v}) { return }", "names the bound input @v"),
+        (
+            'func.func @f() attributes {tf_saved_model.exported_names = ["a", "a"]} { return }',
+            'exports the name "a" again',
+        ),
+    ],
+)
+def test_invalid_module(text, cause):
+    with pytest.raises(tfacts.InputError) as raised:
+        model(text)
+    assert cause in str(raised.value)
+
+
+def test_a_block_may_use_a_value_of_a_later_block_that_dominates_it():
+    body = 'cf.br ^first\n^second:\n"a.use"(%y) : (!f) -> ()\ncf.br ^last\n^first:\n%y = "a.def"() : () -> !f\ncf.br ^second\n^last:'
+    assert '"a.use"(%0)' in function(body).to_mlir()
+
+
+def test_a_branch_may_refine_a_shape():
+    body = '%y = "tf.If"(%c, %x) {then_branch = @float, else_branch = @float} : (!b, !f) -> tensor<*xf32>'
+    assert "tensor<*xf32>" in function(body).to_mlir()
