@@ -7,7 +7,16 @@ from pathlib import Path
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.export import write_facts
-from tfacts.diagnostics import InputError, Place, RewriteRefused, Source, TfactsError, read_source, suggestion
+from tfacts.diagnostics import (
+    Diagnostic,
+    InputError,
+    Place,
+    RewriteRefused,
+    Source,
+    TfactsError,
+    read_source,
+    suggestion,
+)
 from tfacts.ir.core import Module
 from tfacts.ir.text import is_blank, parse_module, print_module, split_source
 from tfacts.ir.verifier import verify
@@ -21,8 +30,9 @@ __all__ = ["Entity", "InputError", "Model", "RewriteRefused", "Table", "TfactsEr
 class Model:
     """A verified module. It never changes: `rewrite` gives a new one. Make one with `load` or `parse`."""
 
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, diagnostics: Sequence[Diagnostic] = ()) -> None:
         self._module = module
+        self.diagnostics = tuple(diagnostics)  # of the rewrite that gave this model
 
     @collector_paused()
     def query(self, relation: str, *, passes: Sequence[str] = ()) -> Table:
@@ -41,8 +51,7 @@ class Model:
         if not chosen:
             return self
         module = self._module.clone()
-        run_passes(module, chosen)
-        return Model(module)
+        return Model(module, run_passes(module, chosen))
 
     @collector_paused()
     def write_facts(self, folder: str | Path, *, passes: Sequence[str] = ()) -> None:

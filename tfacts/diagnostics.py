@@ -9,7 +9,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 
 class Source:
@@ -56,7 +56,17 @@ class TfactsError(Exception):
     def __init__(self, place: object, message: str, notes: Sequence[tuple[object, str]] = ()) -> None:
         self.diagnostics = [Diagnostic(str(place), "error", message)]
         self.diagnostics += [Diagnostic(str(where), "note", note) for where, note in notes]
-        super().__init__("\n".join(map(str, self.diagnostics)))
+        super().__init__()
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.diagnostics))
+
+    @classmethod
+    def of(cls, diagnostics: Sequence[Diagnostic]) -> Self:
+        """One exception for several errors, each followed by its notes."""
+        error = cls(diagnostics[0].place, diagnostics[0].message)
+        error.diagnostics = list(diagnostics)
+        return error
 
 
 class InputError(TfactsError):

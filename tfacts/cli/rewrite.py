@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable
 from typing import Annotated
 
@@ -29,7 +30,9 @@ def rewrite(
     """Apply passes and print MLIR. With no pass: read, verify and print."""
     parse_passes(passes or ())  # a mistyped pass is reported before a large file is read
     models = list(load_parts(source)) if split else [load(source)]
-    text = _print(model.rewrite(*passes or ()) for model in models)
+    rewritten = [model.rewrite(*passes or ()) for model in models]
+    sys.stderr.writelines(f"{diagnostic}\n" for model in rewritten for diagnostic in model.diagnostics)
+    text = _print(rewritten)
     emit(_difference(_print(models), text, source) if diff else text, output)
 
 

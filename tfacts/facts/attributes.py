@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable
 
 from tfacts.facts.numbering import Numbering, Row
@@ -12,6 +13,8 @@ from tfacts.ir.functions import argument_attributes
 from tfacts.ir.structure import FUNCTIONS
 
 _LONGEST_CONSTANT = 1000
+_FIRST_ELEMENT = re.compile(r"dense<\[*(-?[0-9]{1,20})[],>]")
+_INTEGER_TENSOR = re.compile(r"[<x][su]?i[0-9]+>$")
 
 
 def _tabulate(ids: Numbering, rows_of: Callable[[Attributes], list[Row]]) -> list[Row]:
@@ -64,11 +67,34 @@ def argument_attribute(ids: Numbering) -> Iterable[Row]:
                 yield ids.values[argument], name, text if (string := as_string(text)) is None else string
 
 
+def first_integer(ids: Numbering) -> Iterable[Row]:
+    for op, number in ids.ops.items():
+        found = _FIRST_ELEMENT.match(op.attributes.get("value", ""))
+        if found and _INTEGER_TENSOR.search(found.string[-16:]) and -(2**31) <= int(found[1]) < 2**31:
+            yield number, int(found[1])
+
+
+def _devices(ids: Numbering) -> Iterable[str]:
+    written = dict.fromkeys(op.attributes.get(name) for op in ids.ops for name in ("device", "_mlir_device"))
+    return filter(None, map(as_string, written))
+
+
 def device_field(ids: Numbering) -> Iterable[Row]:
-    written = dict.fromkeys(op.attributes.get("device") or op.attributes.get("_mlir_device") for op in ids.ops)
-    for device in filter(None, map(as_string, written)):
+    for device in _devices(ids):
         for field, value in (device_fields(device) or {}).items():
             yield device, field, value.upper() if field == "type" else value
 
 
-TABLES = (attribute, string_attribute, string_element, argument_attribute, device_field)
+def malformed_device(ids: Numbering) -> Iterable[Row]:
+    return [(device,) for device in _devices(ids) if device_fields(device) is None]
+
+
+TABLES = (
+    attribute,
+    string_attribute,
+    string_element,
+    first_integer,
+    argument_attribute,
+    device_field,
+    malformed_device,
+)

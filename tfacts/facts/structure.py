@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from tfacts.facts.numbering import Numbering, Row
-from tfacts.ir.core import Operation
+from tfacts.ir.core import Block, Operation
 from tfacts.ir.structure import TERMINATORS, data_results, is_graph, kind_of, without_controls
 from tfacts.ir.transfers import may_transfer, transfers
-from tfacts.ir.types import CONTROLS
+from tfacts.ir.types import CONTROLS, as_tensor
 
 
 def op(ids: Numbering) -> Iterable[Row]:
@@ -71,6 +71,22 @@ def control_input(ids: Numbering) -> Iterable[Row]:
                 yield number, index, ids.ops[value.owner]
 
 
+def argument_control(ids: Numbering) -> Iterable[Row]:
+    for each, number in ids.named(lambda name: name.startswith("tfg.")):
+        for index, value in enumerate(each.operands):
+            if value.type in CONTROLS and isinstance(value.owner, Block):
+                # A function pairs each argument with its control; a region lists the controls last.
+                arguments, is_paired = value.owner.arguments, value.owner.owner and value.owner.owner.name == "tfg.func"
+                data = arguments[value.index - (1 if is_paired else len(arguments) // 2)]
+                if data in ids.values:
+                    yield number, index, ids.values[data]
+
+
+def static_type(ids: Numbering) -> Iterable[Row]:
+    tensors = {type: as_tensor(type) for type in dict.fromkeys(value.type for value in ids.values)}
+    return [(type,) for type, each in tensors.items() if each and each.shape is not None and None not in each.shape]
+
+
 def value_type(ids: Numbering) -> Iterable[Row]:
     return [(number, value.type) for value, number in ids.values.items()]
 
@@ -98,6 +114,8 @@ TABLES = (
     argument,
     operand,
     control_input,
+    argument_control,
     value_type,
+    static_type,
     flows_to,
 )

@@ -9,7 +9,7 @@ from importlib import import_module
 from pkgutil import iter_modules
 
 from tfacts.datalog.analysis import Analysis
-from tfacts.diagnostics import InputError, RewriteRefused, suggestion
+from tfacts.diagnostics import Diagnostic, InputError, RewriteRefused, suggestion
 from tfacts.ir.core import Module
 from tfacts.ir.verifier import verify
 from tfacts.rewriter import passes
@@ -39,12 +39,16 @@ def parse_passes(specifications: Iterable[str]) -> list[Pass]:
     return chosen
 
 
-def run_passes(module: Module, chosen: Iterable[Pass]) -> None:
-    """Edit a module in place. If this raises, the module may be half edited."""
+def run_passes(module: Module, chosen: Iterable[Pass]) -> list[Diagnostic]:
+    """Edit a module in place, and give the passes' remarks. If this raises, the module may be half edited."""
+    remarks = []
     for each in chosen:
-        each.apply(Analysis(module, each.options()))
+        analysis = Analysis(module, each.options())
+        remarks += each.remarks(analysis)
+        each.apply(analysis)
         try:
             verify(module)
         except InputError as error:
             place, _, message = error.diagnostics[0]
             raise RewriteRefused(place, f"'{each.name}' would give an invalid module: {message}") from None
+    return remarks

@@ -8,7 +8,7 @@ from dataclasses import Field, dataclass, field, fields
 from typing import Any, ClassVar, Self, TypeVar
 
 from tfacts.datalog.analysis import Analysis
-from tfacts.diagnostics import InputError, suggestion
+from tfacts.diagnostics import Diagnostic, InputError, suggestion
 
 T = TypeVar("T", bool, str)
 
@@ -33,6 +33,10 @@ class Pass(ABC):
     @abstractmethod
     def apply(self, analysis: Analysis) -> None:
         """Edit `analysis.module` as the rules decide, or raise `RewriteRefused`."""
+
+    def remarks(self, analysis: Analysis) -> list[Diagnostic]:
+        """What the user should know of a rewrite that goes ahead. This is asked before `apply`."""
+        return []
 
     @classmethod
     def option_fields(cls) -> dict[str, Field[Any]]:

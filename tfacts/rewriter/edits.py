@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
-from tfacts.ir.attributes import rename_symbols
-from tfacts.ir.core import Operation
+from tfacts.ir.attributes import quote, rename_symbols
+from tfacts.ir.core import Block, Operation, Value, types_of
+from tfacts.ir.functions import argument_attributes, format_attribute_list, result_attributes
+from tfacts.ir.symbols import Symbols, free_name
+from tfacts.ir.types import FunctionType
 
 
 def insert_before(anchor: Operation, op: Operation) -> None:
@@ -22,3 +25,46 @@ def repoint(users: Iterable[Operation], renaming: Mapping[str, str]) -> None:
     """Make the symbol references of some ops follow a renaming."""
     for user in users:
         user.attributes = {name: rename_symbols(text, renaming) for name, text in user.attributes.items()}
+
+
+def copy_function(function: Operation, wish: str, symbols: Symbols, values: dict[Value, Value]) -> Operation:
+    """A private copy at the end of the module, under the first free name. `values` gets the copy of each value."""
+    assert function.parent is not None
+    table = symbols.table(function.parent)
+    name = free_name(wish, table)
+    copy = table[name] = function.clone(values)
+    copy.set_attributes({"sym_name": quote(name), "sym_visibility": quote("private")})
+    function.parent.body.append(copy)
+    return copy
+
+
+def reset_function_type(function: Operation) -> None:
+    """Take a function's type from its arguments and its return. Attribute lists are cut or padded at their ends."""
+    returned = next(block.last for block in function.regions[0] if block.last and block.last.name == "func.return")
+    type = FunctionType(types_of(function.body.arguments), types_of(returned.operands))
+    function.set_attributes({"function_type": str(type)})
+    arguments, results = argument_attributes(function), result_attributes(function)
+    function.set_attributes(
+        {"arg_attrs": format_attribute_list(arguments), "res_attrs": format_attribute_list(results)}
+    )
+
+
+def drop_operands(op: Operation, indices: Collection[int]) -> None:
+    op.set_operands([value for index, value in enumerate(op.operands) if index not in indices])
+
+
+def drop_results(op: Operation, indices: Collection[int]) -> None:
+    """They must be unused."""
+    op.results = _renumbered(op.results, indices)
+
+
+def drop_arguments(block: Block, indices: Collection[int]) -> None:
+    """They must be unused."""
+    block.arguments = _renumbered(block.arguments, indices)
+
+
+def _renumbered(values: Iterable[Value], dropped: Collection[int]) -> list[Value]:
+    kept = [value for value in values if value.index not in dropped]
+    for index, value in enumerate(kept):
+        value.index = index
+    return kept

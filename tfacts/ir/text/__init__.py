@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 from tfacts.diagnostics import InputError, Place, Source
-from tfacts.ir.core import Module
+from tfacts.ir.core import Module, Operation
 from tfacts.ir.text.dialects import SYNTAX
 from tfacts.ir.text.parser import Parser
 from tfacts.ir.text.printer import Printer
@@ -36,4 +37,9 @@ def parse_module(source: Source, stretch: range | None = None) -> Module:
 
 
 def print_module(module: Module) -> str:
-    return Printer(SYNTAX).module(module)
+    return Printer(module, SYNTAX).module()
+
+
+def print_operations(module: Module, ops: Iterable[Operation]) -> list[str]:
+    """Each op as it stands in the printed module, for messages."""
+    return list(map(Printer(module, SYNTAX).operation, ops))

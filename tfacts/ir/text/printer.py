@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from tfacts.ir.attributes import format_dictionary, quote
 from tfacts.ir.core import Block, Module, Operation, Region, Value, types_of
@@ -13,19 +13,17 @@ from tfacts.ops import lookup
 
 
 class Printer:
-    _names: Names
-
-    def __init__(self, syntax: SyntaxTable) -> None:
+    def __init__(self, module: Module, syntax: SyntaxTable) -> None:
+        self._module = module
         self._syntax = syntax
+        self._names = Names(module.root, syntax)
         self._default_dialect = "builtin"
-        self._location_aliases: Mapping[str, str] = {}
         self._generic_parts: dict[tuple[str, int], tuple[str, str, str]] = {}
         self.newline = "\n"  # with the indentation of the current op
 
-    def module(self, module: Module) -> str:
-        self._names = Names(module.root, self._syntax)
-        self._location_aliases = module.location_aliases
-        return self.operation(module.root) + "\n" + (f"\n{module.metadata}\n" if module.metadata else "")
+    def module(self) -> str:
+        metadata = self._module.metadata
+        return self.operation(self._module.root) + "\n" + (f"\n{metadata}\n" if metadata else "")
 
     def operation(self, op: Operation) -> str:
         results = f"{self._names.results[op]} = " if op.results else ""
@@ -59,7 +57,7 @@ class Printer:
 
     def have_one_location(self, *ops: Operation) -> bool:
         annotations = (op.location.annotation for op in ops)
-        places = (self._location_aliases.get(text, text) if text else None for text in annotations)
+        places = (self._module.location_aliases.get(text, text) if text else None for text in annotations)
         return len({place or op.location for op, place in zip(ops, places, strict=True)}) == 1
 
     def region(self, owner: Operation, region: Region, entry_header: bool = True) -> str:
