@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from tfacts.datalog.analysis import Analysis
@@ -24,7 +25,7 @@ from tfacts.memory import collector_paused
 from tfacts.reports.tables import Entity, Table, tabulate
 from tfacts.rewriter import parse_passes, run_passes
 
-__all__ = ["Entity", "InputError", "Model", "RewriteRefused", "Table", "TfactsError", "load", "load_parts", "parse"]
+__all__ = ["Entity", "InputError", "Model", "RewriteRefused", "Table", "TfactsError", "load", "parse", "read_parts"]
 
 
 class Model:
@@ -59,9 +60,9 @@ class Model:
         write_facts(self._analysis(passes), Path(folder))
 
     @collector_paused()
-    def to_mlir(self) -> str:
-        """The text that TensorFlow would print."""
-        return print_module(self._module)
+    def to_mlir(self, *, generic: bool = False, locations: bool = False) -> str:
+        """The text that TensorFlow would print: if asked, with every op in generic form, or with its `loc(...)`."""
+        return print_module(self._module, generic, locations)
 
     def _analysis(self, passes: Sequence[str]) -> Analysis:
         chosen = parse_passes([passes] if isinstance(passes, str) else passes)
@@ -78,10 +79,10 @@ def parse(text: str, name: str = "<text>") -> Model:
     return _read(_checked(Source(name, text)))
 
 
-def load_parts(path: str | Path) -> Iterator[Model]:
-    """A model for each part of a file that `// -----` lines divide. A part may be empty."""
-    source = _checked(read_source(path))
-    return (_read(source, stretch) for stretch in split_source(source))
+def read_parts(source: Source, split: bool) -> list[Callable[[], Model]]:
+    """A reader for the whole text, or for each part that `// -----` lines divide. A part may be empty."""
+    stretches = split_source(_checked(source)) if split else [range(len(_checked(source).text))]
+    return [partial(_read, source, stretch) for stretch in stretches]
 
 
 @collector_paused()

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from tfacts.cli.facts import facts
+from tfacts.cli.opt import opt
 from tfacts.cli.query import query
 from tfacts.cli.rewrite import describe_passes, rewrite
 from tfacts.diagnostics import TfactsError
@@ -17,6 +18,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 app.command(epilog=describe_passes())(rewrite)
 app.command()(query)
 app.command()(facts)
+app.command(context_settings={"ignore_unknown_options": True}, epilog=describe_passes())(opt)
 
 
 def _show_version(is_wanted: bool) -> None:

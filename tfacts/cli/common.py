@@ -11,7 +11,7 @@ import typer
 from tfacts.diagnostics import InputError, write_text
 
 Input = Annotated[str, typer.Argument(metavar="INPUT", help="An MLIR file, or - for standard input.")]
-Output = Annotated[str, typer.Option("--output", "-o", metavar="FILE", help="Write here, not to standard output.")]
+Output = Annotated[str, typer.Option("-o", metavar="FILE", help="Write here, not to standard output.")]
 PassOptions = Annotated[
     list[str] | None,
     typer.Option("--pass", metavar="'NAME{option=value}'", help="Give the rules this pass's options; it is not run."),

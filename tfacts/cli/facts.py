@@ -13,7 +13,7 @@ from tfacts.cli.common import Input, PassOptions
 
 def facts(
     source: Input,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")],
+    output: Annotated[Path, typer.Option("-o", metavar="DIR", help="The folder to write to.")],
     passes: PassOptions = None,
 ) -> None:
     """Write the facts and the rules, ready for: souffle -F DIR DIR/rules.dl"""

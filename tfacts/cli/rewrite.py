@@ -8,8 +8,9 @@ from typing import Annotated
 
 import typer
 
-from tfacts.api import Model, load, load_parts
+from tfacts.api import Model, read_parts
 from tfacts.cli.common import Input, Output, emit
+from tfacts.diagnostics import read_source
 from tfacts.ir.text import SPLIT_MARKER
 from tfacts.rewriter import known_passes, parse_passes
 from tfacts.rewriter.base import option_text
@@ -29,7 +30,7 @@ def rewrite(
 ) -> None:
     """Apply passes and print MLIR. With no pass: read, verify and print."""
     parse_passes(passes or ())  # a mistyped pass is reported before a large file is read
-    models = list(load_parts(source)) if split else [load(source)]
+    models = [read() for read in read_parts(read_source(source), split)]
     rewritten = [model.rewrite(*passes or ()) for model in models]
     sys.stderr.writelines(f"{diagnostic}\n" for model in rewritten for diagnostic in model.diagnostics)
     text = _print(rewritten)

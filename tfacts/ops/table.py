@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-# MLIR's own ops, which TensorFlow's headers do not describe.
+# MLIR's own ops and the frame of a tfg graph, which the generated table leaves out.
 _STANDARD: dict[str, dict[str, Any]] = {
     "arith.constant": {"results": ["result"], "properties": ["value"], "declares_effects": True},
     "builtin.module": {"properties": ["sym_name", "sym_visibility"]},
@@ -27,6 +27,27 @@ _STANDARD: dict[str, dict[str, Any]] = {
     "func.constant": {"results": ["result"], "properties": ["value"], "declares_effects": True},
     "func.func": {"properties": ["arg_attrs", "function_type", "no_inline", "res_attrs", "sym_name", "sym_visibility"]},
     "func.return": {"operands": ["operands*"], "declares_effects": True},
+    **{
+        f"tfg.{name}": {"modelled": False, "stateful": True, "properties": properties}
+        for name, properties in (
+            (
+                "func",
+                [
+                    "arg_attrs",
+                    "description",
+                    "function_type",
+                    "generic",
+                    "gradient",
+                    "is_stateful",
+                    "res_attrs",
+                    "sym_name",
+                ],
+            ),
+            ("get_result", ["name", "number"]),
+            ("graph", ["name", "version"]),
+            ("return", ["control_ret_attrs"]),
+        )
+    },
 }
 # The only defaults that TensorFlow writes into an op; it leaves all others out.
 _DEFAULTS = {

@@ -36,8 +36,8 @@ def parse_module(source: Source, stretch: range | None = None) -> Module:
         raise InputError(Place(source, parser.position), "this is nested too deeply") from None
 
 
-def print_module(module: Module) -> str:
-    return Printer(module, SYNTAX).module()
+def print_module(module: Module, generic: bool = False, locations: bool = False) -> str:
+    return Printer(module, SYNTAX, generic, locations).module()
 
 
 def print_operations(module: Module, ops: Iterable[Operation]) -> list[str]:

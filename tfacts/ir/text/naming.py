@@ -20,9 +20,13 @@ class _Counters(NamedTuple):
 
 
 class Names:
-    """A region is named after the whole of the region around it, and sibling regions reuse names."""
+    """A region is named after the whole of the region around it, and sibling regions reuse names.
 
-    def __init__(self, root: Operation, syntax: SyntaxTable) -> None:
+    The generic form has only numbers, each used once.
+    """
+
+    def __init__(self, root: Operation, syntax: SyntaxTable, generic: bool) -> None:
+        self._generic = generic
         self.values: dict[Value, str] = {}
         self.results: dict[Operation, str] = {}  # the text in front of ` = `
         self.blocks: dict[Block, str] = {}
@@ -34,7 +38,8 @@ class Names:
             self._name_region(root, region, _Counters())
 
     def _name_region(self, owner: Operation, region: Region, counters: _Counters) -> None:
-        self._value, self._argument, self._conflict = counters
+        if not self._generic:
+            self._value, self._argument, self._conflict = counters
         taken: list[str] = []
         self._taken_here = taken
         syntax = self._syntax.of(owner.name)
@@ -50,8 +55,8 @@ class Names:
                 if op.regions:
                     parents.append(op)
         counters = _Counters(self._value, self._argument, self._conflict)
-        for op in parents:
-            for inner in op.regions:
+        for op in reversed(parents):
+            for inner in reversed(op.regions):
                 self._name_region(op, inner, counters)
         self._taken.difference_update(taken)
 
@@ -63,7 +68,7 @@ class Names:
 
     def _name_results(self, op: Operation) -> None:
         syntax = self._syntax.of(op.name)
-        named = ((syntax and syntax.result_names) or _signature_names)(op)
+        named = () if self._generic else ((syntax and syntax.result_names) or _signature_names)(op)
         starts = {value.index: self._unique(name) for value, name in named}
         if 0 not in starts:
             starts = {0: self._number(), **starts}

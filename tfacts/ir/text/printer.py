@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Sequence
 
 from tfacts.ir.attributes import format_dictionary, quote
-from tfacts.ir.core import Block, Module, Operation, Region, Value, types_of
+from tfacts.ir.core import Block, Location, Module, Operation, Region, Value, types_of
 from tfacts.ir.text.naming import Names
 from tfacts.ir.text.syntax import SyntaxTable
 from tfacts.ir.types import FunctionType
@@ -13,25 +13,31 @@ from tfacts.ops import lookup
 
 
 class Printer:
-    def __init__(self, module: Module, syntax: SyntaxTable) -> None:
+    def __init__(self, module: Module, syntax: SyntaxTable, generic: bool = False, locations: bool = False) -> None:
         self._module = module
-        self._syntax = syntax
-        self._names = Names(module.root, syntax)
+        self._syntax = SyntaxTable({}, {}) if generic else syntax
+        self._locations = locations
+        self._names = Names(module.root, self._syntax, generic)
         self._default_dialect = "builtin"
         self._generic_parts: dict[tuple[str, int], tuple[str, str, str]] = {}
         self.newline = "\n"  # with the indentation of the current op
 
     def module(self) -> str:
-        metadata = self._module.metadata
-        return self.operation(self._module.root) + "\n" + (f"\n{metadata}\n" if metadata else "")
+        lines = [self.operation(self._module.root)]
+        if self._locations:
+            lines += (f"{alias} = loc({text})" for alias, text in self._module.location_aliases.items())
+        if self._module.metadata:
+            lines += "", self._module.metadata
+        return "\n".join(lines) + "\n"
 
     def operation(self, op: Operation) -> str:
         results = f"{self._names.results[op]} = " if op.results else ""
         syntax = self._syntax.of(op.name)
+        location = f" loc({_annotation(op.location)})" if self._locations else ""
         if syntax is None:
-            return results + self.generic_operation(op)
+            return results + self.generic_operation(op) + location
         name = op.name.removeprefix(f"{self._default_dialect}.") if op.name.count(".") == 1 else op.name
-        return results + name + syntax.print(self, op)
+        return results + name + syntax.print(self, op) + location
 
     def generic_operation(self, op: Operation) -> str:
         """An op in generic form, without the names of its results."""
@@ -88,6 +94,11 @@ class Printer:
         if not blocks:
             return "  // no predecessors"
         return f"  // {'pred' if len(blocks) == 1 else f'{len(blocks)} preds'}: {', '.join(map(self.label, blocks))}"
+
+
+def _annotation(location: Location) -> str:
+    line, column = location.source.line_and_column(location.offset)
+    return location.annotation or f"{quote(location.source.name)}:{line}:{column}"
 
 
 def signature(op: Operation) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from tfacts.ir.attributes import format_sizes
 from tfacts.ir.core import Operation, types_of
 from tfacts.ir.structure import data_operands, data_results
 from tfacts.ir.text.dialects.tfg import (
@@ -25,6 +26,11 @@ _LOOP_BOUNDS = ("from", "to", "by")
 
 def _attributes(op: Operation) -> str:
     return attribute_dictionary(op, ["operandSegmentSizes"])
+
+
+def _set_segments(op: Operation, *sizes: int) -> None:
+    """The generic form needs them."""
+    op.set_attributes({"operandSegmentSizes": format_sizes(sizes)})
 
 
 def _parse_ending(parser: Parser, op: Operation, data: Sequence[Reference], controls: Sequence[Reference]) -> None:
@@ -71,6 +77,7 @@ def _parse_while(parser: Parser, op: Operation) -> None:
     parser.expect_keyword("do")
     parser.region(op)
     _parse_ending(parser, op, initial, controls)
+    _set_segments(op, len(initial), len(controls))
 
 
 def _print_while(printer: Printer, op: Operation) -> str:
@@ -87,6 +94,7 @@ def _parse_for(parser: Parser, op: Operation) -> None:
         bounds.append(parser.reference())
     parser.region(op)
     _parse_ending(parser, op, bounds + initial, controls)
+    _set_segments(op, 1, 1, 1, len(initial), len(controls))
 
 
 def _print_for(printer: Printer, op: Operation) -> str:
@@ -99,6 +107,7 @@ def _parse_yield(parser: Parser, op: Operation, leading: Sequence[Reference] = (
     data, controls = parse_references(parser, "()"), parse_references(parser, "[]")
     op.attributes = parser.optional_dictionary()
     set_inputs(parser, op, [*leading, *data], [*types, *(parser.types() if parser.accept(":") else [])], controls)
+    _set_segments(op, *[1] * len(leading), len(data), len(controls))
 
 
 def _print_yield(printer: Printer, op: Operation, leading: int = 0) -> str:
