@@ -1,0 +1,169 @@
+"""Rebuilds the graphs and functions of `tfg` in `tf_executor`. Ops are changed in place, so their uses stay."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from tfacts.datalog.analysis import Analysis
+from tfacts.ir.attributes import format_array, format_dictionary, format_symbol, quote
+from tfacts.ir.core import Attributes, Block, Operation, Value, build, types_of
+from tfacts.ir.functions import (
+    argument_attributes,
+    data_inputs,
+    format_attribute_list,
+    function_type,
+    result_attributes,
+    symbol_name,
+)
+from tfacts.ir.symbols import Symbols, free_name
+from tfacts.ir.types import EXECUTOR_CONTROL, EXECUTOR_TOKEN, FunctionType
+from tfacts.rewriter.edits import drop_arguments, insert_before
+from tfacts.rewriter.graph_order import order_uses_as_parsed, sort_depth_first
+from tfacts.rewriter.node_attributes import canonical_device, dialect_attributes
+
+
+class Legalization:
+    """Takes its decisions when it is made, and edits in `apply`."""
+
+    def __init__(self, analysis: Analysis) -> None:
+        self._functions: list[Operation] = analysis.members("tfg_function")
+        self._loop_ends: set[Operation] = set(analysis.members("closes_loop"))
+        self._names: dict[Operation, str] = dict(analysis["legalizes_to"])
+        self._callees = {node: symbol_name(callee) for node, callee in analysis["library_call"]}
+        self._devices: dict[Operation, str] = dict(analysis["node_device"])
+        self._operand_indices: dict[tuple[Operation, str], list[int]] = defaultdict(list)
+        for node, index, role in analysis["node_operand"]:
+            self._operand_indices[node, role].append(index)
+
+    def apply(self) -> None:
+        graphs = [function for function in self._functions if function.name == "tfg.graph"]
+        _set_versions(graphs)
+        _give_signatures(graphs)
+        for function in self._functions:
+            if function.regions[0]:
+                self._convert_nodes(function.body)
+                _wrap_in_graph(function)
+            _convert_header(function)
+
+    def _convert_nodes(self, body: Block) -> None:
+        order_uses_as_parsed(body)
+        for node in body:
+            if node in self._loop_ends:
+                self._split_loop_end(node)
+        sort_depth_first(body)
+        for node in body:
+            if node in self._names and node not in self._loop_ends:
+                self._convert_node(node, self._names[node])
+
+    def _operands(self, node: Operation, role: str) -> list[Value]:
+        return [node.operands[index] for index in self._operand_indices.get((node, role), ())]
+
+    def _split_loop_end(self, node: Operation) -> None:
+        (value,), controls = self._operands(node, "data"), self._operands(node, "control")
+        types = value.type, EXECUTOR_TOKEN, EXECUTOR_CONTROL
+        source = build("tf_executor.NextIteration.Source", node.location, [], types)
+        output, token, control = source.results
+        insert_before(node, source)
+        insert_before(node, build(self._names[node], node.location, [token, value, *controls]))
+        node.results[0].forward_to(output)
+        node.results[1].forward_to(control)
+        node.erase()
+
+    def _convert_node(self, node: Operation, name: str) -> None:
+        data, controls = self._operands(node, "data"), self._operands(node, "control")
+        if node.results:
+            node.results[-1].type = EXECUTOR_CONTROL
+        if name.startswith("tf_executor."):
+            node.name, node.attributes = name, {} if name == "tf_executor.fetch" else self._attributes(node)
+            node.set_operands(data + controls)
+        else:
+            attributes = dialect_attributes(name, self._attributes(node))
+            _fill_island(node, build(name, node.location, data, types_of(node.results[:-1]), attributes))
+            node.name, node.attributes = "tf_executor.island", {}
+            node.set_operands(controls)
+
+    def _attributes(self, node: Operation) -> Attributes:
+        attributes = dict(node.attributes)
+        if node in self._devices:
+            del attributes["_mlir_device"]
+            attributes["device"] = canonical_device(self._devices[node])
+        if node in self._callees:
+            attributes["f"] = format_symbol(self._callees[node])
+            attributes.setdefault("_disable_call_shape_inference", "false")
+        return attributes
+
+
+def _fill_island(island: Operation, op: Operation) -> None:
+    island.add_region([Block()])
+    island.body.append(op)
+    island.body.append(build("tf_executor.yield", op.location, op.results))
+
+
+def _set_versions(graphs: Sequence[Operation]) -> None:
+    """The first graph of each module gives it its versions."""
+    for graph in reversed(graphs):
+        assert graph.parent is not None
+        fields = dict(re.findall(r"(\w+) = (-?[0-9]+|\[[^]]*\])", graph.attributes["version"]))
+        bad_consumers = re.findall("-?[0-9]+", fields.get("bad_consumers", ""))
+        versions = {name: f"{fields.get(name, 0)} : i32" for name in ("producer", "min_consumer")}
+        versions["bad_consumers"] = format_array(f"{number} : i32" for number in bad_consumers)
+        graph.parent.set_attributes({"tf.versions": format_dictionary(versions)})
+
+
+def _give_signatures(graphs: Iterable[Operation]) -> None:
+    """A graph is a function without arguments or results. It yields the name `main` to a function that has it."""
+    symbols = Symbols()
+    for graph in graphs:
+        assert graph.parent is not None
+        table = symbols.table(graph.parent)
+        name = free_name("main", table)
+        table[name] = graph
+        graph.attributes = {"sym_name": quote(name), "function_type": "() -> ()"}
+
+
+def _wrap_in_graph(function: Operation) -> None:
+    body, nodes = function.body, Block()
+    for node in body:
+        node.detach()
+        nodes.append(node)
+    if function.name == "tfg.graph":
+        nodes.append(build("tf_executor.fetch", function.location))
+    graph = build("tf_executor.graph", function.location, [], function_type(function).results)
+    graph.add_region([nodes])
+    _match_fetched_types(graph)
+    body.append(graph)
+    body.append(build("func.return", function.location, graph.results))
+    drop_arguments(body, range(1, len(body.arguments), 2))
+
+
+def _match_fetched_types(graph: Operation) -> None:
+    """`tfg` may return a type that is only compatible with the function's. A fetch needs the very type."""
+    fetch = graph.body.last
+    assert fetch is not None
+    for result, value in zip(graph.results, fetch.operands, strict=False):
+        if value.type != result.type:
+            island = build("tf_executor.island", fetch.location, [], [result.type, EXECUTOR_CONTROL])
+            _fill_island(island, build("tf.Identity", fetch.location, [value], [result.type]))
+            insert_before(fetch, island)
+            fetch.set_operand(result.index, island.results[0])
+
+
+def _convert_header(function: Operation) -> None:
+    function.name = "func.func"
+    function.set_attributes(
+        {
+            "function_type": str(FunctionType(data_inputs(function), function_type(function).results)),
+            "arg_attrs": _without_tfg(argument_attributes(function)[::2]),
+            "res_attrs": _without_tfg(result_attributes(function)),
+        }
+    )
+    if not function.regions[0]:  # only a private function may lack a body
+        function.set_attributes({"sym_visibility": quote("private")})
+
+
+def _without_tfg(dictionaries: Iterable[Attributes]) -> str | None:
+    return format_attribute_list(
+        [{name: text for name, text in each.items() if not name.startswith("tfg")} for each in dictionaries]
+    )
