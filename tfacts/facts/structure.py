@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from math import prod
 
 from tfacts.facts.numbering import Numbering, Row
 from tfacts.ir.core import Block, Operation
@@ -87,6 +88,12 @@ def static_type(ids: Numbering) -> Iterable[Row]:
     return [(type,) for type, each in tensors.items() if each and each.shape is not None and None not in each.shape]
 
 
+def static_contents(ids: Numbering) -> Iterable[Row]:
+    for (type,) in static_type(ids):
+        if tensor := as_tensor(str(type)):
+            yield type, f"{prod(size or 0 for size in tensor.shape or ())}x{tensor.element}"
+
+
 def value_type(ids: Numbering) -> Iterable[Row]:
     return [(number, value.type) for value, number in ids.values.items()]
 
@@ -117,5 +124,6 @@ TABLES = (
     argument_control,
     value_type,
     static_type,
+    static_contents,
     flows_to,
 )
