@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from tfacts.ir.core import Block, Operation
+from tfacts.ir.core import Block, Operation, Use
 from tfacts.ir.structure import is_terminator
 
 
 def order_uses_as_parsed(block: Block) -> None:
     """In parsed text, the uses above a definition are the oldest, from the bottom up. Copying a module loses that."""
     defined: set[Operation | Block] = {block}
-    early, late = [], []
+    early: list[Use] = []
+    late: list[Use] = []
     for op in block:
         for index, value in enumerate(op.operands):
             (late if value.owner in defined else early).append((op, index))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from tfacts.datalog.analysis import Analysis
-from tfacts.diagnostics import RewriteRefused
+from tfacts.diagnostics import Diagnostic, RewriteRefused
 from tfacts.ir.core import Operation
 from tfacts.ir.text import print_operations
 from tfacts.rewriter.base import Pass
@@ -19,13 +19,24 @@ class LegalizeTfg(Pass):
     name = "tfe-legalize-tfg"
 
     def apply(self, analysis: Analysis) -> None:
-        for op, reason in analysis["not_legalizable"]:
-            (text,) = print_operations(analysis.module, [op])
-            message = f"failed to legalize operation '{op.name}': {text}"
-            raise RewriteRefused(op.location, message, [(op.location, reason)])
+        if analysis["not_legalizable"]:
+            raise _op_refusal(analysis)
         if waits := {node: (index, earlier) for node, index, earlier in analysis["waits_on_cycle"]}:
             raise _cycle_refusal(waits)
         Legalization(analysis).apply()
+
+
+def _op_refusal(analysis: Analysis) -> RewriteRefused:
+    """Shows one op for each name and reason, since a whole graph may share one faulty device."""
+    firsts: dict[tuple[str, str], Operation] = {}
+    for op, reason in analysis["not_legalizable"]:
+        firsts.setdefault((op.name, reason), op)
+    texts = print_operations(analysis.module, firsts.values())
+    diagnostics: list[Diagnostic] = []
+    for ((name, reason), op), text in zip(firsts.items(), texts, strict=True):
+        diagnostics.append(Diagnostic(str(op.location), "error", f"failed to legalize operation '{name}': {text}"))
+        diagnostics.append(Diagnostic(str(op.location), "note", reason))
+    return RewriteRefused.of(diagnostics)
 
 
 def _cycle_refusal(waits: dict[Operation, tuple[int, Operation]]) -> RewriteRefused:
