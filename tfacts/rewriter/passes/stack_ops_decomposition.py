@@ -1,0 +1,21 @@
+"""The pass `tf-stack-ops-decomposition`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from tfacts.datalog.analysis import Analysis
+from tfacts.rewriter.base import Pass
+from tfacts.rewriter.stack_decomposition import Decomposition
+from tfacts.rewriter.stack_versions import Versions
+
+
+@dataclass(frozen=True)
+class StackOpsDecomposition(Pass):
+    """Replace each stack that @main reaches by two local variables: a buffer of fixed size, and a count."""
+
+    name = "tf-stack-ops-decomposition"
+
+    def apply(self, analysis: Analysis) -> None:
+        made_copies = Versions(analysis).separate()
+        Decomposition(analysis.again() if made_copies else analysis).apply()
