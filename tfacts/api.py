@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
 
 from tfacts.datalog.analysis import Analysis
@@ -11,29 +10,30 @@ from tfacts.datalog.export import write_facts
 from tfacts.diagnostics import (
     Diagnostic,
     InputError,
-    Place,
     RewriteRefused,
     Source,
     TfactsError,
-    read_source,
     suggestion,
 )
+from tfacts.inputs import Selection, module_readers, read_model_file, text_readers
 from tfacts.ir.core import Module
-from tfacts.ir.text import is_blank, parse_module, print_module, split_source
-from tfacts.ir.verifier import verify
+from tfacts.ir.text import print_module
 from tfacts.memory import collector_paused
 from tfacts.reports.tables import Entity, Table, tabulate
 from tfacts.rewriter import parse_passes, run_passes
+from tfacts.rewriter.pipelines import pipeline_passes
 
-__all__ = ["Entity", "InputError", "Model", "RewriteRefused", "Table", "TfactsError", "load", "parse", "read_parts"]
+__all__ = ["Entity", "InputError", "Model", "RewriteRefused", "Table", "TfactsError", "load", "parse"]
 
 
 class Model:
     """A verified module. It never changes: `rewrite` gives a new one. Make one with `load` or `parse`."""
 
-    def __init__(self, module: Module, diagnostics: Sequence[Diagnostic] = ()) -> None:
+    def __init__(self, module: Module, diagnostics: Sequence[Diagnostic] = (), summary: Sequence[str] = ()) -> None:
         self._module = module
-        self.diagnostics = tuple(diagnostics)  # of the rewrite that gave this model
+        # Both are of the rewrite that gave this model.
+        self.diagnostics = tuple(diagnostics)
+        self.summary = tuple(summary)
 
     @collector_paused()
     def query(self, relation: str, *, passes: Sequence[str] = ()) -> Table:
@@ -46,13 +46,13 @@ class Model:
         return tabulate(analysis, relation)
 
     @collector_paused()
-    def rewrite(self, *passes: str) -> Model:
-        """Apply passes in order. Each is written `NAME` or `NAME{option=value ...}`."""
-        chosen = parse_passes(passes)
+    def rewrite(self, *passes: str, pipeline: str | None = None) -> Model:
+        """Apply the passes of a pipeline, and then `passes`. Each is written `NAME` or `NAME{option=value ...}`."""
+        chosen = parse_passes([*(pipeline_passes(pipeline) if pipeline is not None else ()), *passes])
         if not chosen:
             return self
         module = self._module.clone()
-        return Model(module, run_passes(module, chosen))
+        return Model(module, *run_passes(module, chosen))
 
     @collector_paused()
     def write_facts(self, folder: str | Path, *, passes: Sequence[str] = ()) -> None:
@@ -65,38 +65,33 @@ class Model:
         return print_module(self._module, generic, locations)
 
     def _analysis(self, passes: Sequence[str]) -> Analysis:
-        chosen = parse_passes([passes] if isinstance(passes, str) else passes)
+        chosen = parse_passes(_listed(passes))
         return Analysis(self._module, {name: value for each in chosen for name, value in each.options().items()})
 
 
-def load(path: str | Path) -> Model:
-    """Read and verify an MLIR file, or standard input for `-`."""
-    return _read(_checked(read_source(path)))
+def load(
+    path: str | Path,
+    *,
+    tags: Sequence[str] | None = None,
+    inputs: Sequence[str] = (),
+    outputs: Sequence[str] = (),
+    init: Sequence[str] = (),
+) -> Model:
+    """Read and verify a SavedModel, MetaGraphDef, GraphDef or MLIR file; `-` is standard input.
+
+    `tags` choose a MetaGraph. `inputs`, `outputs` and `init` name the tensors and nodes by which a graph is entered.
+    """
+    selection = Selection(None if tags is None else _listed(tags), *map(_listed, (inputs, outputs, init)))
+    (read,) = module_readers(*read_model_file(path), selection, split=False)
+    return Model(read())
 
 
 def parse(text: str, name: str = "<text>") -> Model:
     """Read and verify MLIR text. `name` stands for the file in locations."""
-    return _read(_checked(Source(name, text)))
+    (read,) = text_readers(Source(name, text), split=False)
+    return Model(read())
 
 
-def read_parts(source: Source, split: bool) -> list[Callable[[], Model]]:
-    """A reader for the whole text, or for each part that `// -----` lines divide. A part may be empty."""
-    stretches = split_source(_checked(source)) if split else [range(len(_checked(source).text))]
-    return [partial(_read, source, stretch) for stretch in stretches]
-
-
-@collector_paused()
-def _read(source: Source, stretch: range | None = None) -> Model:
-    module = parse_module(source, stretch)
-    verify(module)
-    return Model(module)
-
-
-def _checked(source: Source) -> Source:
-    if source.text.startswith("ML\udcefR"):
-        raise InputError(source.name, "this is MLIR bytecode; only MLIR text can be read")
-    if "\0" in source.text[:4096]:
-        raise InputError(source.name, "this is a binary file; only MLIR text can be read")
-    if is_blank(source):
-        raise InputError(Place(source, 0), "the input is empty: it holds no operation")
-    return source
+def _listed(names: Sequence[str]) -> Sequence[str]:
+    """One string means a list of one, not of its letters."""
+    return [names] if isinstance(names, str) else names

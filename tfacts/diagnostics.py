@@ -27,6 +27,10 @@ class Source:
         line = bisect_right(self._line_starts, offset)
         return line, offset - self._line_starts[line - 1] + 1
 
+    def describe(self, offset: int) -> str:
+        line, column = self.line_and_column(offset)
+        return f"{self.name}:{line}:{column}"
+
 
 class Place(NamedTuple):
     """A position in a source. It prints as `file:line:col`."""
@@ -35,8 +39,7 @@ class Place(NamedTuple):
     offset: int
 
     def __str__(self) -> str:
-        line, column = self.source.line_and_column(self.offset)
-        return f"{self.source.name}:{line}:{column}"
+        return self.source.describe(self.offset)
 
 
 class Diagnostic(NamedTuple):
@@ -101,13 +104,18 @@ def decode(data: bytes) -> str:
     return data.decode("utf-8-sig", "surrogateescape")
 
 
-def read_source(path: str | Path) -> Source:
-    """Read a file, or standard input for `-`."""
-    name, data = ("<stdin>", sys.stdin.buffer.read()) if path == "-" else (str(path), read_bytes(Path(path)))
+def read_input(path: str | Path) -> tuple[str, bytes]:
+    """The name and content of a file, or of standard input for `-`."""
+    return ("<stdin>", sys.stdin.buffer.read()) if path == "-" else (str(path), read_bytes(Path(path)))
+
+
+def as_source(name: str, data: bytes) -> Source:
     text = decode(data)
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return Source(name, text)
+    return Source(name, text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text)
+
+
+def read_source(path: str | Path) -> Source:
+    return as_source(*read_input(path))
 
 
 def write_text(path: Path, text: str) -> None:

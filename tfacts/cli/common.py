@@ -9,13 +9,38 @@ from typing import Annotated
 import typer
 
 from tfacts.diagnostics import InputError, write_text
+from tfacts.inputs import Selection
 
-Input = Annotated[str, typer.Argument(metavar="INPUT", help="An MLIR file, or - for standard input.")]
+Input = Annotated[
+    str,
+    typer.Argument(
+        metavar="INPUT", help="A SavedModel folder; a GraphDef, MetaGraphDef or MLIR file; or - for standard input."
+    ),
+]
 Output = Annotated[str, typer.Option("-o", metavar="FILE", help="Write here, not to standard output.")]
 PassOptions = Annotated[
     list[str] | None,
     typer.Option("--pass", metavar="'NAME{option=value}'", help="Give the rules this pass's options; it is not run."),
 ]
+Tags = Annotated[
+    str | None, typer.Option("--tags", metavar="TAG,...", help="Which MetaGraph to read. [default: serve]")
+]
+Feeds = Annotated[list[str] | None, typer.Option("--input", metavar="TENSOR", help="A tensor that a request feeds.")]
+Fetches = Annotated[
+    list[str] | None, typer.Option("--output", metavar="TENSOR", help="A tensor that a request fetches.")
+]
+Init = Annotated[list[str] | None, typer.Option("--init", metavar="NODE", help="A node that runs at load time.")]
+
+
+def selection(
+    tags: str | None, feeds: list[str] | None, fetches: list[str] | None, init: list[str] | None
+) -> Selection:
+    """Each flag may be repeated, or hold a list with commas."""
+
+    def listed(values: list[str] | None) -> list[str]:
+        return [name.strip() for value in values or () for name in value.split(",") if name.strip()]
+
+    return Selection(None if tags is None else listed([tags]), listed(feeds), listed(fetches), listed(init))
 
 
 def emit(text: str, output: str) -> None:

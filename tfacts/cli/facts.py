@@ -8,13 +8,17 @@ from typing import Annotated
 import typer
 
 from tfacts.api import load
-from tfacts.cli.common import Input, PassOptions
+from tfacts.cli.common import Feeds, Fetches, Init, Input, PassOptions, Tags, selection
 
 
 def facts(
     source: Input,
     output: Annotated[Path, typer.Option("-o", metavar="DIR", help="The folder to write to.")],
     passes: PassOptions = None,
+    tags: Tags = None,
+    feeds: Feeds = None,
+    fetches: Fetches = None,
+    init: Init = None,
 ) -> None:
     """Write the facts and the rules, ready for: souffle -F DIR DIR/rules.dl"""
-    load(source).write_facts(output, passes=passes or ())
+    load(source, **selection(tags, feeds, fetches, init)._asdict()).write_facts(output, passes=passes or ())

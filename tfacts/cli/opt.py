@@ -9,10 +9,11 @@ from typing import Annotated
 
 import typer
 
-from tfacts.api import read_parts
+from tfacts.api import Model
 from tfacts.cli.common import emit
 from tfacts.cli.expectations import unmet_expectations
-from tfacts.diagnostics import Diagnostic, InputError, TfactsError, read_source, suggestion
+from tfacts.diagnostics import Diagnostic, InputError, TfactsError, as_source, suggestion
+from tfacts.inputs import Selection, module_readers, read_model_file
 from tfacts.ir.text import SPLIT_MARKER
 from tfacts.rewriter import known_passes, parse_passes
 
@@ -45,13 +46,13 @@ def opt(arguments: Annotated[list[str] | None, typer.Argument(metavar="[FLAG]...
     """
     flags = _parse_flags(arguments or [])
     parse_passes(flags.passes)
-    source = read_source(flags.inputs[0] if flags.inputs else "-")
+    name, data = read_model_file(flags.inputs[0] if flags.inputs else "-")
     generic, locations = "mlir-print-op-generic" in flags.switches, "mlir-print-debuginfo" in flags.switches
     texts, status = [], 0
     diagnostics: list[Diagnostic] = []
-    for read in read_parts(source, "split-input-file" in flags.switches):
+    for read in module_readers(name, data, Selection(), "split-input-file" in flags.switches):
         try:
-            model = read().rewrite(*flags.passes)
+            model = Model(read()).rewrite(*flags.passes)
         except TfactsError as error:
             texts.append("")
             diagnostics += error.diagnostics
@@ -60,7 +61,7 @@ def opt(arguments: Annotated[list[str] | None, typer.Argument(metavar="[FLAG]...
             texts.append(model.to_mlir(generic=generic, locations=locations) + "\n")
             diagnostics += model.diagnostics
     if "verify-diagnostics" in flags.switches:
-        diagnostics = unmet_expectations(source, diagnostics)
+        diagnostics = unmet_expectations(as_source(name, data), diagnostics)
         status = 1 if diagnostics else 0
     sys.stderr.writelines(f"{each}\n" for each in diagnostics if each.severity != "note")
     if status == 0 or flags.output == "-":

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from tfacts.api import load
-from tfacts.cli.common import Input, Output, PassOptions, emit
+from tfacts.cli.common import Feeds, Fetches, Init, Input, Output, PassOptions, Tags, emit, selection
 from tfacts.reports.tables import format_json, format_table
 
 
@@ -23,7 +23,11 @@ def query(
     form: Annotated[Format, typer.Option("--format", help="How to show the rows.")] = Format.TABLE,
     passes: PassOptions = None,
     output: Output = "-",
+    tags: Tags = None,
+    feeds: Feeds = None,
+    fetches: Fetches = None,
+    init: Init = None,
 ) -> None:
     """Show a fact or a derived relation, with names and source locations."""
-    table = load(source).query(relation, passes=passes or ())
+    table = load(source, **selection(tags, feeds, fetches, init)._asdict()).query(relation, passes=passes or ())
     emit(format_json(table) if form is Format.JSON else format_table(table), output)

@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
-from tfacts.api import Model, read_parts
-from tfacts.cli.common import Input, Output, emit
-from tfacts.diagnostics import read_source
+from tfacts.api import Model
+from tfacts.cli.common import Feeds, Fetches, Init, Input, Output, Tags, emit, selection
+from tfacts.inputs import module_readers, read_model_file
 from tfacts.ir.text import SPLIT_MARKER
 from tfacts.rewriter import known_passes, parse_passes
 from tfacts.rewriter.base import option_text
@@ -22,16 +22,28 @@ def rewrite(
         list[str] | None,
         typer.Option("--pass", metavar="'NAME{option=value}'", help="A pass to apply. Repeat it for more, in order."),
     ] = None,
+    pipeline: Annotated[
+        str | None,
+        typer.Option("--pipeline", metavar="serving|tpu", help="A list of passes, applied before any --pass."),
+    ] = None,
     output: Output = "-",
     diff: Annotated[bool, typer.Option("--diff", help="Show what the passes change, not the whole module.")] = False,
     split: Annotated[
         bool, typer.Option("--split-input-file", help=f"Treat each part between '{SPLIT_MARKER}' lines alone.")
     ] = False,
+    tags: Tags = None,
+    feeds: Feeds = None,
+    fetches: Fetches = None,
+    init: Init = None,
 ) -> None:
     """Apply passes and print MLIR. With no pass: read, verify and print."""
     parse_passes(passes or ())  # a mistyped pass is reported before a large file is read
-    models = [read() for read in read_parts(read_source(source), split)]
-    rewritten = [model.rewrite(*passes or ()) for model in models]
+    models = [
+        Model(read()) for read in module_readers(*read_model_file(source), selection(tags, feeds, fetches, init), split)
+    ]
+    rewritten = [model.rewrite(*passes or (), pipeline=pipeline) for model in models]
+    if pipeline:
+        sys.stderr.writelines(f"{line}\n" for model in rewritten for line in model.summary)
     sys.stderr.writelines(f"{diagnostic}\n" for model in rewritten for diagnostic in model.diagnostics)
     text = _print(rewritten)
     emit(_difference(_print(models), text, source) if diff else text, output)

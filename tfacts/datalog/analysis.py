@@ -54,6 +54,13 @@ class Analysis:
         """The rows of a relation that has one column."""
         return [member for (member,) in self[relation]]
 
+    def grouped(self, relation: str) -> dict[Any, list[tuple[Any, ...]]]:
+        """The rest of each row, by its first column."""
+        groups: dict[Any, list[tuple[Any, ...]]] = {}
+        for row in self[relation]:
+            groups.setdefault(row[0], []).append(row[1:])
+        return groups
+
     @cached_property
     def _entities(self) -> dict[str, Sequence[object]]:
         numbering = self._numbering

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from tfacts.facts import attributes, effects, structure, symbols
+from tfacts.facts import attributes, effects, graph_entries, structure, symbols
 from tfacts.facts.numbering import Numbering, Row, Table
 
 __all__ = ["FORMAT_VERSION", "SCHEMA", "Numbering", "export"]
@@ -13,7 +13,9 @@ __all__ = ["FORMAT_VERSION", "SCHEMA", "Numbering", "export"]
 FORMAT_VERSION = 1
 SCHEMA = Path(__file__).with_name("schema.dl")
 _TABLES: dict[str, Table] = {
-    table.__name__: table for module in (attributes, effects, structure, symbols) for table in module.TABLES
+    table.__name__: table
+    for module in (attributes, effects, graph_entries, structure, symbols)
+    for table in module.TABLES
 }
 
 

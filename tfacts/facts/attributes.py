@@ -6,11 +6,12 @@ import re
 from collections.abc import Callable, Iterable
 
 from tfacts.facts.numbering import Numbering, Row
-from tfacts.ir.attributes import as_array, as_string
+from tfacts.ir.attributes import DEFERRED_CONSTANT, as_array, as_string
 from tfacts.ir.core import Attributes
 from tfacts.ir.devices import device_fields
 from tfacts.ir.functions import argument_attributes
 from tfacts.ir.structure import FUNCTIONS
+from tfacts.ops.registry import op_def
 
 _LONGEST_CONSTANT = 1000
 _FIRST_ELEMENT = re.compile(r"dense<\[*(-?[0-9]{1,20})[],>]")
@@ -36,7 +37,9 @@ def _with_plain_device(attributes: Attributes) -> Attributes:
 
 def _abbreviate(text: str) -> str:
     is_long_constant = len(text) > _LONGEST_CONSTANT and text.startswith("dense<")
-    return f"dense<...> : {text.rpartition('> : ')[2]}" if is_long_constant else text
+    return (
+        f"dense<...> : {text.rpartition('> : ')[2]}" if is_long_constant else DEFERRED_CONSTANT.sub("dense<...>", text)
+    )
 
 
 def attribute(ids: Numbering) -> Iterable[Row]:
@@ -74,6 +77,12 @@ def first_integer(ids: Numbering) -> Iterable[Row]:
             yield number, int(found[1])
 
 
+def attribute_default(ids: Numbering) -> Iterable[Row]:
+    for name in ids.by_name:
+        if name.startswith("tfg.") and (definition := op_def(name.removeprefix("tfg."))):
+            yield from ((name, *default) for default in definition.defaults.items())
+
+
 def _devices(ids: Numbering) -> Iterable[str]:
     written = dict.fromkeys(op.attributes.get(name) for op in ids.ops for name in ("device", "_mlir_device"))
     return filter(None, map(as_string, written))
@@ -95,6 +104,7 @@ TABLES = (
     string_element,
     first_integer,
     argument_attribute,
+    attribute_default,
     device_field,
     malformed_device,
 )

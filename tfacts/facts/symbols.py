@@ -94,7 +94,7 @@ def initializer(ids: Numbering) -> Iterable[Row]:
 
 
 def bound_input(ids: Numbering) -> Iterable[Row]:
-    for op, _ in ids.by_name.get("func.func", ()):
+    for op, _ in ids.named(FUNCTIONS.__contains__):
         for value, attributes in zip(op.body.arguments if op.regions[0] else (), argument_attributes(op), strict=False):
             targets = _targets(ids, op, attributes.get("tf_saved_model.bound_input", ""))
             yield from ((ids.values[value], target) for target in targets if value in ids.values)

@@ -10,6 +10,8 @@ UNIT = "unit"
 STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 BARE_NAME = r"[A-Za-z_][A-Za-z0-9_$.]*+"
 
+DEFERRED_CONSTANT = re.compile("dense<\0([0-9]+)>")
+
 _STRING = re.compile(STRING)
 _IS_BARE = re.compile(BARE_NAME).fullmatch
 _SYMBOL = rf"@(?:{BARE_NAME}|{STRING})"
@@ -22,7 +24,10 @@ _NAMED_ESCAPES = {b"n": b"\n", b"t": b"\t"}
 
 
 def quote(text: str) -> str:
-    data = text.encode("utf-8", "surrogateescape")
+    return quote_bytes(text.encode("utf-8", "surrogateescape"))
+
+
+def quote_bytes(data: bytes) -> str:
     escaped = _NEEDS_ESCAPE.sub(lambda match: b"\\\\" if match[0] == b"\\" else b"\\%02X" % match[0][0], data)
     return f'"{escaped.decode("ascii")}"'
 
@@ -40,6 +45,11 @@ def unquote(literal: str) -> str:
 def as_string(attribute: str | None) -> str | None:
     match = _STRING.match(attribute) if attribute else None
     return unquote(match[0]) if match else None
+
+
+def deferred_constant(number: int) -> str:
+    """Stands for the elements of `Module.constants[number]` until they are printed. No other text holds a NUL."""
+    return f"dense<\0{number}>"
 
 
 def as_integer(attribute: str | None) -> int | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from tfacts.diagnostics import Place, Source
@@ -206,16 +206,16 @@ class Block:
             later.previous = earlier
 
 
-class Module:
-    """The content of one MLIR text."""
+class Module(NamedTuple):
+    """The content of one file."""
 
-    def __init__(self, root: Operation, location_aliases: Mapping[str, str], metadata: str) -> None:
-        self.root = root
-        self.location_aliases = location_aliases
-        self.metadata = metadata  # the `{-# ... #-}` section, which holds the data of `dense_resource` constants
+    root: Operation
+    location_aliases: Mapping[str, str] = {}
+    metadata: str = ""  # the `{-# ... #-}` section, which holds the data of `dense_resource` constants
+    constants: Sequence[Callable[[], str]] = ()  # each spells a large constant that was left undecoded
 
     def clone(self) -> Module:
-        return Module(self.root.clone({}), self.location_aliases, self.metadata)
+        return self._replace(root=self.root.clone({}))
 
 
 def with_defaults(name: str, attributes: Attributes) -> Attributes:

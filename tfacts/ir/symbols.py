@@ -6,6 +6,7 @@ from collections.abc import Container, Sequence
 from itertools import count
 
 from tfacts.ir.core import Operation
+from tfacts.ir.entry_points import GraphNames
 from tfacts.ir.functions import symbol_name
 
 
@@ -14,6 +15,14 @@ class Symbols:
 
     def __init__(self) -> None:
         self._tables: dict[Operation, dict[str, Operation]] = {}
+        self._graphs: dict[Operation, GraphNames] = {}
+
+    def graph_names(self, user: Operation) -> GraphNames:
+        """The nodes of the graph that stands beside an op."""
+        module = user.parent or user
+        if module not in self._graphs:
+            self._graphs[module] = GraphNames(module)
+        return self._graphs[module]
 
     def table(self, module: Operation) -> dict[str, Operation]:
         if module not in self._tables:

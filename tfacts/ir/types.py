@@ -33,6 +33,7 @@ _DEREFERENCED = {
     **{f"int{bits}": f"i{bits}" for bits in (2, 4, 8, 16, 32, 64)},
     **{f"uint{bits}": f"ui{bits}" for bits in (2, 4, 8, 16, 32, 64)},
 }
+_REFERENCED = {element: name for name, element in _DEREFERENCED.items()}
 
 
 class TensorType(NamedTuple):
@@ -89,6 +90,12 @@ def dereference(element: str) -> str:
     """The element type that a reference holds; any other element type unchanged."""
     match = _REFERENCE.fullmatch(element)
     return _DEREFERENCED.get(match[1], f"!tf_type.{match[1]}") if match else element
+
+
+def reference_to(element: str) -> str:
+    if _REFERENCE.fullmatch(element):
+        return element
+    return f"!tf_type.{_REFERENCED.get(element) or element.removeprefix('!tf_type.')}ref"
 
 
 def are_compatible(left: str, right: str) -> bool:

@@ -84,20 +84,20 @@ class OpInfo(NamedTuple):
     effects: tuple[Effect, ...] | None  # None if it may do anything
 
 
-def _lines(name: str) -> list[list[str]]:
+def read_table(name: str) -> list[list[str]]:
     text = Path(__file__).with_name(name).read_text(encoding="utf-8")
     return [line.split("\t") for line in text.splitlines() if not line.startswith("#")]
 
 
 @cache
 def _signatures() -> dict[str, str]:
-    return dict(_lines("signatures.tsv"))
+    return dict(read_table("signatures.tsv"))
 
 
 @cache
 def _effects() -> dict[str, list[Effect]]:
     effects: dict[str, list[Effect]] = {}
-    for state, group, accesses, ops in _lines("effects.tsv"):
+    for state, group, accesses, ops in read_table("effects.tsv"):
         declared = [Effect(access, state, None if group == "-" else group) for access in accesses.split("+")]
         for op in ops.split():
             effects.setdefault(f"tf.{op}", []).extend(declared)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.attributes import STRING, as_string, format_symbol, unquote
 from tfacts.ir.core import Block, Module, Operation, Value
+from tfacts.ir.entry_points import ENTRY_POINT, EntryPoint
 from tfacts.ir.functions import symbol_name
 from tfacts.ir.structure import without_controls
 
@@ -19,7 +20,7 @@ class Entity(NamedTuple):
 
     id: int  # its number in the facts
     name: str
-    location: str  # file:line:col
+    location: str  # file:line:col, or file:node@function
 
     def __str__(self) -> str:
         return f"{self.name} at {self.location}"
@@ -65,6 +66,8 @@ def _describe(entity: Operation | Value | Block, module: Module) -> tuple[str, s
 
 
 def _op_name(op: Operation, module: Module) -> str:
+    if op.name == ENTRY_POINT:
+        return f"{EntryPoint.of(op).role} {EntryPoint.of(op).name}"
     if "sym_name" in op.attributes:
         return format_symbol(symbol_name(op))
     label = (

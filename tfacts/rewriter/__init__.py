@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
+from typing import NamedTuple
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.diagnostics import Diagnostic, InputError, RewriteRefused, suggestion
@@ -14,6 +15,7 @@ from tfacts.ir.core import Module
 from tfacts.ir.verifier import verify
 from tfacts.rewriter import passes
 from tfacts.rewriter.base import Pass
+from tfacts.rewriter.summaries import census, describe_change
 
 _ONE_PASS = r"\s*([\w-]+)\s*(?:\{([^{}]*)\})?\s*"
 
@@ -39,16 +41,25 @@ def parse_passes(specifications: Iterable[str]) -> list[Pass]:
     return chosen
 
 
-def run_passes(module: Module, chosen: Iterable[Pass]) -> list[Diagnostic]:
-    """Edit a module in place, and give the passes' remarks. If this raises, the module may be half edited."""
-    remarks = []
+class Outcome(NamedTuple):
+    remarks: list[Diagnostic]
+    summary: list[str]  # a line for each pass
+
+
+def run_passes(module: Module, chosen: Iterable[Pass]) -> Outcome:
+    """Edit a module in place. If this raises, the module may be half edited."""
+    outcome, before = Outcome([], []), census(module)
     for each in chosen:
         analysis = Analysis(module, each.options())
-        remarks += each.remarks(analysis)
+        outcome.remarks.extend(each.remarks(analysis))
+        own_words = each.summarize(analysis)
         each.apply(analysis)
         try:
             verify(module)
         except InputError as error:
             place, _, message = error.diagnostics[0]
             raise RewriteRefused(place, f"'{each.name}' would give an invalid module: {message}") from None
-    return remarks
+        after = census(module)
+        outcome.summary.append(f"{each.name}: {describe_change(before, after, own_words)}")
+        before = after
+    return outcome

@@ -38,6 +38,10 @@ class Pass(ABC):
         """What the user should know of a rewrite that goes ahead. This is asked before `apply`."""
         return []
 
+    def summarize(self, analysis: Analysis) -> str:
+        """What the pass is about to do, if a count of ops would not say it. This is asked before `apply`."""
+        return ""
+
     @classmethod
     def option_fields(cls) -> dict[str, Field[Any]]:
         return {each.name.replace("_", "-"): each for each in fields(cls)}

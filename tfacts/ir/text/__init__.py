@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 
 from tfacts.diagnostics import InputError, Place, Source
+from tfacts.ir.attributes import DEFERRED_CONSTANT
 from tfacts.ir.core import Module, Operation
 from tfacts.ir.text.dialects import SYNTAX
 from tfacts.ir.text.parser import Parser
@@ -42,4 +43,5 @@ def print_module(module: Module, generic: bool = False, locations: bool = False)
 
 def print_operations(module: Module, ops: Iterable[Operation]) -> list[str]:
     """Each op as it stands in the printed module, for messages."""
-    return list(map(Printer(module, SYNTAX).operation, ops))
+    printer = Printer(module, SYNTAX)
+    return [DEFERRED_CONSTANT.sub("dense<...>", printer.operation(op)) for op in ops]

@@ -11,7 +11,7 @@ from tfacts.ir.text.numbers import format_number
 from tfacts.ir.types import as_tensor
 
 NUMBER = r"-?(?:0x[0-9A-Fa-f]+|[0-9]+(?:\.[0-9]*(?:[eE][-+]?[0-9]+)?)?)"
-_MOST_ELEMENTS = 100  # above this, MLIR prints hexadecimal
+MOST_ELEMENTS = 100  # above this, MLIR prints hexadecimal
 _ELEMENT = re.compile(rf"{STRING}|\(\s*{NUMBER}\s*,\s*{NUMBER}\s*\)|{NUMBER}|true|false")
 
 
@@ -24,15 +24,15 @@ def format_dense(body: str, type: str) -> str:
     if tensor.shape is None or len(sizes) < len(tensor.shape):
         raise ValueError(f"a constant needs a static shape, which {type} lacks")
     is_list = body.startswith("[")
-    if body.startswith('"') or (is_list and prod(sizes) > _MOST_ELEMENTS):
+    if body.startswith('"') or (is_list and prod(sizes) > MOST_ELEMENTS):
         return body
     elements = [_format_element(element, tensor.element) for element in _ELEMENT.findall(body)]
     layout = "".join(_ELEMENT.sub("#", body).split())
     if prod(sizes) == 0 and not layout.strip("[],"):
         return ""
-    if layout != "#" and (prod(sizes) != len(elements) or layout != _nest(["#"] * len(elements), sizes, ",")):
+    if layout != "#" and (prod(sizes) != len(elements) or layout != nest(["#"] * len(elements), sizes, ",")):
         raise ValueError(f"these elements do not make a {type}")
-    return elements[0] if len(set(elements)) == 1 else _nest(elements, sizes, ", ")
+    return elements[0] if len(set(elements)) == 1 else nest(elements, sizes)
 
 
 def _format_element(element: str, type: str) -> str:
@@ -44,7 +44,7 @@ def _format_element(element: str, type: str) -> str:
     return format_number(element, type)
 
 
-def _nest(elements: list[str], sizes: Sequence[int], separator: str) -> str:
+def nest(elements: list[str], sizes: Sequence[int], separator: str = ", ") -> str:
     for size in reversed(sizes):
         rows = (elements[start : start + size] for start in range(0, len(elements), size or 1))
         elements = [f"[{separator.join(row)}]" for row in rows]

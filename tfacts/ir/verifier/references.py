@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from tfacts.diagnostics import suggestion
 from tfacts.ir.attributes import as_array, as_string, format_symbol, symbol_paths
 from tfacts.ir.core import Operation
+from tfacts.ir.entry_points import ASSET, ENTRY_POINT, ROLES, Asset, EntryPoint, GraphNames
 from tfacts.ir.functions import argument_attributes, symbol_name
+from tfacts.ir.structure import FUNCTIONS
 from tfacts.ir.symbols import Symbols
 from tfacts.ir.verifier.faults import fault
 
@@ -14,19 +17,34 @@ def check_references(op: Operation, symbols: Symbols) -> None:
         _check_unique(op)
     elif op.name == "tf_saved_model.session_initializer":
         for reference in as_array(op.attributes["initializers"]):
-            _require(op, reference, symbols, "initializer", "func.func")
+            _require(op, reference, symbols, "initializer", FUNCTIONS)
     elif op.name == "func.constant":
         _require(op, op.attributes["value"], symbols, "function", "func.func")
-    elif op.name == "func.func" and "tf_saved_model.bound_input" in op.attributes.get("arg_attrs", ""):
+    elif op.name in (ENTRY_POINT, ASSET):
+        _check_graph_names(op, symbols.graph_names(op))
+    elif op.name in FUNCTIONS and "tf_saved_model.bound_input" in op.attributes.get("arg_attrs", ""):
         for attributes in argument_attributes(op):
             if bound := attributes.get("tf_saved_model.bound_input"):
                 _require(op, bound, symbols, "bound input", "tf_saved_model.")
 
 
-def _require(op: Operation, reference: str, symbols: Symbols, role: str, name_prefix: str) -> None:
+def _require(op: Operation, reference: str, symbols: Symbols, role: str, name_prefix: str | tuple[str, ...]) -> None:
     target = symbols.resolve(op, symbol_paths(reference)[0]) if reference.startswith("@") else None
     if target is None or not target.name.startswith(name_prefix):
         raise fault(op, f"names the {role} {reference}, which the module does not define")
+
+
+def _check_graph_names(op: Operation, names: GraphNames) -> None:
+    if names.graph is None:  # it has been converted, and these ops no longer mean anything
+        return
+    entry = EntryPoint.of(op) if op.name == ENTRY_POINT else None
+    if entry and entry.role not in ROLES:
+        raise fault(op, f"needs one of the roles {', '.join(ROLES)}")
+    tensors = [*entry.feeds.values(), *entry.fetches.values()] if entry else [Asset.of(op).tensor]
+    missing = [name for name in tensors if names.tensor(name) is None]
+    missing += (name for name in (entry.targets if entry else ()) if names.node(name) is None)
+    if missing:
+        raise fault(op, f"names '{missing[0]}', which is not in the graph{suggestion(missing[0], names.nodes)}")
 
 
 def _check_unique(module: Operation) -> None:

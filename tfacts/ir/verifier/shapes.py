@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tfacts.ir.attributes import as_integer, as_sizes, as_string
 from tfacts.ir.core import Block, Operation, Value, types_of
+from tfacts.ir.entry_points import ASSET, ENTRY_POINT
 from tfacts.ir.functions import function_type, visibility
 from tfacts.ir.structure import FUNCTIONS, data_operands, is_terminator, kind_of
 from tfacts.ir.transfers import operand_segments
@@ -42,6 +43,8 @@ _IN_GRAPH = _Shape(parents=("tf_executor.graph",))
 _DEVICE_REGION = _Shape(1, ("tf_device.return",))
 _SYMBOL = _Shape(attributes={"sym_name": "a string"})
 _SHAPES = {
+    ASSET: _Shape(parents=("builtin.module",), attributes={"tensor": "a string", "filename": "a string"}),
+    ENTRY_POINT: _Shape(parents=("builtin.module",), attributes={"name": "a string", "role": "a string"}),
     "arith.constant": _Shape(attributes={"value": "a value"}, results=1),
     "builtin.module": _Shape(1, results=0),
     "builtin.unrealized_conversion_cast": _Shape(),

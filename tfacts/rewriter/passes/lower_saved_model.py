@@ -22,6 +22,10 @@ class LowerSavedModel(Pass):
         False, "Hoist every read that the rules prove safe, not only those TensorFlow would."
     )
 
+    def summarize(self, analysis: Analysis) -> str:
+        hoisted = f"hoisted {len(analysis.numbered('hoistable')):,} op(s); " if self.hoist_invariant_ops else ""
+        return f"{hoisted}exported {len(analysis.numbered('exported_name')) if analysis['lowered_module'] else 0} function(s)"
+
     def apply(self, analysis: Analysis) -> None:
         lowering = Lowering(analysis) if analysis["lowered_module"] else None
         if self.hoist_invariant_ops:

@@ -1,0 +1,86 @@
+"""Finds the model in a folder, and tells formats apart by their content."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from pathlib import Path
+
+from tfacts.diagnostics import InputError, decode
+
+_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt", "saved_model.cpb")
+_EXPORT = "load it in Keras and call model.export(FOLDER) to get a SavedModel"
+_ORIGINAL = "give tfacts the SavedModel that it was converted from"
+_UNPACK = "unpack it, and give tfacts the folder that holds saved_model.pb"
+ONNX = f"this is an ONNX model; {_ORIGINAL}"
+_OTHER_FORMATS = [
+    (rb"(?:\xef\xbb\xbf)?version https://git-lfs", "this is a Git LFS pointer, not the model; run 'git lfs pull'"),
+    (rb"PK\x03\x04.{26}(?:metadata\.json|config\.json|model\.weights)", f"this is a .keras archive; {_EXPORT}"),
+    (rb"PK\x03\x04", f"this is a zip archive. If it is a .keras model, {_EXPORT}; otherwise {_UNPACK}"),
+    (rb"\x89HDF\r\n", f"this is an HDF5 (.h5) file of Keras; {_EXPORT}"),
+    (rb"....TFL3", f"this is a TensorFlow Lite (.tflite) model; {_ORIGINAL}"),
+    (rb"ML\xefR", "this is MLIR bytecode; print it as text first, with mlir-opt or tf-opt"),
+    (rb"\x1f\x8b|.{257}ustar", f"this is a tar or gzip archive; {_UNPACK}"),
+]
+_CHUNKED = "this is a chunked SavedModel; save it again without the option experimental_image_format"
+_OTHER_FORMATS.append((rb"\x83\xaf\x70\xd1\x0d\x88\x4a\x3f", _CHUNKED))
+_FIRST_FIELD = re.compile(r"(?:\s|#[^\n]*+)*+(\w+)\s*[:{<]")
+_TEXT_MESSAGES = {
+    **dict.fromkeys(("saved_model_schema_version", "meta_graphs"), "SavedModel"),
+    **dict.fromkeys(("meta_info_def", "graph_def", "saver_def", "collection_def", "signature_def"), "MetaGraphDef"),
+    **dict.fromkeys(("node", "library", "versions", "version"), "GraphDef"),
+}
+_HEAD = 1 << 16
+
+
+def find_model(path: Path) -> Path:
+    """The file itself; or the model in a folder; or, as TF Serving chooses, in its highest numbered version."""
+    try:
+        if not path.is_dir():
+            return path
+        children = sorted(path.iterdir())
+        versions = [child for child in children if child.name.isascii() and child.name.isdigit()]
+        folders = [path, *sorted(versions, key=lambda child: -int(child.name))]
+        found = next((folder / name for folder in folders for name in _MODEL_FILES if (folder / name).is_file()), None)
+        if found is None:
+            raise InputError(
+                path, f"this folder holds no saved_model.pb, and no numbered version that does{_hint(children)}"
+            )
+    except OSError as error:
+        raise InputError(path, f"cannot read: {(error.strerror or str(error)).lower()}") from None
+    if not found.resolve().is_relative_to(found.parent.resolve()):
+        raise InputError(
+            found, "this is a link to a file outside the model's folder; to follow it, name this file itself"
+        )
+    if found.suffix == ".cpb":
+        raise InputError(found, _CHUNKED)
+    return found
+
+
+def _hint(children: list[Path]) -> str:
+    for child in children:
+        if child.suffix in (".keras", ".h5"):
+            return f". {child.name} is a Keras model; {_EXPORT}"
+        if child.suffix in (".pb", ".pbtxt", ".meta", ".mlir") and child.name not in (
+            "fingerprint.pb",
+            "keras_metadata.pb",
+        ):
+            return f"; did you mean {child}?"
+    return "; give the folder that model.export() or tf.saved_model.save() wrote"
+
+
+def refuse_other_formats(place: str, data: bytes) -> None:
+    for pattern, message in _OTHER_FORMATS:
+        if re.match(pattern, data, re.DOTALL):
+            raise InputError(place, message)
+
+
+def is_binary(data: bytes) -> bool:
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return not is_utf16 and re.search(rb"[\0-\x08\x0e-\x1a]", data[:_HEAD]) is not None
+
+
+def text_message_type(data: bytes) -> str | None:
+    """The message that a text in protobuf's format holds; None for any other text."""
+    first = _FIRST_FIELD.match(decode(data[:_HEAD]))
+    return _TEXT_MESSAGES.get(first[1]) if first else None

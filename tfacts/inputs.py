@@ -1,0 +1,62 @@
+"""Turns the content of an input, whatever its format, into verified modules."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from tfacts.diagnostics import InputError, Place, Source, as_source, read_input
+from tfacts.graphdef.formats import find_model, is_binary, refuse_other_formats, text_message_type
+from tfacts.ir.core import Module
+from tfacts.ir.text import is_blank, parse_module, split_source
+from tfacts.ir.verifier import verify
+from tfacts.memory import collector_paused
+
+
+class Selection(NamedTuple):
+    """Which graph of a protobuf model to read, and how it is entered."""
+
+    tags: Sequence[str] | None = None
+    inputs: Sequence[str] = ()
+    outputs: Sequence[str] = ()
+    init: Sequence[str] = ()
+
+
+def read_model_file(path: str | Path) -> tuple[str, bytes]:
+    return read_input(path if path == "-" else find_model(Path(path)))
+
+
+def module_readers(name: str, data: bytes, selection: Selection, split: bool) -> list[Callable[[], Module]]:
+    """One reader for the input; with `split`, one for each part of an MLIR text, which may be empty."""
+    refuse_other_formats(name, data)
+    if is_binary(data) or text_message_type(data):
+        return [partial(_read_protobuf, name, data, selection)]
+    if selection.tags is not None or any(selection):
+        raise InputError(name, "this is read as MLIR, to which --tags, --input, --output and --init do not apply")
+    return text_readers(as_source(name, data), split)
+
+
+def text_readers(source: Source, split: bool) -> list[Callable[[], Module]]:
+    if is_blank(source):
+        raise InputError(Place(source, 0), "the input is empty: it holds no operation")
+    return [partial(_read_mlir, source, stretch) for stretch in (split_source(source) if split else [None])]
+
+
+@collector_paused()
+def _read_mlir(source: Source, stretch: range | None) -> Module:
+    module = parse_module(source, stretch)
+    verify(module)
+    return module
+
+
+@collector_paused()
+def _read_protobuf(name: str, data: bytes, selection: Selection) -> Module:
+    from tfacts.graphdef.reader import import_message, parse_binary, parse_text
+
+    kind = None if is_binary(data) else text_message_type(data)
+    message = parse_text(as_source(name, data), kind) if kind else parse_binary(name, data)
+    module = import_message(name, message, **selection._asdict())
+    verify(module)
+    return module
