@@ -1,4 +1,5 @@
 import json
+import pickle
 from pathlib import Path
 
 import pytest
@@ -45,7 +46,7 @@ def test_a_name_cannot_break_a_table(cli):
     [
         (["rewrite", "missing.mlir"], "", "missing.mlir: error: cannot read: no such file"),
         (["rewrite", "-"], "", "<stdin>:1:1: error: the input is empty"),
-        (["rewrite", "-"], "\0\1", "<stdin>: error: this is a binary file"),
+        (["rewrite", "-"], "\0\1", "<stdin>: error: this file is truncated or corrupt"),
         (["query", "-", "op"], "func.func @f( {", "<stdin>:1:15: error: expected a type"),
         (["query", EXAMPLE, "readonly"], "", "did you mean 'read_only'?"),
         (["rewrite", EXAMPLE, "--pass", "tfrt-lower-savedmodel"], "", "did you mean 'tfrt-lower-tf-savedmodel'?"),
@@ -74,3 +75,8 @@ def test_a_refusal_exits_1_and_leaves_the_output_file(cli, tmp_path):
 def test_a_file_saved_on_windows_is_the_same_model(tmp_path, encoding):
     (tmp_path / "saved.mlir").write_text(Path(EXAMPLE).read_text(), encoding=encoding, newline="\r\n")
     assert tfacts.load(tmp_path / "saved.mlir").to_mlir() == tfacts.load(EXAMPLE).to_mlir()
+
+
+def test_an_error_survives_a_process_pool():
+    error = tfacts.InputError("m.mlir:1:1", "wrong", [("m.mlir:2:1", "because")])
+    assert str(pickle.loads(pickle.dumps(error))) == "m.mlir:1:1: error: wrong\nm.mlir:2:1: note: because"

@@ -4,7 +4,7 @@ import tfacts
 from tfacts.datalog.__main__ import main
 from tfacts.datalog.engine import Database, load_program
 from tfacts.datalog.engine.fact_files import file_format, read_rows
-from tfacts.diagnostics import read_source
+from tfacts.files import read_source
 
 
 def test_exported_rules_give_the_same_rows_from_the_files(cli, tmp_path):

@@ -7,14 +7,8 @@ from pathlib import Path
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.export import write_facts
-from tfacts.diagnostics import (
-    Diagnostic,
-    InputError,
-    RewriteRefused,
-    Source,
-    TfactsError,
-    suggestion,
-)
+from tfacts.diagnostics import Diagnostic, InputError, RewriteRefused, TfactsError, suggestion
+from tfacts.files import as_source
 from tfacts.inputs import Selection, module_readers, read_model_file, text_readers
 from tfacts.ir.core import Module
 from tfacts.ir.text import print_module
@@ -88,7 +82,7 @@ def load(
 
 def parse(text: str, name: str = "<text>") -> Model:
     """Read and verify MLIR text. `name` stands for the file in locations."""
-    (read,) = text_readers(Source(name, text), split=False)
+    (read,) = text_readers(as_source(name, text), split=False)
     return Model(read())
 
 

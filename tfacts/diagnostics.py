@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import codecs
 import re
-import sys
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple, Self
 
 
@@ -59,7 +56,7 @@ class TfactsError(Exception):
     def __init__(self, place: object, message: str, notes: Sequence[tuple[object, str]] = ()) -> None:
         self.diagnostics = [Diagnostic(str(place), "error", message)]
         self.diagnostics += [Diagnostic(str(where), "note", note) for where, note in notes]
-        super().__init__()
+        super().__init__(str(place), message)
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.diagnostics))
@@ -88,58 +85,3 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 
     close = get_close_matches(name, sorted(known), n=1)
     return f"; did you mean '{close[0]}'?" if close else ""
-
-
-def read_bytes(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise InputError(path, f"cannot read: {(error.strerror or str(error)).lower()}") from None
-
-
-def decode(data: bytes) -> str:
-    """Text as editors and shells save it. Bytes that are not UTF-8 are kept, as surrogates."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace")
-    return data.decode("utf-8-sig", "surrogateescape")
-
-
-def read_input(path: str | Path) -> tuple[str, bytes]:
-    """The name and content of a file, or of standard input for `-`."""
-    return ("<stdin>", sys.stdin.buffer.read()) if path == "-" else (str(path), read_bytes(Path(path)))
-
-
-def as_source(name: str, data: bytes) -> Source:
-    text = decode(data)
-    return Source(name, text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text)
-
-
-def read_source(path: str | Path) -> Source:
-    return as_source(*read_input(path))
-
-
-def write_text(path: Path, text: str) -> None:
-    """Write a file whole or not at all, so that a failure leaves the old one."""
-    data = text.encode("utf-8", "surrogateescape")
-    try:
-        if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
-            path.write_bytes(data)
-            return
-        target = path.resolve()
-        partial = target.with_name(f".{target.name}.partial")
-        try:
-            partial.write_bytes(data)
-            if target.exists():
-                partial.chmod(target.stat().st_mode)
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(path, f"cannot write: {(error.strerror or str(error)).lower()}") from None
-
-
-def make_directory(path: Path) -> None:
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(path, f"cannot make the folder: {(error.strerror or str(error)).lower()}") from None

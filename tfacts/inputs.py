@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from tfacts.diagnostics import InputError, Place, Source, as_source, read_input
+from tfacts.diagnostics import InputError, Place, Source
+from tfacts.files import as_source, read_input
 from tfacts.graphdef.formats import find_model, is_binary, refuse_other_formats, text_message_type
 from tfacts.ir.core import Module
 from tfacts.ir.text import is_blank, parse_module, split_source

@@ -91,7 +91,7 @@ def signatures() -> dict[str, object]:
 
 def definitions() -> dict[str, object]:
     def without_trailing_defaults(arguments: Any) -> list[Any]:
-        return [each[: 4 if each.is_reference else 3 if each.count else 2] for each in arguments]
+        return [each[: 4 if each.is_reference else 3 if each.repeats else 2] for each in arguments]
 
     found = {op.name: read_op_def(op) for op in registry()}
     return {name: [*map(without_trailing_defaults, each[:2]), each.defaults] for name, each in found.items()}

@@ -1,7 +1,8 @@
 import pytest
 
 from tfacts.datalog.engine import Database, load_program
-from tfacts.diagnostics import InputError, Source, read_source
+from tfacts.diagnostics import InputError, Source
+from tfacts.files import read_source
 
 EDGES = """
 .decl edge(from: number, to: number)

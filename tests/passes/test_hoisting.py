@@ -168,3 +168,41 @@ def test_every_op_is_hoistable_or_has_a_reason():
     example = tfacts.load("examples/ranker.mlir")
     ids = {name: {row[0].id for row in example.query(name).rows} for name in ("in_function", "hoistable", "stays")}
     assert ids["hoistable"] == ids["in_function"] - ids["stays"] != set()
+
+
+@pytest.mark.parametrize(
+    "guard",
+    [
+        f'%p = "x.scalar"(%c) : (!b) -> i1\n cf.cond_br %p, ^yes, ^no\n ^yes:\n {read("%v", "%h")}\n return\n ^no:',
+        f'"x.when"(%c) ({{ {read("%v", "%h")} }}) : (!b) -> ()',
+        """tf_executor.graph {
+            %no, %yes, %c0 = tf_executor.Switch %c, %c : !b
+            %pivot, %c1 = tf_executor.island wraps "tf.Identity"(%yes) : (!b) -> !b
+            %v, %c2 = tf_executor.island(%c1) wraps "tf.ReadVariableOp"(%h) : (!h) -> !f
+            tf_executor.fetch %c2 : !tf_executor.control }""",
+    ],
+    ids=["blocks", "unknown region", "switch"],
+)
+def test_any_kind_of_guard_keeps_the_read_of_a_tested_variable(guard):
+    text = (
+        f'func.func @f() {{ {variable("%h", "v")}\n %c = "tf.VarIsInitializedOp"(%h) : (!h) -> !b\n {guard}\n return }}'
+    )
+    assert READ not in hoisted(text)
+
+
+def test_a_guarded_call_that_asserts_stays_and_so_does_a_call_of_a_declaration():
+    text = f"""
+        func.func @f(%c: !b) {{ {constant("%no", "false", "!b")}
+          "tf.IfRegion"(%c) ({{ "tf.PartitionedCall"(%no) {{f = @fail}} : (!b) -> ()\n "tf.Yield"() : () -> () }},
+                             {{ "tf.Yield"() : () -> () }}) : (!b) -> ()
+          "tf.PartitionedCall"(%no) {{f = @unseen}} : (!b) -> ()\n return }}
+        func.func private @fail(%c: !b) {{ "tf.Assert"(%c) : (!b) -> ()\n return }}
+        func.func private @unseen(!b)"""
+    assert hoisted(text) == ["tf.Const"]
+
+
+def test_a_cycle_in_an_unreachable_block_stays():
+    text = (
+        'func.func @f() { return\n ^dead:\n %a = "tf.Neg"(%b) : (!f) -> !f\n %b = "tf.Neg"(%a) : (!f) -> !f\n return }'
+    )
+    assert hoisted(text) == []

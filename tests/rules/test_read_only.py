@@ -149,3 +149,11 @@ def test_reads_and_writes_name_the_op_and_the_call_that_leads_to_it():
     text = with_two_variables("call @copy(%a, %b) : (!h, !h) -> ()")
     assert rows(text, "writes") == {("func.call", "b"), ("tf.AssignVariableOp", "b")}
     assert rows(text, "reads") == {("func.call", "a"), ("tf.ReadVariableOp", "a")}
+
+
+def test_a_function_that_a_dataset_keeps_may_run_on_a_request():
+    text = f"""
+        "tf_saved_model.session_initializer"() {{initializers = [@init]}} : () -> ()
+        func.func @init() {{ "tf.KeepForLater"() {{f = @count}} : () -> ()\n return }}
+        func.func private @count(%x: !f) {{ {variable("%h", "seen")}\n {WRITE}\n return }}"""
+    assert rows(text, "read_only") == set()

@@ -1,4 +1,4 @@
-"""The command line. Each command is a few calls of the public API."""
+"""The command line."""
 
 from __future__ import annotations
 

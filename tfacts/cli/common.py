@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from tfacts.diagnostics import InputError, write_text
+from tfacts.files import write_standard_output, write_text
 from tfacts.inputs import Selection
 
 Input = Annotated[
@@ -44,13 +43,7 @@ def selection(
 
 
 def emit(text: str, output: str) -> None:
-    if output != "-":
+    if output == "-":
+        write_standard_output(text)
+    else:
         write_text(Path(output), text)
-        return
-    try:
-        sys.stdout.buffer.write(text.encode("utf-8", "surrogateescape"))
-        sys.stdout.buffer.flush()
-    except BrokenPipeError:
-        raise  # the reader has seen enough; typer ends quietly
-    except OSError as error:
-        raise InputError("<stdout>", f"cannot write: {(error.strerror or str(error)).lower()}") from None

@@ -12,7 +12,8 @@ import typer
 from tfacts.api import Model
 from tfacts.cli.common import emit
 from tfacts.cli.expectations import unmet_expectations
-from tfacts.diagnostics import Diagnostic, InputError, TfactsError, as_source, suggestion
+from tfacts.diagnostics import Diagnostic, InputError, TfactsError, suggestion
+from tfacts.files import as_source
 from tfacts.inputs import Selection, module_readers, read_model_file
 from tfacts.ir.text import SPLIT_MARKER
 from tfacts.rewriter import known_passes, parse_passes

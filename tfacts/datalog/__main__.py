@@ -9,7 +9,8 @@ from pathlib import Path
 
 from tfacts.datalog.engine import Database, Program, Row, load_program
 from tfacts.datalog.engine.fact_files import file_format, format_rows, read_rows
-from tfacts.diagnostics import TfactsError, make_directory, read_source, write_text
+from tfacts.diagnostics import TfactsError
+from tfacts.files import make_directory, read_source, write_standard_output, write_text
 
 
 def run(program: Program, facts: Path, output: str) -> None:
@@ -29,19 +30,15 @@ def run(program: Program, facts: Path, output: str) -> None:
         name = directive.relation
         columns = [column.name for column in program.declarations[name].columns]
         if directive.kind == "printsize":
-            _show(f"{name}\t{len(rows)}\n")
+            write_standard_output(f"{name}\t{len(rows)}\n")
         elif output == "-" or directive.parameters.get("IO") == "stdout":
             rule = "=" * 15
-            _show(f"{'-' * 15}\n{name}\n{form.delimiter.join(columns)}\n{rule}\n")
-            _show(f"{format_rows(rows, columns, form._replace(headers=False))}{rule}\n")
+            write_standard_output(f"{'-' * 15}\n{name}\n{form.delimiter.join(columns)}\n{rule}\n")
+            write_standard_output(f"{format_rows(rows, columns, form._replace(headers=False))}{rule}\n")
         else:
             make_directory(Path(output))
             path = Path(output, directive.parameters.get("filename", f"{name}.csv"))
             write_text(path, format_rows(rows, columns, form))
-
-
-def _show(text: str) -> None:
-    sys.stdout.buffer.write(text.encode("utf-8", "surrogateescape"))
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -9,7 +9,8 @@ from typing import Any
 
 from tfacts import facts
 from tfacts.datalog.engine import Database, Program, Row, load_program
-from tfacts.diagnostics import Source, read_source
+from tfacts.diagnostics import Source
+from tfacts.files import read_source
 from tfacts.ir.core import Module
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from tfacts.datalog.analysis import Analysis, rule_sources
 from tfacts.datalog.engine.fact_files import file_format, format_rows
-from tfacts.diagnostics import make_directory, write_text
 from tfacts.facts import FORMAT_VERSION
+from tfacts.files import make_directory, write_text
 
 RULES_FILE = "rules.dl"
 

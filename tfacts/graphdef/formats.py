@@ -6,7 +6,8 @@ import codecs
 import re
 from pathlib import Path
 
-from tfacts.diagnostics import InputError, decode
+from tfacts.diagnostics import InputError
+from tfacts.files import cannot, decode
 
 _MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt", "saved_model.cpb")
 _EXPORT = "load it in Keras and call model.export(FOLDER) to get a SavedModel"
@@ -47,7 +48,7 @@ def find_model(path: Path) -> Path:
                 path, f"this folder holds no saved_model.pb, and no numbered version that does{_hint(children)}"
             )
     except OSError as error:
-        raise InputError(path, f"cannot read: {(error.strerror or str(error)).lower()}") from None
+        raise cannot(path, "read", error) from None
     if not found.resolve().is_relative_to(found.parent.resolve()):
         raise InputError(
             found, "this is a link to a file outside the model's folder; to follow it, name this file itself"

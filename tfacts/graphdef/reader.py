@@ -37,7 +37,7 @@ def parse_binary(place: str, data: bytes) -> Message:
         raise InputError(
             place, "this file is truncated or corrupt, or is no TensorFlow model; copy or export it again"
         ) from None
-    if data.startswith(b"\x08") and any(field.field_number == _ONNX_GRAPH_FIELD for field in fields):
+    if data.startswith(b"\x08") and any(fields[i].field_number == _ONNX_GRAPH_FIELD for i in range(len(fields))):
         raise InputError(place, ONNX)
     raise InputError(
         place, "this protobuf holds no TensorFlow graph; if it is a truncated model, copy or export it again"

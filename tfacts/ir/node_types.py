@@ -28,7 +28,7 @@ def argument_types(arguments: Sequence[Argument], attributes: Attributes) -> lis
     groups = []
     for argument in arguments:
         element = attributes.get(argument.type[1:], "") if argument.type.startswith("$") else argument.type
-        count = as_integer(attributes.get(argument.count)) if argument.count else 1
+        count = as_integer(attributes.get(argument.repeats)) if argument.repeats else 1
         if count is None or not 0 <= count <= _MOST_VALUES or not element:
             return None
         elements = as_array(element) if element.startswith("[") else [element] * count

@@ -13,7 +13,7 @@ from tfacts.ops.table import read_table
 class Argument(NamedTuple):
     name: str
     type: str  # an element type, or `$` and the attribute that holds one or a list of them
-    count: str = ""  # the attribute that says how often it repeats
+    repeats: str = ""  # the attribute that says how often it repeats
     is_reference: bool = False
 
 

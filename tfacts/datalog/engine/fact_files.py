@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from tfacts.datalog.engine.functors import wrap
 from tfacts.datalog.engine.syntax import Directive, Row, unsupported
-from tfacts.diagnostics import InputError, Place, Source, decode, read_bytes
+from tfacts.diagnostics import InputError, Place, Source
+from tfacts.files import decode, read_bytes
 
 _NUMBER = re.compile(r" *[-+]?[0-9]{1,32} *")
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tfacts.datalog.engine.syntax import unsupported
-from tfacts.diagnostics import InputError, Place, Source, read_source
+from tfacts.diagnostics import InputError, Place, Source
+from tfacts.files import read_source
 
 _TOKEN = re.compile(
     r"""(?: \s+ | //(?!/)[^\n]* | /\*.*?\*/ )*+

@@ -14,6 +14,7 @@ from tfacts.ir.symbols import Symbols, free_name
 from tfacts.ir.types import TFG_CONTROL, FunctionType, dereference, element_type, is_reference
 from tfacts.rewriter.base import Pass
 from tfacts.rewriter.edits import insert_before
+from tfacts.rewriter.legalization import _set_versions
 
 _CHECKPOINT = "variables/variables"
 
@@ -56,7 +57,8 @@ class _Lifter:
         attributes = {"initializers": format_array(map(format_symbol, initializers))}
         for op in (build("tf_saved_model.session_initializer", graph.location, attributes=attributes), *functions):
             insert_before(graph, op)
-        module.set_attributes({"tf_saved_model.semantics": UNIT, "tf.versions": module_versions(graph)})
+        module.set_attributes({"tf_saved_model.semantics": UNIT})
+        _set_versions([graph])
         for op in (graph, *entries, *(op for op in module.body if op.name == ASSET)):
             op.erase()
 

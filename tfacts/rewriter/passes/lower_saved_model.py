@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from tfacts.datalog.analysis import Analysis
+from tfacts.diagnostics import Diagnostic
 from tfacts.rewriter.base import Pass, option
 from tfacts.rewriter.hoisting import Hoisting
 from tfacts.rewriter.saved_model import Lowering
@@ -22,9 +23,17 @@ class LowerSavedModel(Pass):
         False, "Hoist every read that the rules prove safe, not only those TensorFlow would."
     )
 
+    def remarks(self, analysis: Analysis) -> list[Diagnostic]:
+        if self.interprocedural and not self.hoist_invariant_ops:
+            return [
+                Diagnostic("--pass", "warning", "interprocedural=true does nothing without hoist-invariant-ops=true")
+            ]
+        return []
+
     def summarize(self, analysis: Analysis) -> str:
         hoisted = f"hoisted {len(analysis.numbered('hoistable')):,} op(s); " if self.hoist_invariant_ops else ""
-        return f"{hoisted}exported {len(analysis.numbered('exported_name')) if analysis['lowered_module'] else 0} function(s)"
+        exported = len(analysis["exported_name"]) if analysis["lowered_module"] else 0
+        return f"{hoisted}exported {exported} function(s)"
 
     def apply(self, analysis: Analysis) -> None:
         lowering = Lowering(analysis) if analysis["lowered_module"] else None

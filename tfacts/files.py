@@ -1,0 +1,80 @@
+"""Reads and writes files and the standard streams. A failure is an `InputError`."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import sys
+from pathlib import Path
+
+from tfacts.diagnostics import InputError, Source
+
+
+def cannot(place: object, action: str, error: OSError) -> InputError:
+    return InputError(place, f"cannot {action}: {(error.strerror or str(error)).lower()}")
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise cannot(path, "read", error) from None
+
+
+def decode(data: bytes) -> str:
+    """Text as editors and shells save it. Bytes that are not UTF-8 are kept, as surrogates."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", "replace")
+    return data.decode("utf-8-sig", "surrogateescape")
+
+
+def read_input(path: str | Path) -> tuple[str, bytes]:
+    """The name and content of a file, or of standard input for `-`."""
+    return ("<stdin>", sys.stdin.buffer.read()) if path == "-" else (str(path), read_bytes(Path(path)))
+
+
+def as_source(name: str, content: bytes | str) -> Source:
+    text = content.removeprefix("\ufeff") if isinstance(content, str) else decode(content)
+    return Source(name, text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text)
+
+
+def read_source(path: str | Path) -> Source:
+    return as_source(*read_input(path))
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write a file whole or not at all, so that a failure leaves the old one."""
+    data = text.encode("utf-8", "surrogateescape")
+    try:
+        if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
+            path.write_bytes(data)
+            return
+        target = path.resolve()
+        partial = target.with_name(f".{target.name}.partial")
+        try:
+            partial.write_bytes(data)
+            if target.exists():
+                partial.chmod(target.stat().st_mode)
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise cannot(path, "write", error) from None
+
+
+def make_directory(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise cannot(path, "make the folder", error) from None
+
+
+def write_standard_output(text: str) -> None:
+    """A reader that stops early, such as `head`, is no failure."""
+    try:
+        sys.stdout.buffer.write(text.encode("utf-8", "surrogateescape"))
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python tries again at exit
+        if not isinstance(error, BrokenPipeError):
+            raise cannot("<stdout>", "write", error) from None
