@@ -37,7 +37,7 @@ def argument_types(arguments: Sequence[Argument], attributes: Attributes) -> lis
 
 
 def result_types(op_type: str, definition: OpDef, attributes: Attributes) -> list[list[str]] | None:
-    """As `argument_types`, with the shapes that constants, placeholders and variables state."""
+    """As `argument_types`, with what constants, placeholders, variables and new lists state of their contents."""
     attributes = {**definition.defaults, **attributes}
     element, shape = attributes.get("dtype", ""), attributes.get("shape")
     if op_type == "Const" and as_tensor(type := attributes.get("value", "").rpartition("> : ")[2]):
@@ -48,4 +48,9 @@ def result_types(op_type: str, definition: OpDef, attributes: Attributes) -> lis
         return [[tensor_of(reference_to(element), shape)]]
     if op_type == "VarHandleOp" and (held := tensor_of(element, shape)) != UNTYPED:
         return [[f"tensor<!tf_type.resource<{held}>>"]]
+    if (
+        op_type in ("EmptyTensorList", "TensorListReserve")
+        and (held := tensor_of(attributes.get("element_dtype", ""))) != UNTYPED
+    ):
+        return [[f"tensor<!tf_type.variant<{held}>>"]]
     return argument_types(definition.outputs, attributes)

@@ -40,6 +40,8 @@ _STANDARD: dict[str, dict[str, Any]] = {
                     "gradient",
                     "is_stateful",
                     "res_attrs",
+                    "resource_arg_unique_ids_keys",
+                    "resource_arg_unique_ids_values",
                     "sym_name",
                 ],
             ),

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 
-from tfacts.ir.attributes import quote, rename_symbols
+from tfacts.ir.attributes import format_array, format_dictionary, quote, rename_symbols
 from tfacts.ir.core import Block, Operation, Value, types_of
 from tfacts.ir.functions import argument_attributes, format_attribute_list, result_attributes
 from tfacts.ir.symbols import Symbols, free_name
@@ -68,3 +69,13 @@ def _renumbered(values: Iterable[Value], dropped: Collection[int]) -> list[Value
     for index, value in enumerate(kept):
         value.index = index
     return kept
+
+
+def pass_on_versions(graph: Operation) -> None:
+    """Give a module the versions of its `tfg.graph`, which is about to go."""
+    assert graph.parent is not None
+    fields = dict(re.findall(r"(\w+) = (-?[0-9]+|\[[^]]*\])", graph.attributes["version"]))
+    bad_consumers = re.findall("-?[0-9]+", fields.get("bad_consumers", ""))
+    versions = {name: f"{fields.get(name, 0)} : i32" for name in ("producer", "min_consumer")}
+    versions["bad_consumers"] = format_array(f"{number} : i32" for number in bad_consumers)
+    graph.parent.set_attributes({"tf.versions": format_dictionary(versions)})

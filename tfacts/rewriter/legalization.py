@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from tfacts.datalog.analysis import Analysis
-from tfacts.ir.attributes import format_array, format_dictionary, format_symbol, quote
+from tfacts.ir.attributes import format_symbol, quote
 from tfacts.ir.core import Attributes, Block, Operation, Value, build, types_of
 from tfacts.ir.functions import (
     argument_attributes,
@@ -19,7 +18,7 @@ from tfacts.ir.functions import (
 )
 from tfacts.ir.symbols import Symbols, free_name
 from tfacts.ir.types import EXECUTOR_CONTROL, EXECUTOR_TOKEN, FunctionType
-from tfacts.rewriter.edits import drop_arguments, insert_before
+from tfacts.rewriter.edits import drop_arguments, insert_before, pass_on_versions
 from tfacts.rewriter.graph_order import order_uses_as_parsed, sort_depth_first
 from tfacts.rewriter.node_attributes import canonical_device, dialect_attributes
 
@@ -39,7 +38,8 @@ class Legalization:
 
     def apply(self) -> None:
         graphs = [function for function in self._functions if function.name == "tfg.graph"]
-        _set_versions(graphs)
+        for graph in reversed(graphs):  # the first graph of a module has the last word
+            pass_on_versions(graph)
         _give_signatures(graphs)
         for function in self._functions:
             if function.regions[0]:
@@ -99,17 +99,6 @@ def _fill_island(island: Operation, op: Operation) -> None:
     island.add_region([Block()])
     island.body.append(op)
     island.body.append(build("tf_executor.yield", op.location, op.results))
-
-
-def _set_versions(graphs: Sequence[Operation]) -> None:
-    """The first graph of each module gives it its versions."""
-    for graph in reversed(graphs):
-        assert graph.parent is not None
-        fields = dict(re.findall(r"(\w+) = (-?[0-9]+|\[[^]]*\])", graph.attributes["version"]))
-        bad_consumers = re.findall("-?[0-9]+", fields.get("bad_consumers", ""))
-        versions = {name: f"{fields.get(name, 0)} : i32" for name in ("producer", "min_consumer")}
-        versions["bad_consumers"] = format_array(f"{number} : i32" for number in bad_consumers)
-        graph.parent.set_attributes({"tf.versions": format_dictionary(versions)})
 
 
 def _give_signatures(graphs: Iterable[Operation]) -> None:

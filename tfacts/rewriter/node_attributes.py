@@ -4,39 +4,15 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from tfacts.ir.attributes import as_array, as_dictionary, as_integer, format_array, format_sizes, quote, split_list
+from tfacts.ir.attributes import as_array, as_dictionary, format_array, format_sizes, quote, split_list
 from tfacts.ir.core import Attributes
 from tfacts.ir.devices import device_fields
+from tfacts.ir.node_types import argument_types
 from tfacts.ops import lookup
+from tfacts.ops.registry import op_def
 
 _FUNCTION = "#tf_type.func<"
 _NO_FUNCTION = '@""'
-
-# For an op with several variadic groups, the size of each: fixed, or given by an attribute of the node.
-_OPERAND_SEGMENTS: dict[str, tuple[int | str, ...]] = {
-    "tf.BatchFunction": ("Tin", "Tcaptured"),
-    "tf.GeneratorDataset": ("Tinit_func_args", "Tnext_func_args", "Tfinalize_func_args"),
-    "tf.ParseExample": (1, 1, "Nsparse", "Ndense", "Tdense"),
-    "tf.SendTPUEmbeddingGradients": ("N", "NN"),
-    "tf.TPUCopyWithDynamicShape": ("T", "N"),
-    "tf.XlaLaunch": ("Tconstants", "Targs", "Nresources"),
-    "tf.XlaSendTPUEmbeddingGradients": ("NumTables", "NumLearningRateTags", 1),
-    "tf.XlaVariadicReduceV2": ("T", "T"),
-    "tf._FusedConv2D": (1, 1, "num_args", "num_host_args"),
-    "tf._XlaCompile": ("Tconstants", "Targs", "Nresources"),
-}
-_RESULT_SEGMENTS: dict[str, tuple[int | str, ...]] = {
-    "tf.ParseExample": ("Nsparse", "sparse_types", "Nsparse", "Tdense"),
-    "tf.ParseExampleV2": (
-        "num_sparse",
-        "sparse_types",
-        "num_sparse",
-        "Tdense",
-        "ragged_value_types",
-        "ragged_split_types",
-    ),
-}
-_SEGMENTS = {"operandSegmentSizes": _OPERAND_SEGMENTS, "resultSegmentSizes": _RESULT_SEGMENTS}
 
 
 @lru_cache(maxsize=256)
@@ -53,13 +29,15 @@ def dialect_attributes(name: str, attributes: Attributes) -> Attributes:
     if info is None or not info.properties:
         return attributes
     spelled = {**info.defaults, **attributes}
+    if "strtemplate" in info.properties and "template" in spelled:  # `template` is a keyword of C++
+        spelled["strtemplate"] = spelled.pop("template")
     for key in sorted(info.properties):
         text = spelled.get(key)
         if text is None:
             if key == "is_stateless" and name in ("tf.Case", "tf.If", "tf.While"):
                 spelled[key] = "false"
-            elif sizes := _SEGMENTS.get(key, {}).get(name):
-                spelled[key] = format_sizes(_size(size, attributes) for size in sizes)
+            elif sizes := _segment_sizes(name, key, attributes):
+                spelled[key] = sizes
         elif text.startswith(_FUNCTION):
             del spelled[key]
             spelled |= _function_attributes(key, text)
@@ -68,10 +46,13 @@ def dialect_attributes(name: str, attributes: Attributes) -> Attributes:
     return spelled
 
 
-def _size(size: int | str, attributes: Attributes) -> int:
-    if isinstance(size, int):
-        return size
-    return as_integer(attributes.get(size)) or len(as_array(attributes.get(size)))
+def _segment_sizes(name: str, key: str, attributes: Attributes) -> str | None:
+    definition = op_def(name.removeprefix("tf."))
+    if definition is None or key not in ("operandSegmentSizes", "resultSegmentSizes"):
+        return None
+    arguments = definition.inputs if key == "operandSegmentSizes" else definition.outputs
+    groups = argument_types(arguments, {**definition.defaults, **attributes})
+    return None if groups is None else format_sizes(map(len, groups))
 
 
 def _function_parts(attribute: str) -> tuple[str, dict[str, str]]:

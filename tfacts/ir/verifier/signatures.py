@@ -47,7 +47,7 @@ def _check_transfers(op: Operation) -> None:
 
 
 def _check_call(op: Operation, call: Call) -> None:
-    is_node = op.name.startswith("tfg.")
+    is_node = op.name.startswith(("tfg.", "tf.Stateless"))  # `tf.StatelessIf` is a node that is only renamed
     name = "::".join(map(format_symbol, call.path))
     if call.callee is None:
         if is_node:  # a graph's library may be supplied when it runs

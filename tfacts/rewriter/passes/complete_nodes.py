@@ -5,12 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from tfacts.datalog.analysis import Analysis
-from tfacts.ir.attributes import format_sizes, quote
+from tfacts.ir.attributes import quote
 from tfacts.ir.core import Operation
-from tfacts.ir.node_types import argument_types, result_types
-from tfacts.ir.structure import data_results, node_name
+from tfacts.ir.node_types import result_types
+from tfacts.ir.structure import data_results
 from tfacts.ir.types import UNTYPED
-from tfacts.ops import lookup
 from tfacts.ops.registry import op_def
 from tfacts.rewriter.base import Pass
 
@@ -19,21 +18,19 @@ _OPAQUE = "tensor<*x!tf_type.variant>"  # the tf dialect needs a tensor, even wh
 
 @dataclass(frozen=True)
 class CompleteNodes(Pass):
-    """Fill in what a graph leaves implied: default attributes, shared names, element types and segment sizes."""
+    """Fill in what a graph leaves implied: default attributes, shared names and element types."""
 
     name = "tfg-complete-nodes"
 
     def apply(self, analysis: Analysis) -> None:
         defaults, shared_names = analysis["stripped_default"], analysis["implied_shared_name"]
-        renamed, untyped, nodes = analysis["statelessness"], analysis.members("untyped_node"), analysis["tfg_node"]
+        renamed, untyped = analysis["statelessness"], analysis.members("untyped_node")
         for op, name, text in defaults:
             op.set_attributes({name: text})
         for op, name in shared_names:
             op.set_attributes({"shared_name": quote(name)})
         for op in untyped:
             _fill_types(op)
-        for op, _ in nodes:
-            _fill_properties(op)
         for op, kind, is_stateless in renamed:
             op.name = kind.replace("tf.", "tfg.")
             op.set_attributes({"is_stateless": is_stateless})
@@ -51,15 +48,3 @@ def _fill_types(op: Operation) -> None:
     for result, type in zip(results, types if len(types) == len(results) else [UNTYPED] * len(results), strict=True):
         if result.type == UNTYPED:
             result.type = _OPAQUE if type == UNTYPED else type
-
-
-def _fill_properties(op: Operation) -> None:
-    """What MLIR's definition of an op has, and the registry's does not."""
-    info = lookup(node_name(op.name))
-    if info is None or not info.properties or (definition := op_def(op.name.removeprefix("tfg."))) is None:
-        return
-    for name, arguments in (("operandSegmentSizes", definition.inputs), ("resultSegmentSizes", definition.outputs)):
-        if name in info.properties and (groups := argument_types(arguments, op.attributes)):
-            op.set_attributes({name: format_sizes(map(len, groups))})
-    if "strtemplate" in info.properties and "template" in op.attributes:  # `template` is a keyword of C++
-        op.set_attributes({"strtemplate": op.attributes["template"], "template": None})

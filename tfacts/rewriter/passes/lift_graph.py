@@ -10,11 +10,10 @@ from tfacts.ir.attributes import UNIT, format_array, format_dictionary, format_s
 from tfacts.ir.core import Block, Operation, Value, build, types_of
 from tfacts.ir.entry_points import ASSET, EntryPoint
 from tfacts.ir.functions import format_attribute_list, symbol_name
-from tfacts.ir.symbols import Symbols, free_name
+from tfacts.ir.symbols import free_name
 from tfacts.ir.types import TFG_CONTROL, FunctionType, dereference, element_type, is_reference
 from tfacts.rewriter.base import Pass
-from tfacts.rewriter.edits import insert_before
-from tfacts.rewriter.legalization import _set_versions
+from tfacts.rewriter.edits import insert_before, pass_on_versions
 
 _CHECKPOINT = "variables/variables"
 
@@ -46,7 +45,8 @@ class _Lifter:
         self._feeds, self._fetches = analysis.grouped("feed"), analysis.grouped("fetch")
         self._targets = analysis.grouped("target")
         self._filenames: dict[Value, str] = dict(analysis["asset"])
-        self._symbols = Symbols()
+        # A node that is named like a function calls it, so no function may be named like an op.
+        self._taken = {stem for _, stem in analysis["tfg_node"]} | {name for _, name in analysis["symbol_name"]}
         self._assets: dict[tuple[Operation, str], str] = {}
 
     def lift(self, graph: Operation, entries: Sequence[Operation]) -> None:
@@ -58,14 +58,13 @@ class _Lifter:
         for op in (build("tf_saved_model.session_initializer", graph.location, attributes=attributes), *functions):
             insert_before(graph, op)
         module.set_attributes({"tf_saved_model.semantics": UNIT})
-        _set_versions([graph])
+        pass_on_versions(graph)
         for op in (graph, *entries, *(op for op in module.body if op.name == ASSET)):
             op.erase()
 
-    def _define(self, graph: Operation, op: Operation, wish: str) -> str:
-        table = self._symbols.table(graph.parent or graph)
-        name = free_name(wish, table)
-        table[name] = op
+    def _define(self, op: Operation, wish: str) -> str:
+        name = free_name(wish, self._taken)
+        self._taken.add(name)
         op.set_attributes({"sym_name": quote(name)})
         return name
 
@@ -73,7 +72,7 @@ class _Lifter:
         if (graph, filename) not in self._assets:
             op = build("tf_saved_model.asset", graph.location, attributes={"filename": quote(filename)})
             wish = "variables" if filename == _CHECKPOINT else f"asset_{filename.removeprefix('assets/')}"
-            self._assets[graph, filename] = self._define(graph, op, f"__tf_saved_model_{wish}")
+            self._assets[graph, filename] = self._define(op, f"__tf_saved_model_{wish}")
             insert_before(graph, op)
         return {"tf_saved_model.bound_input": format_symbol(self._assets[graph, filename])}
 
@@ -90,7 +89,7 @@ class _Lifter:
         exported = described.name if is_request else f"__tf_saved_model_session_initializer_{described.name}"
         function = Operation("tfg.func", entry.location)
         function.add_region([body])
-        self._define(graph, function, described.name)
+        self._define(function, described.name)
         function.set_attributes(
             {
                 "function_type": str(FunctionType(types_of(body.arguments), results)),

@@ -21,8 +21,9 @@ from tfacts.ir.text.printer import Printer, attribute_dictionary, signature
 from tfacts.ir.text.scopes import Reference
 from tfacts.ir.text.syntax import Syntax
 from tfacts.ir.types import FunctionType, format_results
+from tfacts.ops import lookup
 
-HEADER_ATTRIBUTES = ("sym_name", "sym_visibility", "function_type", "arg_attrs", "res_attrs")
+_HEADER_ATTRIBUTES = ("sym_name", "sym_visibility", "function_type", "arg_attrs", "res_attrs")
 
 
 class Parameter(NamedTuple):
@@ -78,6 +79,13 @@ def format_visibility(op: Operation) -> str:
     return f"{visibility(op)} " if "sym_visibility" in op.attributes else ""
 
 
+def format_function_attributes(op: Operation, *shown_elsewhere: str) -> str:
+    """A function lists its properties after its other attributes."""
+    info = lookup(op.name)
+    shown = {name: text for name, text in op.attributes.items() if name not in (*_HEADER_ATTRIBUTES, *shown_elsewhere)}
+    return f" attributes {format_dictionary(shown, last=info.properties if info else ())}" if shown else ""
+
+
 def _parse_function(parser: Parser, op: Operation) -> None:
     parse_visibility(parser, op)
     op.set_attributes({"sym_name": quote(parser.symbol())})
@@ -94,7 +102,7 @@ def _print_function(printer: Printer, op: Operation) -> str:
         text += f" -> ({', '.join(map(format_parameter, results, attributes))})"
     elif results:
         text += f" -> {format_results(results)}"
-    text += attribute_dictionary(op, HEADER_ATTRIBUTES, "attributes ")
+    text += format_function_attributes(op)
     return f"{text} {printer.region(op, op.regions[0], entry_header=False)}" if op.regions[0] else text
 
 

@@ -136,7 +136,7 @@ def _print_function(printer: Printer, op: Operation) -> str:
     if results:
         listed = map(func.format_parameter, results, result_attributes(op))
         text += f"{printer.newline}     -> ({f', {printer.newline}         '.join(listed)})"
-    text += printer.newline + attribute_dictionary(op, [*func.HEADER_ATTRIBUTES, "generic"], "attributes ")
+    text += printer.newline + func.format_function_attributes(op, "generic")
     return f"{text} {printer.region(op, op.regions[0], entry_header=False)}" if op.regions[0] else text
 
 

@@ -1,0 +1,67 @@
+import io
+import zipfile
+
+import pytest
+from graphs import MODEL, binary, save
+
+import tfacts
+
+
+def keras_archive():
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        archive.writestr("metadata.json", "{}")
+    return data.getvalue()
+
+
+def refusal(path):
+    with pytest.raises(tfacts.InputError) as raised:
+        tfacts.load(path)
+    return str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("content", "what", "advice"),
+    [
+        (binary(f"saved_model_schema_version: 1 {MODEL}")[:-20], "truncated", "export it again"),
+        (MODEL[:-20].encode(), "truncated", "SavedModel"),
+        (b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n", "Git LFS pointer", "git lfs pull"),
+        (keras_archive(), ".keras archive", "model.export("),
+        (b"\x89HDF\r\n\x1a\n\0\0", ".h5", "model.export("),
+        (b"\x1c\0\0\0TFL3\0\0", ".tflite", "SavedModel"),
+        (b"\x08\x07\x12\x04tool\x3a\x03\x12\x01g", "ONNX", "SavedModel"),
+        (b"ML\xefR\x0d", "MLIR bytecode", "as text"),
+        (b"\x83\xaf\x70\xd1\x0d\x88\x4a\x3f\0", "chunked SavedModel", "save it again"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_other_formats_are_named_whatever_the_file_is_called(tmp_path, content, what, advice):
+    (tmp_path / "saved_model.pb").write_bytes(content)
+    message = refusal(tmp_path)
+    assert message.startswith(f"{tmp_path}/saved_model.pb:")
+    assert what in message
+    assert advice in message
+
+
+def test_no_truncation_is_taken_for_a_model(tmp_path):
+    data = binary(f"saved_model_schema_version: 1 {MODEL}")
+    for length in range(0, len(data), 7):
+        (tmp_path / "saved_model.pb").write_bytes(data[:length])
+        assert "error" in refusal(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("notes.txt", "holds no saved_model.pb"), ("m.keras", "m.keras is a Keras model"), ("saved_model.cpb", "chunked")],
+)
+def test_a_folder_without_a_model(tmp_path, name, message):
+    (tmp_path / name).write_text("x")
+    assert message in refusal(tmp_path)
+
+
+def test_a_link_out_of_the_folder_is_followed_only_when_it_is_named(tmp_path):
+    link = tmp_path / "model" / "saved_model.pb"
+    link.parent.mkdir()
+    link.symlink_to(save(tmp_path / "elsewhere", MODEL) / "saved_model.pb")
+    assert "outside the model's folder" in refusal(link.parent)
+    assert "tfg.graph" in tfacts.load(link).to_mlir()

@@ -1,0 +1,93 @@
+"""Shorthands for GraphDefs and SavedModels in protobuf's text format."""
+
+from google.protobuf import text_format
+
+from tfacts.graphdef.messages import new_message, pool
+
+FLOAT, INT, STRING, RESOURCE = (f"type: DT_{name}" for name in ("FLOAT", "INT32", "STRING", "RESOURCE"))
+
+
+def node(name, op, *inputs, field="node", **attributes):
+    parts = [f'input: "{each}"' for each in inputs]
+    parts += (f'attr {{ key: "{key}" value {{ {value} }} }}' for key, value in attributes.items())
+    return f'{field} {{ name: "{name}" op: "{op}" {" ".join(parts)} }}\n'
+
+
+def inner(*arguments, **attributes):
+    """A node of a function."""
+    return node(*arguments, field="node_def", **attributes)
+
+
+def const(name, values="float_val: 1", dtype="FLOAT", shape=()):
+    dimensions = " ".join(f"dim {{ size: {size} }}" for size in shape)
+    tensor = f"tensor {{ dtype: DT_{dtype} tensor_shape {{ {dimensions} }} {values} }}"
+    return node(name, "Const", dtype=f"type: DT_{dtype}", value=tensor)
+
+
+def handle(name):
+    return node(name, "VarHandleOp", dtype=FLOAT, shape="shape {}")
+
+
+def function(name, inputs, outputs, body):
+    """`inputs` maps names to types, and `outputs` maps the names of floats to what they return."""
+    arguments = " ".join(f'input_arg {{ name: "{key}" {type} }}' for key, type in inputs.items())
+    arguments += " ".join(f'output_arg {{ name: "{key}" {FLOAT} }}' for key in outputs)
+    returns = " ".join(f'ret {{ key: "{key}" value: "{value}" }}' for key, value in outputs.items())
+    return f'library {{ function {{ signature {{ name: "{name}" {arguments} }} {body} {returns} }} }}\n'
+
+
+def call(name, callee, inputs):
+    types = " ".join(inputs.values())
+    attributes = {"Tin": f"list {{ {types} }}", "Tout": f"list {{ {FLOAT} }}", "f": f'func {{ name: "{callee}" }}'}
+    return node(name, "StatefulPartitionedCall", *inputs, **attributes)
+
+
+def signature(name, inputs, outputs):
+    parts = [f'inputs {{ key: "{key}" value {{ name: "{tensor}" }} }}' for key, tensor in inputs.items()]
+    parts += (f'outputs {{ key: "{key}" value {{ name: "{tensor}" }} }}' for key, tensor in outputs.items())
+    return f'signature_def {{ key: "{name}" value {{ {" ".join(parts)} }} }}\n'
+
+
+def meta_graph(graph, rest="", tag="serve"):
+    return f'meta_graphs {{ meta_info_def {{ tags: "{tag}" }} graph_def {{ {graph} }} {rest} }}\n'
+
+
+def binary(text, kind="SavedModel"):
+    return text_format.Merge(text, new_message(kind), descriptor_pool=pool()).SerializeToString()
+
+
+def save(folder, text):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "saved_model.pb").write_bytes(binary(f"saved_model_schema_version: 1 {text}"))
+    return folder
+
+
+# `bias` is restored and then only read, inside a function. `count` is changed by the signature `bump`.
+GRAPH = "".join(
+    [
+        call("predict", "add_bias", {"x": FLOAT, "bias": RESOURCE}),
+        node("x", "Placeholder", dtype=FLOAT),
+        handle("bias"),
+        node("count", "VariableV2", dtype=FLOAT, shape="shape {}"),
+        node("bump", "Assign", "count", "x", T=FLOAT),
+        node("bumped", "Identity", "x", "^bump", T=FLOAT),
+        const("path", 'string_val: "unused"', "STRING"),
+        node("restored", "RestoreV2", "path", "path", "path", dtypes=f"list {{ {FLOAT} }}"),
+        node("assign", "AssignVariableOp", "bias", "restored", dtype=FLOAT),
+        node("train", "AssignAddVariableOp", "bias", "x", dtype=FLOAT),
+        node("NoOp", "NoOp"),
+        function(
+            "add_bias",
+            {"x": FLOAT, "h": RESOURCE},
+            {"y": "add:z:0"},
+            inner("read", "ReadVariableOp", "h", dtype=FLOAT) + inner("add", "AddV2", "x", "read:value:0", T=FLOAT),
+        ),
+    ]
+)
+ENTRIES = (
+    signature("predict", {"x": "x:0"}, {"y": "predict:0"})
+    + signature("bump", {"x": "x:0"}, {"y": "bumped:0"})
+    + signature("__saved_model_init_op", {}, {"__saved_model_init_op": "NoOp"})
+    + 'saver_def { filename_tensor_name: "path:0" restore_op_name: "assign" }'
+)
+MODEL = meta_graph(GRAPH, ENTRIES)

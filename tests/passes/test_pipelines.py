@@ -1,0 +1,120 @@
+import pytest
+from graphs import FLOAT, GRAPH, INT, MODEL, STRING, const, function, inner, meta_graph, node, save, signature
+from support import constant, functions, model
+
+import tfacts
+
+INITIALIZER = "__tf_saved_model_session_initializer_"
+
+
+def served(tmp_path, graph, rest):
+    return tfacts.load(save(tmp_path, meta_graph(graph, rest))).rewrite(pipeline="serving")
+
+
+def test_serving_gives_a_hoisted_function_for_each_entry_point(tmp_path):
+    assert functions(tfacts.load(save(tmp_path, MODEL)).rewrite(pipeline="serving")) == {
+        "_tfrt_resource_init": [
+            "tf.VarHandleOp",
+            "tf._TfrtSetResource",
+            "tf.VarHandleOp",
+            "tf.ReadVariableOp",
+            "tf._TfrtSetResource",
+        ],
+        "bump": ["tf._TfrtGetResource", "tf.AssignVariableOp", "tf.Identity"],
+        "predict": ["tf._TfrtGetResource", "tf.AddV2"],
+        f"{INITIALIZER}assign": ["tf.VarHandleOp", "tf.RestoreV2", "tf.AssignVariableOp"],
+        f"{INITIALIZER}NoOp": ["tf.NoOp"],
+    }
+
+
+def test_the_summary_has_a_line_for_each_pass(cli, tmp_path):
+    summary = cli("rewrite", save(tmp_path, MODEL), "--pipeline", "serving").stderr.splitlines()
+    assert summary[0].startswith("tfg-complete-nodes: filled in ")
+    assert summary[-1].startswith("tfrt-lower-tf-savedmodel: hoisted 3 op(s); exported 4 function(s)")
+
+
+def test_a_private_table_stays_one_table_and_is_filled_from_its_asset(tmp_path):
+    graph = (
+        node("words", "HashTableV2", key_dtype=STRING, value_dtype="type: DT_INT64")
+        + const("file", 'string_val: "/where/it/was/exported"', "STRING")
+        + node("fill", "InitializeTableFromTextFileV2", "words", "file", key_index="i: -2", value_index="i: -1")
+        + node("size", "LookupTableSizeV2", "words")
+    )
+    rest = signature("s", {}, {"n": "size"}) + signature("__saved_model_init_op", {}, {"op": "fill"})
+    text = served(
+        tmp_path, graph, rest + 'asset_file_def { tensor_info { name: "file:0" } filename: "w.txt" }'
+    ).to_mlir()
+    assert text.count('shared_name = "words"') == 2
+    assert 'tf.resource_name = "__tf_saved_model_asset_w.txt"' in text
+    assert "/where/it/was/exported" not in text
+
+
+def test_a_fed_tensor_cuts_off_what_computes_it_and_a_fetched_reference_is_read(tmp_path):
+    rest = signature("s", {"b": "bumped:0"}, {"b": "bumped:0", "c": "count:0"})
+    assert functions(served(tmp_path, GRAPH, rest))["s"] == ["tf._TfrtGetResource"]
+
+
+def test_a_v1_loop_stays_in_executor_form_with_a_note(tmp_path):
+    graph = "".join(
+        [
+            const("start", "int_val: 0", "INT32"),
+            node("enter", "Enter", "start", T=INT, frame_name='s: "loop"'),
+            node("merge", "Merge", "enter", "next", T=INT, N="i: 2"),
+            node("less", "Less", "merge", "merge", T=INT),
+            node("cond", "LoopCond", "less"),
+            node("switch", "Switch", "merge", "cond", T=INT),
+            node("next", "NextIteration", "switch:1", T=INT),
+            node("exit", "Exit", "switch", T=INT),
+        ]
+    )
+    rewritten = served(tmp_path, graph, signature("s", {}, {"n": "exit:0"}))
+    assert "tf_executor.NextIteration.Sink" in rewritten.to_mlir()
+    assert [(each.severity, "executor form" in each.message) for each in rewritten.diagnostics] == [("note", True)]
+
+
+def test_a_stateless_branch_gets_its_name_in_the_tf_dialect(tmp_path):
+    branches = dict.fromkeys(("then_branch", "else_branch"), 'func { name: "neg" }')
+    types = {"Tcond": FLOAT, "Tin": f"list {{ {FLOAT} }}", "Tout": f"list {{ {FLOAT} }}"}
+    graph = node("x", "Placeholder", dtype=FLOAT) + node("y", "StatelessIf", "x", "x", **types, **branches)
+    graph += function(
+        "neg", {"x": FLOAT}, {"y": "n:y:0"}, inner("n", "Neg", "x", T=FLOAT) + inner("unused", "Abs", "x", T=FLOAT)
+    )
+    rewritten = served(tmp_path, graph, signature("s", {"x": "x"}, {"y": "y"}))
+    assert functions(rewritten) == {"_tfrt_resource_init": [], "s": ["tf.If"], "neg": ["tf.Neg"]}
+    assert "is_stateless = true" in rewritten.to_mlir()
+
+
+def test_tpu_merges_the_nodes_of_a_cluster(tmp_path):
+    cluster = {"T": FLOAT, "_tpu_replicate": 's: "c"'}
+    (tmp_path / "g").write_text(const("x") + node("a", "Neg", "x", **cluster) + node("b", "Abs", "a", **cluster))
+    text = tfacts.load(tmp_path / "g").rewrite(pipeline="tpu").to_mlir()
+    assert (text.count("tf_executor.island"), text.count('_replication_info = "c"')) == (2, 2)
+
+
+def calls(name, callee, attributes="", visibility="private"):
+    body = f'%y = "tf.PartitionedCall"(%x) {{f = @{callee}{attributes}}} : (!f) -> !f'
+    return f"func.func {visibility} @{name}(%x: !f) -> !f {{ {body}\n return %y : !f }}\n"
+
+
+LEAF = 'func.func private @leaf(%x: tensor<*xf32>) -> tensor<*xf32> { %y = "tf.Neg"(%x) : (tensor<*xf32>) -> tensor<*xf32>\n return %y : tensor<*xf32> }'
+
+
+@pytest.mark.parametrize(
+    ("callee", "expected"),
+    [
+        (calls("g", "leaf"), {"f": ["tf.Neg", "tf.Cast"]}),
+        (calls("g", "leaf", ", _XlaMustCompile = true"), {"f": ["tf.PartitionedCall"], "leaf": ["tf.Neg"]}),
+        (calls("g", "g"), {"f": ["tf.PartitionedCall"], "g": ["tf.PartitionedCall"]}),
+    ],
+    ids=["chain", "compiled", "recursive"],
+)
+def test_inlining_and_dead_symbols(callee, expected):
+    assert functions(model(calls("f", "g", visibility="") + callee + LEAF).rewrite("inline", "symbol-dce")) == expected
+
+
+def test_inlining_a_long_chain_and_passing_on_the_device():
+    chain = "".join(calls(f"g{n}", f"g{n + 1}") for n in range(1500))
+    end = f"func.func private @g1500(%x: !f) -> !f {{ {constant('%c')}\n return %c : !f }}"
+    rewritten = model(calls("f", "g0", ', device = "/gpu:0"', "") + chain + end).rewrite("inline", "symbol-dce")
+    assert functions(rewritten) == {"f": ["tf.Const"]}
+    assert '{device = "/gpu:0"}' in rewritten.to_mlir()
