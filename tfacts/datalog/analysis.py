@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from tfacts import facts
-from tfacts.datalog.engine import Database, Program, Row, load_program
+from tfacts.datalog.engine import Database, Program, Row
+from tfacts.datalog.program_cache import cached_program
 from tfacts.diagnostics import Source
 from tfacts.files import read_source
 from tfacts.ir.core import Module
@@ -21,7 +22,7 @@ def rule_sources() -> list[Source]:
 
 @cache
 def built_in_program() -> Program:
-    return load_program(*rule_sources())
+    return cached_program(rule_sources())
 
 
 class Analysis:
