@@ -1,0 +1,101 @@
+"""Where a graph's nodes stand once clusters are merged: as TensorFlow leaves them, merging one at a time."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
+
+from tfacts.ir.core import Block, Operation
+from tfacts.rewriter.edits import insert_after
+
+Edges: TypeAlias = Mapping[Operation, Sequence[Operation]]
+
+_RANK_GAP = 1 << 32
+
+
+class Merge(NamedTuple):
+    """`leader` stands where the merged island goes. The other `members` are out of the block."""
+
+    leader: Operation
+    members: list[Operation]
+
+
+def grouped(pairs: Iterable[Sequence[Operation]]) -> Edges:
+    groups: defaultdict[Operation, list[Operation]] = defaultdict(list)
+    for key, op in pairs:
+        groups[key].append(op)
+    return groups
+
+
+class IslandOrder:
+    """Sorting the stretch that a cluster spans comes to this: the cluster goes just below the last node that it waits
+    for, and takes along what waits for it. So only the nodes that move are visited.
+    """
+
+    def __init__(
+        self,
+        merges_into: Sequence[Sequence[Operation]],
+        leaders: Collection[Operation],
+        waits_for: Sequence[Sequence[Operation]],
+    ) -> None:
+        clusters = grouped((root, island) for island, root in merges_into)
+        self._cluster_of = {island: clusters[root] for island, root in merges_into if island in leaders}
+        self._earlier = grouped(waits_for)
+        self._later = dict(grouped((earlier, node) for node, earlier in waits_for))
+        self._leader_of: dict[Operation, Operation] = {}
+        self._rank: dict[Operation, int] = {}  # rises along each block
+
+    def arrange(self) -> list[Merge]:
+        blocks = dict.fromkeys(island.block for island in self._cluster_of if island.block)
+        return [merge for block in blocks for merge in self._arrange_block(block)]
+
+    def _arrange_block(self, block: Block) -> Iterator[Merge]:
+        self._rank.update((node, position * _RANK_GAP) for position, node in enumerate(block))
+        node = block.first
+        while node:
+            if node in self._cluster_of and node not in self._leader_of:
+                merge = Merge(node, sorted(self._cluster_of[node], key=self._rank.__getitem__))
+                yield merge
+                node = self._gather(merge)
+            else:
+                node = node.next
+
+    def _gather(self, merge: Merge) -> Operation | None:
+        """Returns the node that now follows the place where the leader stood."""
+        leader, members = merge
+        self._leader_of.update(dict.fromkeys(members, leader))
+        self._later[leader] = [node for member in members for node in self._later.get(member, ())]
+        awaited = [self._leader_of.get(node, node) for member in members for node in self._earlier[member]]
+        anchor = max([leader, *awaited], key=self._rank.__getitem__)
+        delayed = self._dependents_above(leader, anchor)
+        for node in (*members, *delayed):
+            if node is not leader:
+                node.detach()
+        following = leader.next
+        if anchor is not leader:
+            leader.detach()
+            self._place_after(anchor, leader)
+        for previous, node in zip([leader, *delayed], delayed, strict=False):
+            self._place_after(previous, node)
+        return following
+
+    def _dependents_above(self, leader: Operation, anchor: Operation) -> list[Operation]:
+        found, waiting = {leader}, [leader]
+        while waiting:
+            for later in self._later.get(waiting.pop(), ()):
+                node = self._leader_of.get(later, later)
+                if node not in found and self._rank[node] < self._rank[anchor]:
+                    found.add(node)
+                    waiting.append(node)
+        return sorted(found - {leader}, key=self._rank.__getitem__)
+
+    def _place_after(self, anchor: Operation, node: Operation) -> None:
+        """Where ranks are crowded, spread out the next few. That is logarithmic, amortised (Dietz and Sleator)."""
+        insert_after(anchor, node)
+        base, crowd, limit = self._rank[anchor], [node], node.next
+        while limit and self._rank[limit] - base <= (len(crowd) + 1) ** 2:
+            crowd.append(limit)
+            limit = limit.next
+        gap = (self._rank[limit] - base) // (len(crowd) + 1) if limit else _RANK_GAP
+        self._rank.update((each, base + gap * number) for number, each in enumerate(crowd, 1))
