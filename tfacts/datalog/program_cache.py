@@ -1,4 +1,4 @@
-"""Keeps the checked rules in the user's cache folder, since checking them takes longer than analysing a small module."""
+"""Keeps the checked rules in the user's cache folder: checking them takes longer than analysing a small module."""
 
 from __future__ import annotations
 

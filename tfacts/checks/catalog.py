@@ -1,0 +1,47 @@
+"""The words for each check, from `catalog.toml`."""
+
+from __future__ import annotations
+
+import tomllib
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from tfacts.checks.findings import Severity
+
+TARGETS = ("serving", "tfrt", "xla", "tpu")
+
+
+class Cause(NamedTuple):
+    """In each text, `{subjects}`, `{entries}` and `{detail}` stand for what the rules found."""
+
+    message: str
+    predicts: str
+    fix: str
+    severity: Severity
+
+
+class Rule(NamedTuple):
+    name: str
+    severity: Severity
+    targets: tuple[str, ...]  # those that check it
+    summary: str  # one line
+    explanation: str  # a paragraph, which ends with the usual fix
+    causes: Mapping[str, Cause]
+
+
+@cache
+def rules() -> dict[str, Rule]:
+    catalog = tomllib.loads(Path(__file__).with_name("catalog.toml").read_text(encoding="utf-8"))
+    return {
+        name: Rule(
+            name,
+            entry["severity"],
+            tuple(entry.get("targets", TARGETS)),
+            entry["summary"],
+            " ".join(entry["explanation"].split()),
+            {key: Cause(**{"severity": entry["severity"], **cause}) for key, cause in entry["causes"].items()},
+        )
+        for name, entry in catalog.items()
+    }

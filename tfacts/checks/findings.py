@@ -1,0 +1,93 @@
+"""The result of checking one model. It is plain data, and can cross between processes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Literal, NamedTuple, TypeAlias
+
+Severity: TypeAlias = Literal["error", "warning", "note"]
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
+
+
+class Site(NamedTuple):
+    """A place in a model's file. In a protobuf, line and column are 0."""
+
+    file: str
+    line: int = 0
+    column: int = 0
+    node: str = ""  # `node` or `node@function`, where that is known
+
+    def __str__(self) -> str:
+        if self.line:
+            return f"{self.file}:{self.line}:{self.column}"
+        return f"{self.file}:{self.node}" if self.node else self.file
+
+
+class Step(NamedTuple):
+    """A sentence about a place."""
+
+    text: str
+    site: Site
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One cause, with everything that it affects."""
+
+    rule: str
+    severity: Severity
+    message: str  # what is wrong, in the user's names
+    predicts: str  # what will happen at run time
+    fix: str
+    site: Site
+    path: tuple[Step, ...] = ()  # from an entry point to the op at `site`
+    subjects: tuple[str, ...] = ()  # all the variables, tables, files, devices or ops concerned
+    entry_points: tuple[str, ...] = ()
+    keys: tuple[str, ...] = ()  # one for each subject, in order: cause and subject, in a form that survives a re-export
+
+    @property
+    def fingerprint(self) -> str:
+        text = "\0".join((self.rule, *sorted(self.keys)))
+        return sha256(text.encode("utf-8", "surrogateescape")).hexdigest()[:32]
+
+
+class Suppressed(NamedTuple):
+    finding: Finding
+    reason: str
+    by: Literal["settings", "baseline"]
+
+
+class EntryPointUse(NamedTuple):
+    """What one entry point does to one resource."""
+
+    entry_point: str
+    reads: bool
+    writes: bool
+
+
+class ResourceUse(NamedTuple):
+    resource: str
+    kind: str  # variable, table or stack
+    uses: tuple[EntryPointUse, ...]
+
+
+class Call(NamedTuple):
+    """An entry point is written by its name, and a function as `@name`."""
+
+    caller: str
+    callee: str
+
+
+@dataclass(frozen=True)
+class Report:
+    model: str  # the input, as the user named it
+    findings: tuple[Finding, ...] = ()  # the most severe first
+    blind_spots: tuple[Step, ...] = ()  # what the analysis could not follow
+    targets: tuple[str, ...] = ()
+    requests: tuple[str, ...] = ()  # the names of the entry points
+    load_steps: tuple[str, ...] = ()
+    resources: tuple[ResourceUse, ...] = ()
+    calls: tuple[Call, ...] = ()
+    suppressed: tuple[Suppressed, ...] = ()
+    error: str | None = None  # the diagnostics, if the model could not be read
