@@ -1,0 +1,63 @@
+"""The cleanup's edits of signatures and types."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import TypeVar
+
+from tfacts.ir.core import Operation, Value, build, types_of
+from tfacts.ir.functions import argument_attributes, format_attribute_list, function_type, result_attributes, visibility
+from tfacts.ir.types import FunctionType
+from tfacts.rewriter.edits import drop_arguments, drop_operands, insert_before
+
+T = TypeVar("T")
+
+
+def grouped(rows: Iterable[tuple[Operation, int]]) -> dict[Operation, set[int]]:
+    groups: dict[Operation, set[int]] = {}
+    for op, index in rows:
+        groups.setdefault(op, set()).add(index)
+    return groups
+
+
+def build_cast(value: Value, type: str, user: Operation) -> Operation:
+    return build("tf.Cast", user.location, [value], [type])
+
+
+def narrow_function(function: Operation, arguments: Collection[int], results: Collection[int], in_loop: bool) -> None:
+    """Drop some arguments and results. A private function with one return takes its result types from it."""
+    exits = _returns(function)
+    for exit in exits:
+        drop_operands(exit, results)
+    drop_arguments(function.body, arguments)
+    types = _without(function_type(function).results, results)
+    if len(exits) == 1 and visibility(function) == "private":
+        types = types_of(exits[0].operands)
+    # TensorFlow cuts a branch's result attributes at the end, whichever results go.
+    kept = _without(result_attributes(function), results if in_loop else ())[: len(types)]
+    function.set_attributes(
+        {
+            "function_type": str(FunctionType(types_of(function.body.arguments), types)),
+            "arg_attrs": format_attribute_list(_without(argument_attributes(function), arguments)),
+            "res_attrs": format_attribute_list(kept),
+        }
+    )
+    cast_returns(function)
+
+
+def cast_returns(function: Operation) -> None:
+    """Give what a function returns the types that it declares."""
+    for exit in _returns(function):
+        for index, type in enumerate(function_type(function).results):
+            if exit.operands[index].type != type:
+                cast = build_cast(exit.operands[index], type, exit)
+                insert_before(exit, cast)
+                exit.set_operand(index, cast.results[0])
+
+
+def _returns(function: Operation) -> list[Operation]:
+    return [block.last for block in function.regions[0] if block.last and block.last.name == "func.return"]
+
+
+def _without(items: Sequence[T], dropped: Collection[int]) -> list[T]:
+    return [item for index, item in enumerate(items) if index not in dropped]
