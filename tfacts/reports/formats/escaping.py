@@ -1,0 +1,31 @@
+"""Names come from the model, and may hold anything. These make them safe to show."""
+
+from __future__ import annotations
+
+import json
+import re
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def printable(text: object) -> str:
+    """One line, with a backslash escape for each character that a terminal would obey or XML would refuse."""
+    line = str(text)
+    return line if line.isprintable() else "".join(c if c.isprintable() else _escaped(c) for c in line)
+
+
+def printable_lines(text: str) -> list[str]:
+    return [printable(line) for line in text.rstrip("\n").split("\n")]
+
+
+def dump_json(document: object) -> str:
+    """Strict parsers refuse a lone surrogate even as an escape, so a string spells it out as `printable` does."""
+    text = json.dumps(document, indent=2, ensure_ascii=False)
+    text = _SURROGATE.sub(lambda match: "\\" + _escaped(match[0]), text)
+    return re.sub(r"[^\n -~]+", lambda match: json.dumps(match[0])[1:-1], text) + "\n"
+
+
+def _escaped(character: str) -> str:
+    if "\udc80" <= character <= "\udcff":  # stands for a byte that is not UTF-8
+        return f"\\x{ord(character) - 0xDC00:02x}"
+    return repr(character)[1:-1]

@@ -1,0 +1,55 @@
+"""The sentences that several formats share. Those that hold names are already printable."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from tfacts.checks.findings import SEVERITIES, Finding, Report, Step, Suppressed
+from tfacts.reports.formats.escaping import printable
+
+# Formats that know only results report these two as if they were rules.
+UNREADABLE = "unreadable-model"
+BLIND_SPOT = "blind-spot"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def outcome(reports: Sequence[Report]) -> str:
+    """Such as `2 errors, 1 note, 1 blind spot`."""
+    severities = Counter(finding.severity for report in reports for finding in report.findings)
+    parts = [counted(severities[severity], severity) for severity in SEVERITIES if severities[severity]]
+    if unreadable := sum(report.error is not None for report in reports):
+        parts.append(f"{unreadable:,} could not be read" if len(reports) > 1 else "could not be read")
+    parts = parts or ["no findings"]
+    if suppressed := sum(len(report.suppressed) for report in reports):
+        parts.append(f"{suppressed:,} suppressed")
+    if blind_spots := sum(len(report.blind_spots) for report in reports):
+        parts.append(counted(blind_spots, "blind spot"))
+    return ", ".join(parts)
+
+
+def summary(reports: Sequence[Report]) -> str:
+    return f"{counted(len(reports), 'model')}: {outcome(reports)}"
+
+
+def placed(step: Step) -> str:
+    return printable(f"{step.text} ({step.site})")
+
+
+def excuse(suppressed: Suppressed) -> str:
+    return printable(f"suppressed by the {suppressed.by}" + (f": {suppressed.reason}" if suppressed.reason else ""))
+
+
+def explanation(finding: Finding) -> list[str]:
+    """A finding in full, as plain lines."""
+    return [
+        printable(finding.message),
+        f"At: {printable(finding.site)}",
+        *(["Path:"] if finding.path else []),
+        *(f"  {number}. {placed(step)}" for number, step in enumerate(finding.path, 1)),
+        f"Predicts: {printable(finding.predicts)}",
+        f"Fix: {printable(finding.fix)}",
+    ]
