@@ -4,9 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from tfacts.api import Entity, InputError, Model, RewriteRefused, Table, TfactsError, load, parse
+    from tfacts.api import Entity, Finding, InputError, Model, Report, RewriteRefused, Table, TfactsError, load, parse
 
-__all__ = ["Entity", "InputError", "Model", "RewriteRefused", "Table", "TfactsError", "load", "parse"]
+__all__ = [
+    "Entity",
+    "Finding",
+    "InputError",
+    "Model",
+    "Report",
+    "RewriteRefused",
+    "Table",
+    "TfactsError",
+    "load",
+    "parse",
+]
 
 
 def __getattr__(name: str) -> object:

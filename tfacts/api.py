@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
+from tfacts.checks.findings import Finding, Report
 from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.export import write_facts
 from tfacts.diagnostics import Diagnostic, InputError, RewriteRefused, TfactsError, suggestion
@@ -17,14 +18,28 @@ from tfacts.reports.tables import Entity, Table, tabulate
 from tfacts.rewriter import parse_passes, run_passes
 from tfacts.rewriter.pipelines import pipeline_passes
 
-__all__ = ["Entity", "InputError", "Model", "RewriteRefused", "Table", "TfactsError", "load", "parse"]
+__all__ = [
+    "Entity",
+    "Finding",
+    "InputError",
+    "Model",
+    "Report",
+    "RewriteRefused",
+    "Table",
+    "TfactsError",
+    "load",
+    "parse",
+]
 
 
 class Model:
     """A verified module. It never changes: `rewrite` gives a new one. Make one with `load` or `parse`."""
 
-    def __init__(self, module: Module, diagnostics: Sequence[Diagnostic] = (), summary: Sequence[str] = ()) -> None:
+    def __init__(
+        self, module: Module, name: str = "", diagnostics: Sequence[Diagnostic] = (), summary: Sequence[str] = ()
+    ) -> None:
         self._module = module
+        self._name = name or module.root.location.source.name
         # Both are of the rewrite that gave this model.
         self.diagnostics = tuple(diagnostics)
         self.summary = tuple(summary)
@@ -40,13 +55,20 @@ class Model:
         return tabulate(analysis, relation)
 
     @collector_paused()
+    def check(self, targets: Sequence[str] = ()) -> Report:
+        """What is wrong with the model. The default target is `serving` for a SavedModel, and all four for the rest."""
+        from tfacts.checks.checker import check_module
+
+        return check_module(self._module, self._name, _listed(targets))
+
+    @collector_paused()
     def rewrite(self, *passes: str, pipeline: str | None = None) -> Model:
         """Apply the passes of a pipeline, and then `passes`. Each is written `NAME` or `NAME{option=value ...}`."""
         chosen = parse_passes([*(pipeline_passes(pipeline) if pipeline is not None else ()), *passes])
         if not chosen:
             return self
         module = self._module.clone()
-        return Model(module, *run_passes(module, chosen))
+        return Model(module, self._name, *run_passes(module, chosen))
 
     @collector_paused()
     def write_facts(self, folder: str | Path, *, passes: Sequence[str] = ()) -> None:
@@ -77,7 +99,7 @@ def load(
     """
     selection = Selection(None if tags is None else _listed(tags), *map(_listed, (inputs, outputs, init)))
     (read,) = module_readers(*read_model_file(path), selection, split=False)
-    return Model(read())
+    return Model(read(), str(path))
 
 
 def parse(text: str, name: str = "<text>") -> Model:

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from tfacts.diagnostics import InputError, Source
 
+STANDARD_INPUT = "<stdin>"
+
 
 def cannot(place: object, action: str, error: OSError) -> InputError:
     return InputError(place, f"cannot {action}: {(error.strerror or str(error)).lower()}")
@@ -30,7 +32,7 @@ def decode(data: bytes) -> str:
 
 def read_input(path: str | Path) -> tuple[str, bytes]:
     """The name and content of a file, or of standard input for `-`."""
-    return ("<stdin>", sys.stdin.buffer.read()) if path == "-" else (str(path), read_bytes(Path(path)))
+    return (STANDARD_INPUT, sys.stdin.buffer.read()) if path == "-" else (str(path), read_bytes(Path(path)))
 
 
 def as_source(name: str, content: bytes | str) -> Source:

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tfacts.diagnostics import InputError, Place, Source
-from tfacts.files import as_source, read_input
+from tfacts.files import STANDARD_INPUT, as_source, read_input
+from tfacts.graphdef.folder import checkpoint_shards, shipped_files
 from tfacts.graphdef.formats import find_model, is_binary, refuse_other_formats, text_message_type
 from tfacts.ir.core import Module
 from tfacts.ir.text import is_blank, parse_module, split_source
@@ -60,4 +61,8 @@ def _read_protobuf(name: str, data: bytes, selection: Selection) -> Module:
     message = parse_text(as_source(name, data), kind) if kind else parse_binary(name, data)
     module = import_message(name, message, **selection._asdict())
     verify(module)
-    return module
+    if not module.surroundings.is_saved_model or name == STANDARD_INPUT:
+        return module
+    folder = Path(name).parent
+    found = module.surroundings._replace(files=shipped_files(folder), checkpoint_shards=checkpoint_shards(folder))
+    return module._replace(surroundings=found)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from tfacts.facts import attributes, effects, graph_entries, structure, symbols
+from tfacts.facts import attributes, effects, graph_entries, structure, surroundings, symbols
 from tfacts.facts.numbering import Numbering, Row, Table
 
 __all__ = ["FORMAT_VERSION", "SCHEMA", "Numbering", "export"]
@@ -14,7 +14,7 @@ FORMAT_VERSION = 1
 SCHEMA = Path(__file__).with_name("schema.dl")
 _TABLES: dict[str, Table] = {
     table.__name__: table
-    for module in (attributes, effects, graph_entries, structure, symbols)
+    for module in (attributes, effects, graph_entries, structure, surroundings, symbols)
     for table in module.TABLES
 }
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
+from hashlib import sha256
 
 from tfacts.facts.numbering import Numbering, Row
-from tfacts.ir.attributes import DEFERRED_CONSTANT, as_array, as_string
+from tfacts.ir.attributes import DEFERRED_CONSTANT, STRING, as_array, as_string, unquote
 from tfacts.ir.core import Attributes
 from tfacts.ir.devices import device_fields
 from tfacts.ir.functions import argument_attributes
@@ -15,6 +16,7 @@ from tfacts.ops.registry import op_def
 
 _LONGEST_CONSTANT = 1000
 _FIRST_ELEMENT = re.compile(r"dense<\[*(-?[0-9]{1,20})[],>]")
+_ONE_STRING = re.compile(rf"dense<({STRING})> : tensor<!tf_type\.string>")
 _INTEGER_TENSOR = re.compile(r"[<x][su]?i[0-9]+>$")
 
 
@@ -77,6 +79,17 @@ def first_integer(ids: Numbering) -> Iterable[Row]:
             yield number, int(found[1])
 
 
+def string_constant(ids: Numbering) -> Iterable[Row]:
+    found = ((number, _ONE_STRING.fullmatch(op.attributes.get("value", ""))) for op, number in ids.ops.items())
+    return [(number, unquote(match[1])) for number, match in found if match]
+
+
+def constant_digest(ids: Numbering) -> Iterable[Row]:
+    for op, number in ids.ops.items():
+        if (text := op.attributes.get("value", "")).endswith(("!tf_type.string>", "i32>", "i64>")):
+            yield number, sha256(ids.module.with_constants(text).encode("utf-8", "surrogateescape")).hexdigest()[:16]
+
+
 def attribute_default(ids: Numbering) -> Iterable[Row]:
     for name in ids.by_name:
         if name.startswith("tfg.") and (definition := op_def(name.removeprefix("tfg."))):
@@ -103,6 +116,8 @@ TABLES = (
     string_attribute,
     string_element,
     first_integer,
+    string_constant,
+    constant_digest,
     argument_attribute,
     attribute_default,
     device_field,

@@ -18,6 +18,7 @@ class Numbering:
     """Each kind is numbered from 0 in the order of the text. The module must not change while this is in use."""
 
     def __init__(self, module: Module) -> None:
+        self.module = module
         self.ops = {op: number for number, op in enumerate(module.root.walk())}
         self.symbols = Symbols()
 

@@ -9,7 +9,7 @@ from tfacts.facts.numbering import Numbering, Row
 from tfacts.ir.core import Block, Operation
 from tfacts.ir.structure import TERMINATORS, data_results, is_graph, kind_of, without_controls
 from tfacts.ir.transfers import may_transfer, transfers
-from tfacts.ir.types import CONTROLS, as_tensor
+from tfacts.ir.types import CONTROLS, as_tensor, held_tensor
 
 
 def op(ids: Numbering) -> Iterable[Row]:
@@ -94,6 +94,14 @@ def static_contents(ids: Numbering) -> Iterable[Row]:
             yield type, f"{prod(size or 0 for size in tensor.shape or ())}x{tensor.element}"
 
 
+def held_type(ids: Numbering) -> Iterable[Row]:
+    for value, number in ids.values.items():
+        if held := held_tensor(value.type):
+            yield number, "element", held.element
+            if held.shape is not None and None not in held.shape:
+                yield number, "shape", str(list(held.shape))
+
+
 def value_type(ids: Numbering) -> Iterable[Row]:
     return [(number, value.type) for value, number in ids.values.items()]
 
@@ -122,6 +130,7 @@ TABLES = (
     operand,
     control_input,
     argument_control,
+    held_type,
     value_type,
     static_type,
     static_contents,

@@ -17,8 +17,9 @@ from tfacts.ir.node_types import argument_types, result_types
 from tfacts.ir.types import TFG_CONTROL, UNTYPED, as_tensor
 from tfacts.ops.registry import OpDef, op_def
 
-_PLAIN_OP_TYPE = re.compile(
-    r"(?!(?:func|graph|return|yield|condition|get_result|\w*(?:If|Case|While|For)Region)$)[A-Za-z_]\w*", re.ASCII
+# No op has such a name, and a node that is called after such a function would be read as something else.
+_RESERVED = re.compile(
+    r"|func|graph|return|yield|condition|get_result|(?:Stateless|Stateful)?(?:If|Case|While|For)Region"
 )
 _MOST_RESULTS = 1 << 16  # of an op whose definition is not known
 
@@ -52,10 +53,9 @@ class NodeImporter:
             raise InputError(location, "two nodes have this name" if name else "a node has no name")
         definition = self._library.get(op_type) or op_def(op_type)
         groups = result_types(op_type, definition, attributes) if definition else None
-        if not _PLAIN_OP_TYPE.fullmatch(op_type):
+        if _RESERVED.fullmatch(op_type):
             if op_type not in self._library:
                 raise InputError(location, f"{op_type!r} is not the name of an op, or of a function of the library")
-            # tfg cannot spell a node that is named after this function.
             attributes = {"f": f"#tf_type.func<{format_symbol(op_type)}, {format_dictionary(attributes)}>"}
             op_type = "LegacyCall"
         op = Operation(sys.intern(f"tfg.{op_type}"), location, {**attributes, **_node_attributes(node)})

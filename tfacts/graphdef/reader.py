@@ -14,7 +14,7 @@ from tfacts.graphdef.formats import ONNX
 from tfacts.graphdef.importer import import_graph
 from tfacts.graphdef.messages import Message, new_message, pool
 from tfacts.graphdef.source import GraphSource
-from tfacts.ir.core import Module
+from tfacts.ir.core import Module, Surroundings
 from tfacts.ir.entry_points import EntryPoint
 from tfacts.ops.registry import op_def
 
@@ -95,7 +95,9 @@ def import_message(
     entries += meta_graphs.restore_op(meta_graph)
     if targets := init or meta_graphs.init_targets(meta_graph):
         entries.append(meta_graphs.load_step("init", targets))
-    return import_graph(source, graph, entries, meta_graphs.assets(place, meta_graph))
+    module = import_graph(source, graph, entries, meta_graphs.assets(place, meta_graph))
+    variables = [node.variable.name for node in meta_graph.object_graph_def.nodes if node.HasField("variable")]
+    return module._replace(surroundings=Surroundings(kind == "SavedModel", variables))
 
 
 def _signature(graph: Message, inputs: Sequence[str], outputs: Sequence[str]) -> EntryPoint:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from tfacts.diagnostics import Source
-from tfacts.graphdef.messages import Message
 from tfacts.ir.attributes import quote
 from tfacts.ir.core import Location
 
@@ -11,13 +10,13 @@ from tfacts.ir.core import Location
 class GraphSource(Source):
     """An offset stands for a node, a function or an entry point, which is named as `node@function`."""
 
-    def __init__(self, name: str, message: Message) -> None:
+    def __init__(self, name: str, message: object) -> None:
         super().__init__(name, "")
         self.message = message  # all of the file
         self.labels: list[str] = []
-        self.parts: list[Message] = []  # the message behind each label
+        self.parts: list[object] = []  # the message behind each label
 
-    def locate(self, label: str, part: Message) -> Location:
+    def locate(self, label: str, part: object) -> Location:
         self.labels.append(label)
         self.parts.append(part)
         return Location(self, len(self.labels) - 1, quote(label) if label else "unknown")

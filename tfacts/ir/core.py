@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from tfacts.diagnostics import Place, Source
+from tfacts.ir.attributes import DEFERRED_CONSTANT
 from tfacts.ops import lookup
 
 # Types and attributes are canonical text; see `types` and `attributes`. Ops share these mappings: replace, never edit.
@@ -206,6 +207,15 @@ class Block:
             later.previous = earlier
 
 
+class Surroundings(NamedTuple):
+    """What a SavedModel has beside its graph."""
+
+    is_saved_model: bool = False
+    object_graph_variables: Sequence[str] = ()
+    files: Sequence[str] | None = None  # None if it was not read from a folder
+    checkpoint_shards: Sequence[str] = ()
+
+
 class Module(NamedTuple):
     """The content of one file."""
 
@@ -213,6 +223,11 @@ class Module(NamedTuple):
     location_aliases: Mapping[str, str] = {}
     metadata: str = ""  # the `{-# ... #-}` section, which holds the data of `dense_resource` constants
     constants: Sequence[Callable[[], str]] = ()  # each spells a large constant that was left undecoded
+    surroundings: Surroundings = Surroundings()
+
+    def with_constants(self, text: str) -> str:
+        """Some MLIR text, with the constants that were left undecoded spelled out."""
+        return DEFERRED_CONSTANT.sub(lambda match: self.constants[int(match[1])](), text) if self.constants else text
 
     def clone(self) -> Module:
         return self._replace(root=self.root.clone({}))

@@ -92,6 +92,16 @@ def dereference(element: str) -> str:
     return _DEREFERENCED.get(match[1], f"!tf_type.{match[1]}") if match else element
 
 
+@lru_cache(maxsize=4096)
+def held_tensor(type: str) -> TensorType | None:
+    """What a variable holds, as far as the type of its handle or reference says."""
+    tensor = as_tensor(type)
+    if tensor and is_reference(type):
+        return tensor._replace(element=dereference(tensor.element))
+    held = split_list(tensor.element.partition("<")[2][:-1]) if tensor and is_resource(type) else []
+    return as_tensor(held[0]) if len(held) == 1 else None
+
+
 def reference_to(element: str) -> str:
     if _REFERENCE.fullmatch(element):
         return element

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from tfacts.datalog.analysis import Analysis
-from tfacts.ir.attributes import STRING, as_string, format_symbol, unquote
+from tfacts.ir.attributes import as_string, format_symbol
 from tfacts.ir.core import Block, Module, Operation, Value
 from tfacts.ir.entry_points import ENTRY_POINT, EntryPoint
 from tfacts.ir.functions import symbol_name
+from tfacts.ir.labels import node_label
 from tfacts.ir.structure import without_controls
 
 
@@ -70,26 +70,8 @@ def _op_name(op: Operation, module: Module) -> str:
         return f"{EntryPoint.of(op).role} {EntryPoint.of(op).name}"
     if "sym_name" in op.attributes:
         return format_symbol(symbol_name(op))
-    label = (
-        as_string(op.attributes.get("_mlir_name"))
-        or _node_name(op, module)
-        or as_string(op.attributes.get("shared_name"))
-    )
+    label = node_label(op, module) or as_string(op.attributes.get("shared_name"))
     return f'{op.name} "{label}"' if label else op.name
-
-
-def _node_name(op: Operation, module: Module) -> str | None:
-    """TensorFlow's importer leaves a node's name in its location, as `fused["Type:", "name@function"]`."""
-    pending, seen = [op.location.annotation or ""], set()
-    while pending:
-        tokens = re.findall(rf"(#\w+)|({STRING})(:?)", pending.pop())
-        for _, string, is_file in tokens:
-            if string and not is_file and not string.endswith(':"'):
-                return unquote(string).partition("@")[0]
-        aliases = [alias for alias, _, _ in tokens if alias and alias not in seen]
-        seen.update(aliases)
-        pending += (module.location_aliases.get(alias, "") for alias in reversed(aliases))
-    return None
 
 
 def format_table(table: Table) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
 
-from tfacts.ir.attributes import DEFERRED_CONSTANT, format_dictionary, quote
+from tfacts.ir.attributes import format_dictionary, quote
 from tfacts.ir.core import Block, Location, Module, Operation, Region, Value, types_of
 from tfacts.ir.text.naming import Names
 from tfacts.ir.text.syntax import SyntaxTable
@@ -28,8 +28,7 @@ class Printer:
             lines += (f"{alias} = loc({text})" for alias, text in self._module.location_aliases.items())
         if self._module.metadata:
             lines += "", self._module.metadata
-        text, constants = "\n".join(lines) + "\n", self._module.constants
-        return DEFERRED_CONSTANT.sub(lambda match: constants[int(match[1])](), text) if constants else text
+        return self._module.with_constants("\n".join(lines) + "\n")
 
     def operation(self, op: Operation) -> str:
         results = f"{self._names.results[op]} = " if op.results else ""

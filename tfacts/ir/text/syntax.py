@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
+from tfacts.ir.attributes import format_name
 from tfacts.ir.core import Operation, Value
 
 if TYPE_CHECKING:
@@ -28,4 +29,7 @@ class SyntaxTable(NamedTuple):
     dialects: Mapping[str, Syntax]  # for every other op of a dialect
 
     def of(self, name: str) -> Syntax | None:
-        return self.ops.get(name) or self.dialects.get(name.partition(".")[0])
+        if name in self.ops:
+            return self.ops[name]
+        syntax = self.dialects.get(name.partition(".")[0])
+        return syntax if syntax and format_name(name) == name else None  # `tfg.Addons>Gelu` needs its quotes

@@ -1,0 +1,33 @@
+"""Checks one module for some targets."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tfacts.checks.catalog import TARGETS
+from tfacts.checks.findings import SEVERITIES, Report
+from tfacts.checks.serving import ServingView
+from tfacts.datalog.analysis import Analysis
+from tfacts.diagnostics import InputError, suggestion
+from tfacts.ir.core import Module
+
+
+def check_module(module: Module, name: str, targets: Sequence[str]) -> Report:
+    """With no targets, a SavedModel is checked for serving, and any other input for everything."""
+    for target in targets:
+        if target not in TARGETS:
+            hint = suggestion(target, TARGETS) or f"; the targets are {', '.join(TARGETS)}"
+            raise InputError("--target", f"unknown target '{target}'{hint}")
+    targets = targets or (("serving",) if module.surroundings.is_saved_model else TARGETS)
+    view = ServingView(Analysis(module, {}))
+    findings, blind_spots = list(view.findings()), list(view.blind_spots())
+    return Report(
+        name,
+        findings=tuple(sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))),
+        blind_spots=tuple(blind_spots),
+        targets=tuple(target for target in TARGETS if target in targets),
+        requests=view.entry_names("request"),
+        load_steps=view.entry_names("load"),
+        resources=tuple(view.resources()),
+        calls=view.calls(),
+    )

@@ -1,0 +1,112 @@
+"""Reads the serving checks, and what a report shows beside them, out of an analysis."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
+from tfacts.checks.findings import Call, EntryPointUse, Finding, ResourceUse, Step
+from tfacts.checks.wording import Evidence, make_finding, op_type, site_of, subject_of
+from tfacts.datalog.analysis import Analysis
+from tfacts.ir.core import Operation
+from tfacts.ir.entry_points import ENTRY_POINT, EntryPoint
+from tfacts.ir.functions import symbol_name
+from tfacts.ir.structure import FUNCTIONS
+
+
+class ServingView:
+    def __init__(self, analysis: Analysis) -> None:
+        self._analysis = analysis
+        self._module = analysis.module
+        self._calls = analysis.grouped("active_call")
+        self._entries: dict[Operation, tuple[str, str]] = {}
+        for entry, name, phase in analysis["entry_point"]:
+            self._entries.setdefault(entry, (name if phase == "request" else _load_step_name(entry, name), phase))
+
+    def entry_names(self, wanted_phase: str) -> tuple[str, ...]:
+        return tuple(name for name, phase in self._entries.values() if phase == wanted_phase)
+
+    def findings(self) -> Iterator[Finding]:
+        groups: dict[tuple[str, str, str], list[tuple[Operation, Evidence]]] = {}
+        for rule, cause, subject, detail, entry, op in self._analysis["finding"]:
+            name = self._entries[entry][0] if entry in self._entries else None
+            evidence = Evidence(subject or subject_of(op, self._module), name, op)
+            groups.setdefault((rule, cause, detail), []).append((entry, evidence))
+        for key, rows in groups.items():
+            entry, first = next((row for row in rows if row[1].entry is not None), rows[0])
+            path = self._path(entry, first) if first.entry is not None else ()
+            yield make_finding(*key, [evidence for _, evidence in rows], site_of(first.op, self._module), path)
+
+    def _path(self, entry: Operation, evidence: Evidence) -> list[Step]:
+        """Through calls that pass the subject on, if any do."""
+        function = _function_of(evidence.op)
+        calls = self._calls_to(entry, function, lambda call: (entry, call, evidence.subject) in self._carriers)
+        name, phase = self._entries[entry]
+        steps = [(f"a request for '{name}'" if phase == "request" else f"the {name}, at load time", entry)]
+        steps += ((f"{self._describe(call)} calls @{symbol_name(callee)}", call) for call, callee in calls)
+        if evidence.op is not entry:
+            steps.append((self._describe(evidence.op), evidence.op))
+        return [Step(text, site_of(op, self._module)) for text, op in steps]
+
+    def _calls_to(
+        self, entry: Operation, function: Operation | None, is_preferred: Callable[[Operation], bool]
+    ) -> list[tuple[Operation, Operation]]:
+        """A shortest chain of calls."""
+        made_in: dict[Operation | None, list[tuple[Operation, Operation]]] = {}
+        for call, callee in sorted(self._calls.get(entry, ()), key=lambda row: not is_preferred(row[0])):
+            made_in.setdefault(_function_of(call), []).append((call, callee))
+        start = entry if entry.name in FUNCTIONS else None
+        reached_by: dict[Operation | None, Operation] = {start: entry}
+        queue = [start]
+        for caller in queue:
+            for call, callee in made_in.get(caller, ()):
+                if reached_by.setdefault(callee, call) is call:
+                    queue.append(callee)
+        chain = []
+        while function is not None and function is not start and function in reached_by:
+            chain.append((reached_by[function], function))
+            function = _function_of(reached_by[function])
+        return chain[::-1]
+
+    @cached_property
+    def _carriers(self) -> set[tuple[object, ...]]:
+        return set(self._analysis["call_carries"])
+
+    def _describe(self, op: Operation) -> str:
+        name = subject_of(op, self._module)
+        return op_type(op) if name == op_type(op) else f"{op_type(op)} '{name}'"
+
+    def blind_spots(self) -> Iterator[Step]:
+        return (Step(text, site_of(op, self._module)) for op, text in self._analysis["blind_spot"])
+
+    def resources(self) -> Iterator[ResourceUse]:
+        used = self._analysis.grouped("resource_use")
+        for resource, kind in self._analysis["resource"]:
+            rows = used.get(resource, [])
+            entries = dict.fromkeys(entry for entry, _ in rows)
+            uses = (
+                EntryPointUse(self._entries[each][0], (each, "read") in rows, (each, "write") in rows)
+                for each in entries
+            )
+            yield ResourceUse(resource, kind, tuple(uses))
+
+    def calls(self) -> tuple[Call, ...]:
+        def name(function: Operation | None, entry: Operation) -> str:
+            return self._entries[entry][0] if function is None or function is entry else f"@{symbol_name(function)}"
+
+        rows = ((entry, *row) for entry, rows in self._calls.items() for row in rows)
+        return tuple(
+            dict.fromkeys(Call(name(_function_of(op), entry), name(callee, entry)) for entry, op, callee in rows)
+        )
+
+
+def _load_step_name(entry: Operation, name: str) -> str:
+    return f"{EntryPoint.of(entry).role} op" if entry.name == ENTRY_POINT else f"initializer {name}"
+
+
+def _function_of(op: Operation) -> Operation | None:
+    """None in a graph."""
+    parent = op.parent
+    while parent is not None and parent.name not in FUNCTIONS:
+        parent = parent.parent
+    return parent
