@@ -8,13 +8,17 @@ from typing import Annotated
 
 import typer
 
+from tfacts.cli.check import check
 from tfacts.cli.facts import facts
 from tfacts.cli.opt import opt
 from tfacts.cli.query import query
 from tfacts.cli.rewrite import describe_passes, rewrite
+from tfacts.cli.rules import rules
 from tfacts.diagnostics import TfactsError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(check)
+app.command()(rules)
 app.command(epilog=describe_passes())(rewrite)
 app.command()(query)
 app.command()(facts)
@@ -33,9 +37,9 @@ def _show_version(is_wanted: bool) -> None:
 def _tfacts(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
-    """Analyse and rewrite TensorFlow graphs, without TensorFlow.
+    """Check, analyse and rewrite TensorFlow graphs, without TensorFlow.
 
-    Exit status: 0 done; 1 a pass refused; 2 the input or the call was not understood.
+    Exit status: 0 done; 1 a check failed or a pass refused; 2 the input or the call was not understood.
     """
 
 

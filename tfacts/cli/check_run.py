@@ -1,0 +1,115 @@
+"""One run of `tfacts check`: from the inputs and the settings to the reports and the exit status."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Collection, Iterable, Sequence
+from functools import partial
+from pathlib import Path
+
+from tfacts.api import load
+from tfacts.checks.findings import Report
+from tfacts.cli.common import emit
+from tfacts.diagnostics import Diagnostic, InputError
+from tfacts.files import make_directory
+from tfacts.inputs import Selection
+from tfacts.reports.baseline import Baseline, read_baseline
+from tfacts.reports.batch import check_each
+from tfacts.reports.discovery import find_models
+from tfacts.reports.formats import render
+from tfacts.reports.selection import exit_status, rules_checked, select_rules
+from tfacts.reports.settings import Settings
+from tfacts.reports.suppressions import suppress
+
+
+def run(inputs: Sequence[str], selection: Selection, settings: Settings, output: str, update_baseline: bool) -> int:
+    if update_baseline and settings.baseline is None:
+        raise InputError("--update-baseline", "name the file, with --baseline or with 'baseline' in the settings")
+    if "" in inputs:
+        raise InputError("check", "an INPUT is empty; for the working directory, write '.'")
+    baseline = settings.baseline and read_baseline(settings.baseline, may_be_new=update_baseline)
+    models = find_models(inputs)
+    outputs = [(settings.format, output), *((form, str(path)) for form, path in settings.reports)]
+    _refuse_overwriting([path for _, path in outputs], models, settings.baseline)
+
+    reports = [select_rules(report, settings.rules) for report in _check(models, selection, settings)]
+    _warn_of_unchecked_rules(reports, settings)
+    reports, warnings = suppress(reports, settings.suppress, settings.rules)
+    _say(*warnings)
+    if baseline:
+        baseline = _maintain(baseline, reports, settings.rules, update_baseline)
+        reports = [baseline.apply(report) for report in reports]
+
+    if not (("text", "-") in outputs and sys.stdout.isatty()):  # or they would be on the screen twice
+        _say(*(report.error for report in reports if report.error is not None))
+    is_written = [_write(form, path, reports, settings.fail_on) for form, path in outputs]
+    return exit_status(reports, settings.fail_on) if all(is_written) else 2
+
+
+def _refuse_overwriting(outputs: Sequence[str], models: Sequence[str], baseline: Path | None) -> None:
+    taken = dict.fromkeys(map(os.path.realpath, models), "an input")
+    if baseline:
+        taken[os.path.realpath(baseline)] = "the baseline"
+    for path in outputs:
+        real = os.path.realpath(path)
+        if path == "-" or real.startswith(("/dev/", "/proc/")):
+            continue
+        if real in taken:
+            raise InputError(path, f"a report would overwrite this, which is {taken[real]}")
+        taken[real] = "another report"
+
+
+def _check(models: Sequence[str], selection: Selection, settings: Settings) -> list[Report]:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    check = partial(_check_one, selection, settings.targets)
+    ready: Iterable[Report] = check_each(models, check, settings.jobs or cores)
+    if len(models) > 1 and sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import track
+
+        ready = track(ready, "Checking", total=len(models), console=Console(stderr=True), transient=True)
+    by_model = {report.model: report for report in ready}
+    return [by_model[model] for model in models]
+
+
+def _check_one(selection: Selection, targets: Sequence[str], model: str) -> Report:
+    return load(model, **selection._asdict()).check(targets=targets)
+
+
+def _warn_of_unchecked_rules(reports: Sequence[Report], settings: Settings) -> None:
+    if any(report.error is None for report in reports):
+        checked = {name for report in reports for name in rules_checked(report, settings.rules)}
+        for name in sorted(settings.rules.intersection(settings.select) - checked):
+            message = f"{name} is selected, but no target of this run checks it; see 'tfacts rules {name}'"
+            _say(Diagnostic("check", "warning", message))
+
+
+def _maintain(baseline: Baseline, reports: Sequence[Report], rules: Collection[str], update: bool) -> Baseline:
+    present = baseline.updated(reports, rules)
+    added, gone = len(present.known - baseline.known), len(baseline.known - present.known)
+    if update:
+        present.write()
+        _say(Diagnostic(str(baseline.file), "note", f"wrote the baseline: {added} added, {gone} removed"))
+        return present
+    if gone:
+        message = f"{gone} of its entries no longer match a finding; --update-baseline removes them"
+        _say(Diagnostic(str(baseline.file), "note", message))
+    return baseline
+
+
+def _write(form: str, path: str, reports: Sequence[Report], fail_on: str) -> bool:
+    """A report that cannot be written does not stop the others."""
+    colour = path == "-" and sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    try:
+        make_directory(Path(path).parent)
+        emit(render(form, reports, fail_on=None if fail_on == "never" else fail_on, colour=colour), path)
+    except InputError as error:
+        _say(error)
+        return False
+    return True
+
+
+def _say(*diagnostics: object) -> None:
+    for diagnostic in diagnostics:
+        print(diagnostic, file=sys.stderr)
