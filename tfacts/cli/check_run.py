@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from tfacts.api import load
-from tfacts.checks.findings import Report
+from tfacts.checks.findings import Report, Severity
 from tfacts.cli.common import emit
 from tfacts.diagnostics import Diagnostic, InputError
 from tfacts.files import make_directory
@@ -87,7 +87,7 @@ def _warn_of_unchecked_rules(reports: Sequence[Report], settings: Settings) -> N
 
 def _maintain(baseline: Baseline, reports: Sequence[Report], rules: Collection[str], update: bool) -> Baseline:
     present = baseline.updated(reports, rules)
-    added, gone = len(present.known - baseline.known), len(baseline.known - present.known)
+    added, gone = (present.known - baseline.known).total(), (baseline.known - present.known).total()
     if update:
         present.write()
         _say(Diagnostic(str(baseline.file), "note", f"wrote the baseline: {added} added, {gone} removed"))
@@ -98,12 +98,12 @@ def _maintain(baseline: Baseline, reports: Sequence[Report], rules: Collection[s
     return baseline
 
 
-def _write(form: str, path: str, reports: Sequence[Report], fail_on: str) -> bool:
+def _write(form: str, path: str, reports: Sequence[Report], fail_on: Severity | None) -> bool:
     """A report that cannot be written does not stop the others."""
     colour = path == "-" and sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     try:
         make_directory(Path(path).parent)
-        emit(render(form, reports, fail_on=None if fail_on == "never" else fail_on, colour=colour), path)
+        emit(render(form, reports, fail_on=fail_on, colour=colour), path)
     except InputError as error:
         _say(error)
         return False

@@ -42,15 +42,8 @@ def _listing(known: list[Rule]) -> str:
 def _explanation(rule: Rule) -> str:
     from textwrap import fill
 
-    def wrapped(label: str, text: str) -> str:
-        text = text.format(subjects="NAMES", entries="SIGNATURE", detail="...")
-        return fill(text, _WIDTH, initial_indent=label, subsequent_indent=" " * len(label), break_on_hyphens=False)
-
-    parts = [
-        f"{rule.name}: {rule.summary}\nSeverity: {rule.severity}\nTargets: {', '.join(rule.targets)}",
-        fill(rule.explanation, _WIDTH, break_on_hyphens=False),
-    ]
-    for cause in rule.causes.values():
-        lines = [(f"{cause.severity}: ", cause.message), ("  predicts: ", cause.predicts), ("  fix: ", cause.fix)]
-        parts.append("\n".join(wrapped(*line) for line in lines))
-    return "\n\n".join(parts) + "\n"
+    severities = dict.fromkeys((rule.severity, *(cause.severity for cause in rule.causes.values())))
+    return (
+        f"{rule.name}: {rule.summary}\n\n{fill(rule.explanation, _WIDTH, break_on_hyphens=False)}\n\n"
+        f"Severity: {' or '.join(severities)}\nTargets: {', '.join(rule.targets)}\n"
+    )

@@ -55,9 +55,9 @@ def model_identity(model: str | Path, base: Path) -> str:
     if _is_version(path) and not os.path.isfile(path):  # noqa: PTH113 (it never raises)
         path = path.parent
     base = base.resolve()
-    # A link below `base` keeps its name, since where it leads may change with each export.
-    for start in (*reversed(path.parents), path):
-        real = Path(os.path.realpath(start))
-        if real.is_relative_to(base):
-            return (real.relative_to(base) / path.relative_to(start)).as_posix()
-    return Path(os.path.relpath(real, base) if real.drive == base.drive else real).as_posix()
+    # Links are followed only as far as `base`: where one below it leads may change with each export.
+    for shared in (base, *base.parents):
+        for start in (*reversed(path.parents), path):
+            if Path(os.path.realpath(start)) == shared:
+                return Path(os.path.relpath(shared / path.relative_to(start), base)).as_posix()
+    return path.as_posix()  # on another drive

@@ -39,7 +39,7 @@ def with_flags(
         raise InputError("check", "every selected rule is also ignored, so nothing would be checked")
     return replace(
         settings,
-        fail_on=settings.fail_on if fail_on is None else _choice("--fail-on", "severity", fail_on, FAIL_ON),
+        fail_on=settings.fail_on if fail_on is None else FAIL_ON[_choice("--fail-on", "severity", fail_on, FAIL_ON)],
         format=settings.format if form is None else _choice("--format", "format", form, FORMATS),
         reports=tuple(map(_report, reports)) if reports else settings.reports,
         baseline=baseline or settings.baseline,

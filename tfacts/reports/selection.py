@@ -8,9 +8,9 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from tfacts.checks.catalog import rules
-from tfacts.checks.findings import SEVERITIES, Finding, Report, Suppressed
+from tfacts.checks.findings import SEVERITIES, Finding, Report, Severity, Suppressed
+from tfacts.checks.wording import listing
 
-_SUBJECTS_NAMED = 5
 _ONLY = " (this finding is only about "
 
 
@@ -54,15 +54,13 @@ def set_aside(report: Report, by: Literal["settings", "baseline"], excuse: Calla
 
 def _narrowed(finding: Finding, subjects: Sequence[Subject]) -> Finding:
     names = tuple(subject.name for subject in subjects)
-    named = ", ".join(f"'{name}'" for name in names[:_SUBJECTS_NAMED])
-    more = f" and {len(names) - _SUBJECTS_NAMED} more" if len(names) > _SUBJECTS_NAMED else ""
     whole = finding.message.partition(_ONLY)[0]  # the settings may have narrowed it before the baseline
     keys = tuple(subject.key for subject in subjects)
-    return replace(finding, message=f"{whole}{_ONLY}{named}{more})", subjects=names, keys=keys)
+    return replace(finding, message=f"{whole}{_ONLY}{listing(names)})", subjects=names, keys=keys)
 
 
-def exit_status(reports: Sequence[Report], fail_on: str) -> int:
+def exit_status(reports: Sequence[Report], fail_on: Severity | None) -> int:
     if not reports or any(report.error is not None for report in reports):
         return 2
-    failing = () if fail_on == "never" else SEVERITIES[: SEVERITIES.index(fail_on) + 1]
+    failing = () if fail_on is None else SEVERITIES[: SEVERITIES.index(fail_on) + 1]
     return int(any(finding.severity in failing for report in reports for finding in report.findings))

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from tfacts.checks.catalog import TARGETS, rules
-from tfacts.checks.findings import SEVERITIES
+from tfacts.checks.findings import SEVERITIES, Severity
 from tfacts.reports.formats import FORMATS
 from tfacts.reports.settings_file import Entry, find_table, read_table
 from tfacts.reports.suppressions import Suppression
 
 VERSION = 1
-FAIL_ON = (*SEVERITIES, "never")
+FAIL_ON: dict[str, Severity | None] = {**{severity: severity for severity in SEVERITIES}, "never": None}
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Settings:
     targets: tuple[str, ...] = ()  # none means the default for each input
     select: tuple[str, ...] = ()  # none means all
     ignore: tuple[str, ...] = ()
-    fail_on: str = "error"
+    fail_on: Severity | None = "error"
     format: str = "text"
     reports: tuple[tuple[str, Path], ...] = ()
     baseline: Path | None = None
@@ -73,7 +73,7 @@ _READERS: dict[str, Callable[[Entry], Any]] = {
     "targets": lambda entry: tuple(item.choice("target", TARGETS) for item in entry.items()),
     "select": _rule_names,
     "ignore": _rule_names,
-    "fail-on": lambda entry: entry.choice("severity", FAIL_ON),
+    "fail-on": lambda entry: FAIL_ON[entry.choice("severity", FAIL_ON)],
     "format": lambda entry: entry.choice("format", FORMATS),
     "reports": lambda entry: tuple((name, path.path()) for name, path in entry.table(FORMATS, "format").items()),
     "baseline": Entry.path,
