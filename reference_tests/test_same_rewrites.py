@@ -1,0 +1,44 @@
+"""Where TensorFlow has no known defect, tfacts prints exactly what TensorFlow's pass does."""
+
+from meaning.programs import CONTROL_FLOW, STACKS, programs
+from meaning.sampling import shares
+from meaning.tfg_graphs import tfg_graphs
+from meaning.tpu_graphs import tpu_graphs
+
+import tfacts
+
+# TensorFlow mishandles the rest: identities, recursion, clusters, and each of the optional features.
+PLAIN_STACKS = STACKS._replace(
+    statements=tuple(each for each in STACKS.statements if each != "alias"),
+    nesting=CONTROL_FLOW,
+    features=frozenset(),
+)
+
+
+def compare(tensorflow, text, name):
+    model = tfacts.parse(text)
+    rewritten = model.rewrite(name).to_mlir()
+    assert rewritten == tensorflow.run(text, name)
+    return ["changed"] if rewritten != model.to_mlir() else []
+
+
+def test_legalization(tensorflow):
+    share = shares(tfg_graphs(avoid_defects=True), 200, lambda text: compare(tensorflow, text, "tfe-legalize-tfg"))
+    assert share["changed"] == 1
+
+
+def test_coarsening(tensorflow):
+    def check(text):
+        try:
+            return compare(tensorflow, text, "tf-executor-tpu-v1-island-coarsening")
+        except tensorflow.Failed:
+            return []  # some glue makes it refuse a sound graph, or give an invalid one
+
+    assert shares(tpu_graphs(avoid_defects=True), 300, check)["changed"] > 0.6
+
+
+def test_stack_decomposition(tensorflow):
+    def check(program):
+        return compare(tensorflow, program.text, "tf-stack-ops-decomposition")
+
+    assert shares(programs(PLAIN_STACKS), 150, check)["changed"] > 0.8
