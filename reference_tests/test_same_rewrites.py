@@ -16,10 +16,9 @@ PLAIN_STACKS = STACKS._replace(
 
 
 def compare(tensorflow, text, name):
-    model = tfacts.parse(text)
-    rewritten = model.rewrite(name).to_mlir()
-    assert rewritten == tensorflow.run(text, name)
-    return ["changed"] if rewritten != model.to_mlir() else []
+    model, expected = tfacts.parse(text), tensorflow.run(text, name)
+    assert model.rewrite(name).to_mlir() == expected
+    return ["changed"] if expected != model.to_mlir() else []
 
 
 def test_legalization(tensorflow):
