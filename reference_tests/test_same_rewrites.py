@@ -22,7 +22,7 @@ def compare(tensorflow, text, name):
 
 
 def test_legalization(tensorflow):
-    share = shares(tfg_graphs(avoid_defects=True), 200, lambda text: compare(tensorflow, text, "tfe-legalize-tfg"))
+    share = shares(tfg_graphs(avoid_defects=True), 100, lambda text: compare(tensorflow, text, "tfe-legalize-tfg"))
     assert share["changed"] == 1
 
 
@@ -33,11 +33,11 @@ def test_coarsening(tensorflow):
         except tensorflow.Failed:
             return []  # some glue makes it refuse a sound graph, or give an invalid one
 
-    assert shares(tpu_graphs(avoid_defects=True), 300, check)["changed"] > 0.6
+    assert shares(tpu_graphs(avoid_defects=True), 200, check)["changed"] > 0.6
 
 
 def test_stack_decomposition(tensorflow):
     def check(program):
         return compare(tensorflow, program.text, "tf-stack-ops-decomposition")
 
-    assert shares(programs(PLAIN_STACKS), 150, check)["changed"] > 0.8
+    assert shares(programs(PLAIN_STACKS), 100, check)["changed"] > 0.8

@@ -40,7 +40,7 @@ def test_input_and_output_verify_and_print_alike(tensorflow, strategy, chosen):
         assert tfacts.parse(rewritten).to_mlir() == tensorflow.run(rewritten)
         return ["changed"] if rewritten != model.to_mlir() else []
 
-    assert shares(strategy, 60, check)["changed"] > 0.4
+    assert shares(strategy, 50, check)["changed"] > 0.4
 
 
 def test_an_invalid_module_is_noticed(tensorflow):

@@ -34,6 +34,7 @@ ALL_FEATURES = frozenset(
         "disguised handles",
         "handles through regions",
         "public callees",
+        "second request",
         "several capacities",
         "shared branches and loops",
         "tf.Case",
@@ -72,7 +73,7 @@ class Program(NamedTuple):
     initializers: list[str]
     requests: dict[str, list]  # the kinds of each one's arguments
 
-    def __repr__(self):
+    def __str__(self):
         return self.text
 
 
@@ -105,7 +106,7 @@ class Writer(Statements):
         self._budget = MOST_NESTING_STATEMENTS
 
     def program(self):
-        names = ["main", "other"][: self.random.randrange(1, 3)]
+        names = ["main", "other"] if self.allows("second request", 2) else ["main"]
         if self.style.layout == "saved model":
             return self._saved_model(names)
         for name in names:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import HealthCheck, Phase, given, note, settings
 
 
 def shares(strategy, examples, check):
@@ -23,6 +23,7 @@ def shares(strategy, examples, check):
     )
     @given(strategy)
     def holds(example):
+        note(str(example))
         labels.append(check(example))
 
     holds()
