@@ -17,6 +17,6 @@ def render(format: str, reports: Sequence[Report], *, fail_on: Severity | None =
     """
     if format not in FORMATS:
         raise ValueError(f"unknown format {format!r}; the formats are {', '.join(FORMATS)}")
-    options = {"text": {"colour": colour}, "junit": {"fail_on": fail_on}}.get(format, {})
-    document: str = import_module(f"{__name__}.{format}").render(reports, **options)
+    options: dict[str, dict[str, object]] = {"text": {"colour": colour}, "junit": {"fail_on": fail_on}}
+    document: str = import_module(f"{__name__}.{format}").render(reports, **options.get(format, {}))
     return document

@@ -1,0 +1,40 @@
+"""Which entry point reads and writes which resource."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from tfacts.checks.findings import Report
+
+_LARGEST_UNFOLDED = 5
+
+
+class Row(NamedTuple):
+    resources: list[str]
+    kind: str
+    cells: tuple[str, ...]  # "R", "W", "RW" or "", for each entry point
+    in_finding: bool
+
+
+class Matrix(NamedTuple):
+    entry_points: list[str]
+    rows: list[Row]
+
+
+def tabulate_resources(report: Report) -> Matrix:
+    """Many resources that are used alike share a row. Those in a finding lead, then those that a request writes."""
+    users = (use.entry_point for resource in report.resources for use in resource.uses)
+    entry_points = list(dict.fromkeys((*report.requests, *report.load_steps, *users)))
+    subjects = {subject for finding in report.findings for subject in finding.subjects}
+    alike: dict[tuple[str, tuple[str, ...], bool], list[str]] = defaultdict(list)
+    for resource in report.resources:
+        marks = {use.entry_point: "R" * use.reads + "W" * use.writes for use in resource.uses}
+        cells = tuple(marks.get(name, "") for name in entry_points)
+        alike[resource.kind, cells, resource.resource in subjects].append(resource.resource)
+
+    rows = []
+    for use, names in alike.items():
+        rows += [Row(names, *use)] if len(names) > _LARGEST_UNFOLDED else [Row([name], *use) for name in names]
+    rows.sort(key=lambda row: (not row.in_finding, "W" not in "".join(row.cells[: len(set(report.requests))])))
+    return Matrix(entry_points, rows)

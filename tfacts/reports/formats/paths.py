@@ -1,0 +1,15 @@
+"""File names as a code host wants them."""
+
+from __future__ import annotations
+
+import os
+from pathlib import PurePath
+
+
+def in_repository(file: str) -> str:
+    """The path from the checkout's root: the workspace in GitHub Actions, and elsewhere the working directory."""
+    try:
+        file = os.path.relpath(file, os.environ.get("GITHUB_WORKSPACE") or os.curdir)
+    except ValueError:  # on another drive, or not a path at all
+        return file
+    return PurePath(file).as_posix()
