@@ -1,0 +1,283 @@
+"""Each check on a model that it must report, and on one that differs as little as possible and is sound."""
+
+import pytest
+from graphs import FLOAT, INT, RESOURCE, STRING, call, const, function, handle, inner, meta_graph, node, save, signature
+from support import assign, constant, model, read, variable
+
+import tfacts
+
+BOOL, INT64 = "type: DT_BOOL", "type: DT_INT64"
+X = node("x", "Placeholder", dtype=FLOAT)
+SERVE = signature("serve", {"x": "x:0"}, {"y": "y:0"})
+READ_V = handle("v") + node("y", "ReadVariableOp", "v", dtype=FLOAT)
+ASSIGN_V = const("one") + node("set", "AssignVariableOp", "v", "one", dtype=FLOAT)
+RESTORE = 'saver_def { restore_op_name: "set" }'
+INDEX = {"variables/variables.index": b"\0\0\x06\x08\x02"}
+CHECKPOINT = INDEX | {f"variables/variables.data-0000{n}-of-00002": b"" for n in range(2)}
+
+
+def init(op):
+    return signature("__saved_model_init_op", {}, {"op": op})
+
+
+@pytest.fixture
+def check(tmp_path_factory):
+    def run(graph, rest="", files=None):
+        folder = save(tmp_path_factory.mktemp("model"), meta_graph(X + graph, SERVE + rest))
+        for name, content in (files or {}).items():
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_bytes(content)
+        return tfacts.load(folder).check()
+
+    return run
+
+
+def found(report):
+    return {(finding.rule, *finding.subjects) for finding in report.findings}
+
+
+def test_uninitialized_variable(check):
+    assert found(check(READ_V + ASSIGN_V)) == {("uninitialized-variable", "v")}
+    assert found(check(READ_V + ASSIGN_V, init("set"))) == set()
+    assert found(check(READ_V + ASSIGN_V, RESTORE, CHECKPOINT)) == set()
+    assert "has no checkpoint" in check(READ_V + ASSIGN_V, RESTORE).findings[0].message
+
+
+def test_a_variable_that_only_the_object_graph_restores(check):
+    (finding,) = check(READ_V, 'object_graph_def { nodes { variable { name: "v" } } }').findings
+    assert "TF Serving and the C++ loader fail, though tf.saved_model.load works" in finding.message
+    assert "model.export()" in finding.fix
+
+
+@pytest.mark.parametrize(("order", "is_sound"), [(["^set"], True), ([], False)])
+def test_a_request_may_assign_a_variable_before_it_reads_it(check, order, is_sound):
+    graph = (
+        handle("v")
+        + ASSIGN_V
+        + node("r", "ReadVariableOp", "v", *order, dtype=FLOAT)
+        + node("y", "Identity", "r", "^set", T=FLOAT)
+    )
+    assert (("uninitialized-variable", "v") not in found(check(graph))) == is_sound
+
+
+def test_many_variables_are_one_finding_with_the_path_to_the_first(check):
+    body = inner("read", "ReadVariableOp", "h", dtype=FLOAT)
+    graph = function("__inference_get_12", {"h": RESOURCE}, {"y": "read:value:0"}, body)
+    graph += "".join(
+        handle(f"v{n:03}") + call(f"c{n}", "__inference_get_12", {f"v{n:03}": RESOURCE}) for n in reversed(range(200))
+    )
+    (finding,) = check(graph + node("y", "AddN", *(f"c{n}" for n in range(200)), T=FLOAT, N="i: 200")).findings
+    assert len(finding.subjects) == 200
+    assert "'v000', 'v001', 'v002', 'v003', 'v004' and 195 more" in finding.message
+    assert [step.text for step in finding.path] == [
+        "a request for 'serve'",
+        "StatefulPartitionedCall 'c0' calls @__inference_get_12",
+        "ReadVariableOp 'read'",
+    ]
+    assert finding.site.node == "read@__inference_get_12"
+
+
+def table(name="t", kind="HashTableV2", shared="words", values=INT64):
+    return node(name, kind, key_dtype=STRING, value_dtype=values, shared_name=f's: "{shared}"')
+
+
+FIND = node("y", "LookupTableFindV2", "t", "x", "x", Tin=STRING, Tout=INT64)
+
+
+def fill(name="fill", on="t", key="a"):
+    keys = const(f"{name}_keys", f'string_val: "{key}"', "STRING")
+    return keys + node(name, "LookupTableImportV2", on, f"{name}_keys", f"{name}_keys", Tin=STRING, Tout=STRING)
+
+
+def test_uninitialized_table(check):
+    assert "has no initializer" in check(table() + FIND).findings[0].message
+    assert found(check(table() + FIND + fill())) == {("uninitialized-table", "words")}
+    assert found(check(table() + FIND + fill(), init("fill"))) == set()
+    assert found(check(table(kind="MutableHashTableV2") + FIND)) == set()
+
+
+def test_missing_checkpoint_data(check):
+    partial = INDEX | {"variables/variables.data-00000-of-00002": b""}
+    assert found(check(READ_V + ASSIGN_V, RESTORE, partial)) == {
+        ("missing-checkpoint-data", "variables/variables.data-00001-of-00002")
+    }
+
+
+@pytest.mark.parametrize(
+    ("second", "is_sound"),
+    [
+        (table("u") + fill("again", "u"), True),
+        (table("u", shared="other") + fill("again", "u", key="b"), True),
+        (table("u") + fill("again", "u", key="b"), False),
+        (table("u", values=INT) + fill("again", "u"), False),
+    ],
+)
+def test_tables_that_share_a_name(check, second, is_sound):
+    report = check(table() + FIND + fill() + second + node("both", "NoOp", "^fill", "^again"), init("both"))
+    assert found(report) == (set() if is_sound else {("resource-name-conflict", "words")})
+
+
+@pytest.mark.parametrize(("dtype", "expected"), [(FLOAT, set()), (INT, {("resource-name-conflict", "v")})])
+def test_variables_that_share_a_name(check, dtype, expected):
+    other = node("w", "VarHandleOp", dtype=dtype, shape="shape {}", shared_name='s: "v"')
+    graph = READ_V + other + const("one") + node("set", "AssignVariableOp", "w", "one", dtype=dtype)
+    assert found(check(graph, init("set"))) == expected
+
+
+def test_missing_asset(check):
+    graph = (
+        table()
+        + FIND
+        + const("file", 'string_val: "/data/words.txt"', "STRING")
+        + node("same", "Identity", "file", T=STRING)
+    )
+    graph += node("fill", "InitializeTableFromTextFileV2", "t", "same")
+    declared = init("fill") + 'asset_file_def { tensor_info { name: "file:0" } filename: "words.txt" }'
+    assert found(check(graph, init("fill"))) == {("missing-asset", "/data/words.txt")}
+    assert found(check(graph, declared)) == {("missing-asset", "words.txt")}
+    assert found(check(graph, declared, {"assets/words.txt": b"a\n"})) == set()
+
+
+def test_unfed_placeholder(check):
+    product = node("y", "Mul", "x", "rate", T=FLOAT) + const("one")
+    assert found(check(product + node("rate", "Placeholder", dtype=FLOAT))) == {("unfed-placeholder", "rate")}
+    assert (
+        found(
+            check(
+                product
+                + node("rate", "PlaceholderWithDefault", "one", dtype=FLOAT)
+                + node("label", "Placeholder", dtype=FLOAT)
+            )
+        )
+        == set()
+    )
+
+
+@pytest.mark.parametrize(("source", "severity"), [("py", "error"), ("x", "note")])
+def test_python_callback(check, source, severity):
+    graph = node("py", "PyFunc", "x", Tout=f"list {{ {FLOAT} }}") + node("y", "Identity", source, T=FLOAT)
+    assert [(each.rule, each.severity) for each in check(graph).findings] == [("python-callback", severity)]
+
+
+def test_ref_input_not_ref(check):
+    graph = node("update", "AssignSub", "mean", "x", T=FLOAT) + node("y", "Identity", "x", T=FLOAT)
+    assert found(check(graph + const("mean"))) == {("ref-input-not-ref", "update")}
+    assert found(check(graph + node("mean", "VariableV2", dtype=FLOAT))) == set()
+
+
+def test_signature_writes_state(check):
+    graph = handle("v") + ASSIGN_V + node("add", "AssignAddVariableOp", "v", "x", dtype=FLOAT)
+    assert found(check(graph + node("y", "Identity", "x", "^add", T=FLOAT), init("set"))) == {
+        ("signature-writes-state", "v")
+    }
+    stack = const("n", "int_val: 1", "INT32") + node("s", "StackV2", "n") + node("y", "StackPushV2", "s", "x", T=FLOAT)
+    assert found(check(graph + stack, init("set"))) == set()
+
+
+NOISE = const("shape", "int_val: 1", "INT32", [1]) + node("noise", "RandomUniform", "shape", dtype=FLOAT)
+
+
+def test_random_output(check):
+    assert found(check(NOISE + node("y", "AddV2", "x", "noise", T=FLOAT))) == {("random-output", "noise")}
+    assert found(check(NOISE + node("y", "ZerosLike", "noise", T=FLOAT))) == set()
+    assert found(check(NOISE + node("y", "Identity", "x", "^noise", T=FLOAT))) == set()
+
+
+@pytest.mark.parametrize(("update", "is_random"), [(["^add"], True), ([], False)])
+def test_a_stateless_op_is_random_if_the_request_updates_its_seed(check, update, is_random):
+    graph = handle("v") + ASSIGN_V + node("add", "AssignAddVariableOp", "v", "x", dtype=FLOAT)
+    graph += node("seed", "ReadVariableOp", "v", *update, dtype=FLOAT) + node(
+        "y", "StatelessRandomUniform", "x", "seed"
+    )
+    assert (("random-output", "y") in found(check(graph, init("set")))) == is_random
+
+
+@pytest.mark.parametrize(("default", "expected"), [("false", set()), ("true", {("random-output", "noise")})])
+def test_a_branch_that_a_default_rules_out_does_not_count(check, default, expected):
+    graph = "".join(
+        [
+            const("default", f"bool_val: {default}", "BOOL"),
+            node("training", "PlaceholderWithDefault", "default", dtype=BOOL),
+            node("switch", "Switch", "x", "training", T=FLOAT),
+            node("noise", "RandomUniform", "switch:1", dtype=FLOAT),
+            node("y", "Merge", "switch:0", "noise", T=FLOAT, N="i: 2"),
+        ]
+    )
+    assert found(check(graph)) == expected
+
+
+@pytest.mark.parametrize(("order", "expected"), [([], {("unordered-initializers", "v")}), (["^set"], set())])
+def test_unordered_initializers(check, order, expected):
+    graph = READ_V + ASSIGN_V + handle("w") + node("r", "ReadVariableOp", "v", *order, dtype=FLOAT)
+    graph += node("copy", "AssignVariableOp", "w", "r", dtype=FLOAT) + node("all", "NoOp", "^set", "^copy")
+    assert found(check(graph, init("all"))) == expected
+
+
+@pytest.mark.parametrize(
+    ("device", "is_pinned"),
+    [("/gpu:0", True), ("/job:ps/task:1", True), ("/job:localhost/device:CPU:0", False), ("/cpu:0", False)],
+)
+def test_pinned_device(check, device, is_pinned):
+    report = check(node("y", "Neg", "x", T=FLOAT).replace("input:", f'device: "{device}" input:'))
+    assert found(report) == ({("pinned-device", device)} if is_pinned else set())
+
+
+def test_unknown_op(check):
+    assert "likely comes from tensorflow-addons" in check(node("y", "Addons>Gelu", "x")).findings[0].message
+    assert found(check(node("y", "Homemade", "x"))) == {("unknown-op", "Homemade")}
+    assert found(check(node("y", "Homemade", "x") + function("Homemade", {"x": FLOAT}, {"y": "x"}, ""))) == set()
+
+
+def test_what_a_custom_op_does_to_a_variable_is_a_blind_spot_and_no_error(check):
+    report = check(READ_V + node("load", "Homemade", "v"), init("load"))
+    assert found(report) == {("unknown-op", "Homemade")}
+    assert [spot.text for spot in report.blind_spots] == [
+        "tf.Homemade is given 'v', and what it does with it is not known"
+    ]
+
+
+def test_init_overwrites_checkpoint(check):
+    graph = READ_V + ASSIGN_V + node("reset", "AssignVariableOp", "v", "one", dtype=FLOAT)
+    assert found(check(graph, RESTORE + init("reset"), CHECKPOINT)) == {("init-overwrites-checkpoint", "v")}
+    assert found(check(graph, RESTORE + init("reset"))) == set()
+
+
+@pytest.mark.parametrize("op", ["ReadFile", "PrintV2"])
+def test_file_access(check, op):
+    assert found(check(node("io", op, "x") + node("y", "Identity", "x", "^io", T=FLOAT))) == {("file-access", "io")}
+    assert found(check(const("c") + node("io", op, "c") + node("y", "Identity", "x", T=FLOAT), init("io"))) == set()
+
+
+def test_keys_survive_a_new_export(check):
+    names = (
+        "hash_table_b32421ba-7de3-47a2-b1fd-9bcda94f7a26",
+        "hash_table_00000000-1111-4222-8333-444444444444",
+        "words",
+    )
+    first, second, other = (check(table(shared=name) + FIND).findings[0].fingerprint for name in names)
+    assert first == second != other
+
+
+@pytest.mark.parametrize(
+    ("initializer", "expected"), [("", {("uninitialized-variable", "v")}), (assign("%h", "%c"), set())]
+)
+def test_mlir_is_checked_alike(initializer, expected):
+    text = f"""module attributes {{tf_saved_model.semantics}} {{
+        "tf_saved_model.session_initializer"() {{initializers = [@init]}} : () -> ()
+        func.func @init() attributes {{tf_saved_model.exported_names = ["init"]}} {{
+          {variable("%h", "v")}\n {constant("%c")}\n {initializer}\n return }}
+        func.func @f() -> !f attributes {{tf_saved_model.exported_names = ["get"]}} {{
+          {variable("%h", "v")}\n {read("%v", "%h")}\n return %v : !f }} }}"""
+    assert found(model(text).check()) == expected
+
+
+def test_a_graph_without_signatures_raises_no_false_alarm(tmp_path):
+    (tmp_path / "g").write_text(X + READ_V + ASSIGN_V + NOISE)
+    report = tfacts.load(tmp_path / "g").check()
+    assert found(report) == set()
+    assert "no signatures" in report.blind_spots[0].text
+
+
+def test_the_matrix_of_reads_and_writes(check):
+    (resource,) = check(READ_V + ASSIGN_V, init("set")).resources
+    assert resource == ("v", "variable", (("serve", True, False), ("init op", False, True)))
