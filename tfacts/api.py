@@ -64,7 +64,7 @@ class Model:
     @collector_paused()
     def rewrite(self, *passes: str, pipeline: str | None = None) -> Model:
         """Apply the passes of a pipeline, and then `passes`. Each is written `NAME` or `NAME{option=value ...}`."""
-        chosen = parse_passes([*(pipeline_passes(pipeline) if pipeline is not None else ()), *passes])
+        chosen = parse_passes([*(pipeline_passes(pipeline, self._module) if pipeline is not None else ()), *passes])
         if not chosen:
             return self
         module = self._module.clone()

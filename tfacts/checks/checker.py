@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from tfacts.checks.catalog import TARGETS
 from tfacts.checks.findings import SEVERITIES, Report
 from tfacts.checks.serving import ServingView
+from tfacts.checks.targets import target_findings
 from tfacts.datalog.analysis import Analysis
 from tfacts.diagnostics import InputError, suggestion
 from tfacts.ir.core import Module
@@ -20,7 +21,7 @@ def check_module(module: Module, name: str, targets: Sequence[str]) -> Report:
             raise InputError("--target", f"unknown target '{target}'{hint}")
     targets = targets or (("serving",) if module.surroundings.is_saved_model else TARGETS)
     view = ServingView(Analysis(module, {}))
-    findings, blind_spots = list(view.findings()), list(view.blind_spots())
+    findings, blind_spots = [*view.findings(), *target_findings(module, targets)], list(view.blind_spots())
     return Report(
         name,
         findings=tuple(sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))),

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from tfacts.checks.findings import Call, EntryPointUse, Finding, ResourceUse, Step
-from tfacts.checks.wording import Evidence, make_finding, op_type, site_of, subject_of
+from tfacts.checks.wording import Evidence, describe, make_finding, site_of, subject_of
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.core import Operation
 from tfacts.ir.entry_points import ENTRY_POINT, EntryPoint
-from tfacts.ir.functions import symbol_name
+from tfacts.ir.functions import enclosing_function, symbol_name
 from tfacts.ir.structure import FUNCTIONS
 
 
@@ -39,13 +39,13 @@ class ServingView:
 
     def _path(self, entry: Operation, evidence: Evidence) -> list[Step]:
         """Through calls that pass the subject on, if any do."""
-        function = _function_of(evidence.op)
+        function = enclosing_function(evidence.op)
         calls = self._calls_to(entry, function, lambda call: (entry, call, evidence.subject) in self._carriers)
         name, phase = self._entries[entry]
         steps = [(f"a request for '{name}'" if phase == "request" else f"the {name}, at load time", entry)]
-        steps += ((f"{self._describe(call)} calls @{symbol_name(callee)}", call) for call, callee in calls)
+        steps += ((f"{describe(call, self._module)} calls @{symbol_name(callee)}", call) for call, callee in calls)
         if evidence.op is not entry:
-            steps.append((self._describe(evidence.op), evidence.op))
+            steps.append((describe(evidence.op, self._module), evidence.op))
         return [Step(text, site_of(op, self._module)) for text, op in steps]
 
     def _calls_to(
@@ -54,7 +54,7 @@ class ServingView:
         """A shortest chain of calls."""
         made_in: dict[Operation | None, list[tuple[Operation, Operation]]] = {}
         for call, callee in sorted(self._calls.get(entry, ()), key=lambda row: not is_preferred(row[0])):
-            made_in.setdefault(_function_of(call), []).append((call, callee))
+            made_in.setdefault(enclosing_function(call), []).append((call, callee))
         start = entry if entry.name in FUNCTIONS else None
         reached_by: dict[Operation | None, Operation] = {start: entry}
         queue = [start]
@@ -65,16 +65,12 @@ class ServingView:
         chain = []
         while function is not None and function is not start and function in reached_by:
             chain.append((reached_by[function], function))
-            function = _function_of(reached_by[function])
+            function = enclosing_function(reached_by[function])
         return chain[::-1]
 
     @cached_property
     def _carriers(self) -> set[tuple[object, ...]]:
         return set(self._analysis["call_carries"])
-
-    def _describe(self, op: Operation) -> str:
-        name = subject_of(op, self._module)
-        return op_type(op) if name == op_type(op) else f"{op_type(op)} '{name}'"
 
     def blind_spots(self) -> Iterator[Step]:
         return (Step(text, site_of(op, self._module)) for op, text in self._analysis["blind_spot"])
@@ -96,17 +92,9 @@ class ServingView:
 
         rows = ((entry, *row) for entry, rows in self._calls.items() for row in rows)
         return tuple(
-            dict.fromkeys(Call(name(_function_of(op), entry), name(callee, entry)) for entry, op, callee in rows)
+            dict.fromkeys(Call(name(enclosing_function(op), entry), name(callee, entry)) for entry, op, callee in rows)
         )
 
 
 def _load_step_name(entry: Operation, name: str) -> str:
     return f"{EntryPoint.of(entry).role} op" if entry.name == ENTRY_POINT else f"initializer {name}"
-
-
-def _function_of(op: Operation) -> Operation | None:
-    """None in a graph."""
-    parent = op.parent
-    while parent is not None and parent.name not in FUNCTIONS:
-        parent = parent.parent
-    return parent

@@ -10,14 +10,13 @@ from tfacts.checks.catalog import rules
 from tfacts.checks.findings import Finding, Site, Step
 from tfacts.graphdef.source import GraphSource
 from tfacts.ir.core import Module, Operation
+from tfacts.ir.functions import enclosing_function, symbol_name
 from tfacts.ir.labels import node_label
 from tfacts.ir.structure import kind_of
 
 _MOST_NAMED = 5
-# Counters and ids that an export makes up: in `__inference_call_1213`, `hash_table_<uuid>` and a table called `121057`.
-_VOLATILE = re.compile(
-    r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|0x[0-9a-f]{6,}|(?<=__inference_)(.*_)[0-9]+|^[0-9]+(?=_|$)"
-)
+# Counters and ids that an export makes up: in `@__inference_call_1213`, `hash_table_<uuid>` and a table called `121057`.
+_VOLATILE = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|0x[0-9a-f]{6,}|(@.*_)[0-9]+$|^[0-9]+(?=_|$)")
 
 
 class Evidence(NamedTuple):
@@ -37,7 +36,13 @@ def op_type(op: Operation) -> str:
 
 
 def subject_of(op: Operation, module: Module) -> str:
-    return node_label(op, module) or op_type(op)
+    function = enclosing_function(op)
+    return node_label(op, module) or op_type(op) + (f" in @{symbol_name(function)}" if function else "")
+
+
+def describe(op: Operation, module: Module) -> str:
+    label = node_label(op, module)
+    return f"{op_type(op)} '{label}'" if label else op_type(op)
 
 
 def listing(names: Sequence[str]) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from tfacts.ir.attributes import as_array, as_dictionary, as_string, format_array, format_dictionary
 from tfacts.ir.core import Operation
+from tfacts.ir.structure import FUNCTIONS
 from tfacts.ir.types import CONTROLS, FunctionType, as_function
 
 
@@ -15,6 +16,14 @@ def symbol_name(op: Operation) -> str:
 
 def visibility(op: Operation) -> str:
     return as_string(op.attributes.get("sym_visibility")) or "public"
+
+
+def enclosing_function(op: Operation) -> Operation | None:
+    """None in a `tfg.graph`."""
+    parent = op.parent
+    while parent is not None and parent.name not in FUNCTIONS:
+        parent = parent.parent
+    return parent
 
 
 def function_type(function: Operation) -> FunctionType:

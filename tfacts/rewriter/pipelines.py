@@ -3,32 +3,45 @@
 from __future__ import annotations
 
 from tfacts.diagnostics import InputError
+from tfacts.ir.core import Module
 
-_TO_EXECUTOR = (
+_FROM_GRAPHS = (
     "tfg-complete-nodes",
     "tfg-lift-graph-to-func",
     "symbol-dce",
     "tfe-legalize-tfg",
-    "tf-executor-graph-pruning",
 )
+_TO_FUNCTIONS = ("tf-executor-graph-pruning", "tf-executor-to-functional-conversion", "inline", "symbol-dce")
 PIPELINES = {
     "serving": (
-        *_TO_EXECUTOR,
-        "tf-executor-to-functional-conversion",
-        "inline",
-        "symbol-dce",
+        *_TO_FUNCTIONS,
         "tfrt-convert-ref-variables",
         "tfrt-lower-tf-savedmodel{hoist-invariant-ops=true interprocedural=true}",
     ),
     "tpu": (
-        *_TO_EXECUTOR,
+        "tf-executor-graph-pruning",
         "tf-canonicalize-compile-and-replicate-attributes",
         "tf-executor-tpu-v1-island-coarsening",
     ),
 }
+# What `check` runs for each target, after the graph passes.
+TARGET_PASSES = {
+    "tfrt": PIPELINES["serving"],
+    "xla": (
+        *_TO_FUNCTIONS,
+        "tf-resource-op-lifting-cleanup{scope=functions}",
+        "tf-stack-ops-decomposition{start=requests}",
+    ),
+    "tpu": (*PIPELINES["tpu"], "tf-resource-op-lifting-cleanup"),
+}
 
 
-def pipeline_passes(name: str) -> tuple[str, ...]:
+def graph_passes(module: Module) -> tuple[str, ...]:
+    """Every pipeline starts with these. A module that is past the tfg dialect needs none."""
+    return _FROM_GRAPHS if any(op.name.startswith("tfg.") for op in module.root.walk()) else ()
+
+
+def pipeline_passes(name: str, module: Module) -> tuple[str, ...]:
     if name not in PIPELINES:
         raise InputError("--pipeline", f"unknown pipeline '{name}'; choose {' or '.join(PIPELINES)}")
-    return PIPELINES[name]
+    return (*graph_passes(module), *PIPELINES[name])

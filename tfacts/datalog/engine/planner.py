@@ -22,7 +22,9 @@ from tfacts.datalog.engine.syntax import (
 )
 
 _TEST, _ASSIGNMENT, _NEEDED_LATE, _JOIN, _LATE = range(5)
-_GUESSED_ROWS_PER_KEY = 4.0  # for a relation that is still growing
+_GUESSED_ROWS_PER_KEY = (
+    16.0  # for a relation that is still growing; high, since a bad guess can cost a scan for each row
+)
 
 
 def bound_columns(atom: Atom, bound: set[str]) -> Columns:

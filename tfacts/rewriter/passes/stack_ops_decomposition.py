@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from tfacts.datalog.analysis import Analysis
-from tfacts.rewriter.base import Pass
+from tfacts.rewriter.base import Pass, option
 from tfacts.rewriter.stack_decomposition import Decomposition
 from tfacts.rewriter.stack_versions import Versions
 
@@ -15,6 +15,8 @@ class StackOpsDecomposition(Pass):
     """Replace each stack that @main reaches by two local variables: a buffer of fixed size, and a count."""
 
     name = "tf-stack-ops-decomposition"
+
+    start: str = option("main", "Start at @main, or at every function that serves requests.", ("main", "requests"))
 
     def apply(self, analysis: Analysis) -> None:
         made_copies = Versions(analysis).separate()
