@@ -15,7 +15,7 @@ from tfacts.ir.labels import node_label
 from tfacts.ir.structure import kind_of
 
 _MOST_NAMED = 5
-# Counters and ids that an export makes up: in `@__inference_call_1213`, `hash_table_<uuid>` and a table called `121057`.
+# Counters and ids that an export makes up: `@__inference_call_1213`, `hash_table_<uuid>` and a table called `121057`.
 _VOLATILE = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|0x[0-9a-f]{6,}|(@.*_)[0-9]+$|^[0-9]+(?=_|$)")
 
 
