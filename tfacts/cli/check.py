@@ -12,7 +12,7 @@ from tfacts.cli.common import Feeds, Fetches, Init, Output, Tags, selection
 Inputs = Annotated[
     list[str],
     typer.Argument(
-        metavar="INPUT...",
+        metavar="INPUT",
         help="A SavedModel, or a folder to search for them; a GraphDef, MetaGraphDef or MLIR file; "
         "or - for standard input.",
     ),

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _WIDTH = 100
 
 
-def rules(name: Annotated[str | None, typer.Argument(metavar="[RULE]", help="The rule to explain.")] = None) -> None:
+def rules(name: Annotated[str | None, typer.Argument(metavar="RULE", help="The rule to explain.")] = None) -> None:
     """List the rules of 'tfacts check', or explain one."""
     from tfacts.checks import catalog
 

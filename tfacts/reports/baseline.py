@@ -34,7 +34,7 @@ class Baseline:
         def excuse(subject: Subject) -> str | None:
             entry = (model, subject.rule, subject.key)
             seen[entry] += 1
-            return "in the baseline" if seen[entry] <= self.known[entry] else None
+            return "known when it was written" if seen[entry] <= self.known[entry] else None
 
         return set_aside(report, "baseline", excuse)
 
