@@ -262,3 +262,11 @@ def test_html_keeps_its_structure(name):
 
 def test_html_escapes_the_error_of_an_unreadable_model():
     assert "<pre>&lt;b&gt;</pre>" in render("html", [Report("a", error="<b>")])
+
+
+@pytest.mark.parametrize("format", ["text", "junit", "github", "markdown", "html"])
+def test_a_path_shows_places_only_where_they_have_lines(format):
+    in_text = replace(WARNING, path=(Step("serve calls f", Site("a.mlir", 2, 5)),))
+    document = render(format, [Report("a", (ERROR, in_text))])
+    assert "a.mlir:2:5" in document
+    assert "saved_model.pb:call" not in document

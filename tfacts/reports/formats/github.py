@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import starmap
 
 from tfacts.checks.findings import Report, Severity, Site
 from tfacts.reports.formats.escaping import printable, printable_lines
@@ -26,7 +27,7 @@ def render(reports: Sequence[Report]) -> str:
         for finding in report.findings
     ]
     lines += [
-        _command("note", BLIND_SPOT, report, report.blind_spots[0].site, map(placed, report.blind_spots))
+        _command("note", BLIND_SPOT, report, report.blind_spots[0].site, starmap(placed, report.blind_spots))
         for report in reports
         if report.blind_spots
     ]

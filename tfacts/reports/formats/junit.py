@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import starmap
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from tfacts.checks.findings import SEVERITIES, Report, Severity
@@ -45,7 +46,7 @@ def _suite(report: Report, failing: Sequence[Severity]) -> Element:
         SubElement(case(f"{entry.finding.rule}: {entry.finding.message}"), "skipped", message=excuse(entry))
     if report.blind_spots:
         message = f"the analysis has {counted(len(report.blind_spots), 'blind spot')}"
-        SubElement(case(BLIND_SPOT), "skipped", message=message).text = "\n".join(map(placed, report.blind_spots))
+        SubElement(case(BLIND_SPOT), "skipped", message=message).text = "\n".join(starmap(placed, report.blind_spots))
     _count(suite)
     return suite
 

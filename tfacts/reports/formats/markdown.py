@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from tfacts.checks.findings import Finding, Report, Step
+from tfacts.checks.findings import Finding, Report
 from tfacts.reports.formats.escaping import printable, printable_lines
-from tfacts.reports.formats.wording import excuse, outcome, summary
+from tfacts.reports.formats.wording import excuse, outcome, path, summary
 
 _MAX_BYTES = 1_000_000  # GitHub drops a step's whole summary if it is over 1 MiB
 _PLAIN_WORD = re.compile(r"""["'(]*[^\W_](?:[^\W_]|[-'"(),;])*""")
@@ -47,7 +47,7 @@ def _details(report: Report) -> Iterator[str]:
     yield from map(_finding, report.findings)
     if report.blind_spots:
         yield "**Blind spots**, which the analysis could not follow:"
-        yield "\n".join(f"- {_step(spot)}" for spot in report.blind_spots)
+        yield "\n".join(f"- {_step(*spot)}" for spot in report.blind_spots)
     if report.suppressed:
         yield "**Suppressed:**"
         yield "\n".join(
@@ -63,23 +63,27 @@ def _finding(finding: Finding) -> str:
             "",
             f"- **At:** {_code(finding.site)}",
             *(["- **Path:**"] if finding.path else []),
-            *(f"  1. {_step(step)}" for step in finding.path),
+            *(f"  1. {_step(*step)}" for step in path(finding)),
             f"- **Predicts:** {_prose(finding.predicts)}",
             f"- **Fix:** {_prose(finding.fix)}",
         ]
     )
 
 
-def _step(step: Step) -> str:
-    return f"{_code(step.site)}: {_prose(step.text)}"
+def _step(text: str, place: object) -> str:
+    item = re.sub(r"^(\d+)([.)])", r"\1\\\2", _prose(text).lstrip())  # or it would start a list of its own
+    return f"{item} ({_code(place)})" if place else item
 
 
 def _prose(text: str) -> str:
-    """Any word that is not plain becomes code: a backslash would not stop a mention, an emoji or a bare link."""
+    """A word that is quoted or not plain becomes code. A backslash would not stop a mention, an emoji or a bare link."""
 
     def word(match: re.Match[str]) -> str:
         stem = match[0].rstrip(".,:;")
-        return match[0] if not stem or _PLAIN_WORD.fullmatch(stem) else _code(stem) + match[0][len(stem) :]
+        punctuation = match[0][len(stem) :]
+        if quoted := re.fullmatch("'(.+)'", stem):
+            return _code(quoted[1]) + punctuation
+        return match[0] if not stem or _PLAIN_WORD.fullmatch(stem) else _code(stem) + punctuation
 
     return re.sub(r"\S+", word, printable(text))
 

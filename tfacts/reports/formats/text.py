@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from tfacts.checks.findings import Finding, Report
 from tfacts.reports.formats.escaping import printable, printable_lines
-from tfacts.reports.formats.wording import BLIND_SPOT, UNREADABLE, excuse, outcome, summary
+from tfacts.reports.formats.wording import BLIND_SPOT, UNREADABLE, excuse, outcome, path, summary
 
 _STYLES = {"error": "1;31", "warning": "1;33", "note": "1;36", "bold": "1", "dim": "2"}
 
@@ -56,7 +56,7 @@ def _finding(finding: Finding, paint: Paint) -> Iterator[str]:
 
     yield f"  {paint(f'{finding.severity}[{finding.rule}]', finding.severity)}: {printable(finding.message)}"
     yield field("at", printable(finding.site))
-    for index, step in enumerate(finding.path):
-        yield field("" if index else "path", f"{printable(step.text)}  {paint(step.site, 'dim')}")
+    for index, (text, place) in enumerate(path(finding)):
+        yield field("" if index else "path", f"{text}  {paint(place, 'dim')}" if place else text)
     yield field("predicts", printable(finding.predicts))
     yield field("fix", printable(finding.fix))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from tfacts.checks.findings import SEVERITIES, Finding, Report, Step, Suppressed
+from tfacts.checks.findings import SEVERITIES, Finding, Report, Suppressed
 from tfacts.reports.formats.escaping import printable
 
 # Formats that know only results report these two as if they were rules.
@@ -35,8 +35,16 @@ def summary(reports: Sequence[Report]) -> str:
     return f"{counted(len(reports), 'model')}: {outcome(reports)}"
 
 
-def placed(step: Step) -> str:
-    return printable(f"{step.text} ({step.site})")
+def path(finding: Finding) -> list[tuple[str, str]]:
+    """Each step's text and place. In a protobuf the text names the node already, so the place is left empty."""
+    return [
+        (printable(text), printable(site) if site.line or site.file != finding.site.file else "")
+        for text, site in finding.path
+    ]
+
+
+def placed(text: str, place: object) -> str:
+    return printable(f"{text} ({place})" if place else text)
 
 
 def excuse(suppressed: Suppressed) -> str:
@@ -49,7 +57,7 @@ def explanation(finding: Finding) -> list[str]:
         printable(finding.message),
         f"At: {printable(finding.site)}",
         *(["Path:"] if finding.path else []),
-        *(f"  {number}. {placed(step)}" for number, step in enumerate(finding.path, 1)),
+        *(f"  {number}. {placed(*step)}" for number, step in enumerate(path(finding), 1)),
         f"Predicts: {printable(finding.predicts)}",
         f"Fix: {printable(finding.fix)}",
     ]

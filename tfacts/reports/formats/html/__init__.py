@@ -50,4 +50,6 @@ def render(reports: Sequence[Report]) -> str:
 def _state(report: Report) -> str:
     if report.error is not None:
         return "unreadable"
-    return min((finding.severity for finding in report.findings), key=SEVERITIES.index, default="clean")
+    if report.findings:
+        return min((finding.severity for finding in report.findings), key=SEVERITIES.index)
+    return "note" if report.blind_spots else "clean"

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from tfacts.checks.findings import Report
 
-_LARGEST_UNFOLDED = 5
+_LARGEST_UNFOLDED_MATRIX = 30
+_LARGEST_UNFOLDED_GROUP = 5
 
 
 class Row(NamedTuple):
@@ -35,6 +36,7 @@ def tabulate_resources(report: Report) -> Matrix:
 
     rows = []
     for use, names in alike.items():
-        rows += [Row(names, *use)] if len(names) > _LARGEST_UNFOLDED else [Row([name], *use) for name in names]
+        fold = len(report.resources) > _LARGEST_UNFOLDED_MATRIX and len(names) > _LARGEST_UNFOLDED_GROUP
+        rows += [Row(names, *use)] if fold else [Row([name], *use) for name in names]
     rows.sort(key=lambda row: (not row.in_finding, "W" not in "".join(row.cells[: len(set(report.requests))])))
     return Matrix(entry_points, rows)

@@ -11,6 +11,12 @@ function onSearch(part, search) {
   });
 }
 
+// scrollIntoView would move the page too, and with it the field being typed in.
+function centre(element, pane) {
+  const [inner, outer] = [element.getBoundingClientRect(), pane.getBoundingClientRect()];
+  pane.scrollBy((inner.left + inner.right - outer.left - outer.right) / 2, inner.top - outer.top - outer.height / 3);
+}
+
 for (const part of document.querySelectorAll(".resources")) {
   onSearch(part, (matches, searching) => {
     for (const row of part.querySelectorAll("tbody tr")) {
@@ -56,7 +62,7 @@ for (const part of document.querySelectorAll(".calls")) {
   onSearch(part, (matches, searching) => {
     const found = searching ? boxes.filter((box) => matches(title(box))) : [];
     highlight(found);
-    found[0]?.scrollIntoView({ block: "nearest", inline: "center" });
+    if (found.length) centre(found[0], part.querySelector(".pane"));
     return found.length;
   });
 }
