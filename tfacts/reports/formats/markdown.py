@@ -76,7 +76,7 @@ def _step(text: str, place: object) -> str:
 
 
 def _prose(text: str) -> str:
-    """A word that is quoted or not plain becomes code. A backslash would not stop a mention, an emoji or a bare link."""
+    """A quoted or unusual word becomes code. A backslash would not stop a mention, an emoji or a bare link."""
 
     def word(match: re.Match[str]) -> str:
         stem = match[0].rstrip(".,:;")

@@ -44,7 +44,7 @@ def _blocks(report: Report, paint: Paint) -> Iterator[list[str]]:
     if report.blind_spots:
         yield [
             f"  {paint(f'note[{BLIND_SPOT}]', 'note')}: the analysis could not follow everything",
-            *(f"    {printable(spot.text)}  {paint(spot.site, 'dim')}" for spot in report.blind_spots),
+            *(f"    {printable(spot.text)} {paint(f'({spot.site})', 'dim')}" for spot in report.blind_spots),
         ]
     if report.suppressed:
         yield [f"  {paint(f'{entry.finding.rule} {excuse(entry)}', 'dim')}" for entry in report.suppressed]
@@ -57,6 +57,6 @@ def _finding(finding: Finding, paint: Paint) -> Iterator[str]:
     yield f"  {paint(f'{finding.severity}[{finding.rule}]', finding.severity)}: {printable(finding.message)}"
     yield field("at", printable(finding.site))
     for index, (text, place) in enumerate(path(finding)):
-        yield field("" if index else "path", f"{text}  {paint(place, 'dim')}" if place else text)
+        yield field("" if index else "path", f"{text} {paint(f'({place})', 'dim')}" if place else text)
     yield field("predicts", printable(finding.predicts))
     yield field("fix", printable(finding.fix))
