@@ -71,6 +71,10 @@ def test_reference_conversion_and_then_hoisting():
     assert share["hoisted tf.ReadVariableOp"] > 0.2
 
 
+def test_cleanup_keeps_the_reads_of_reference_variables_in_place():
+    assert outcomes(REFERENCE_VARIABLES, 40, f"{CLEAN}{{scope=functions}}")["rewritten"] == 1
+
+
 @pytest.mark.parametrize("scope", ["clusters", "functions"])
 def test_cleanup(scope):
     share = outcomes(CLUSTERS, 50, f"{CLEAN}{{scope={scope}}}")

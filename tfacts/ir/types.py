@@ -102,6 +102,11 @@ def held_tensor(type: str) -> TensorType | None:
     return as_tensor(held[0]) if len(held) == 1 else None
 
 
+def without_reference(type: str) -> str:
+    """The type of what is read from a reference; any other type unchanged."""
+    return type.replace(element_type(type), dereference(element_type(type)))
+
+
 def reference_to(element: str) -> str:
     if _REFERENCE.fullmatch(element):
         return element

@@ -9,7 +9,7 @@ from tfacts.diagnostics import Diagnostic
 from tfacts.ir.attributes import as_string
 from tfacts.ir.core import Operation, Value, build, types_of
 from tfacts.ir.text import print_operations
-from tfacts.ir.types import dereference, element_type
+from tfacts.ir.types import without_reference
 from tfacts.rewriter.base import Pass
 from tfacts.rewriter.edits import insert_before
 
@@ -51,7 +51,7 @@ class ConvertRefVariables(Pass):
         # A user's reads go from right to left. They come first, since one user may have both kinds of use.
         for variable, user, index, name, place in reversed(uses):
             if place == "before":
-                read = build(name, user.location, [handles[variable]], [_held_type(variable)])
+                read = build(name, user.location, [handles[variable]], [without_reference(variable.results[0].type)])
                 insert_before(user, read)
                 user.set_operand(index, read.results[0])
         for variable, user, _, name, place in uses:
@@ -74,15 +74,10 @@ def _first_blockers(analysis: Analysis) -> dict[Operation, tuple[Operation, str]
     }
 
 
-def _held_type(variable: Operation) -> str:
-    type = variable.results[0].type
-    return type.replace(element_type(type), dereference(element_type(type)))
-
-
 def _insert_handle(variable: Operation) -> Value:
     key = ("container", "shared_name", "device")
     attributes = {name: text for name, text in variable.attributes.items() if name in key and as_string(text)}
-    type = f"tensor<!tf_type.resource<{_held_type(variable)}>>"
+    type = f"tensor<!tf_type.resource<{without_reference(variable.results[0].type)}>>"
     handle = build("tf.VarHandleOp", variable.location, [], [type], attributes)
     insert_before(variable, handle)
     return handle.results[0]

@@ -11,7 +11,7 @@ from tfacts.ir.core import Block, Operation, Value, build, types_of
 from tfacts.ir.entry_points import ASSET, EntryPoint
 from tfacts.ir.functions import format_attribute_list, symbol_name
 from tfacts.ir.symbols import free_name
-from tfacts.ir.types import TFG_CONTROL, FunctionType, dereference, element_type, is_reference
+from tfacts.ir.types import TFG_CONTROL, FunctionType, element_type, is_reference, without_reference
 from tfacts.rewriter.base import Pass
 from tfacts.rewriter.edits import insert_before, pass_on_versions
 
@@ -104,7 +104,7 @@ class _Lifter:
 
     def _body(self, entry: Operation, inputs: Sequence[Value]) -> tuple[Block, list[str]]:
         """The nodes that the entry point selects, with arguments in place of what it is fed."""
-        body = Block(type for value in inputs for type in (_dereferenced(value.type), TFG_CONTROL))
+        body = Block(type for value in inputs for type in (without_reference(value.type), TFG_CONTROL))
         copies: dict[Value, Value] = {}
         for (op,) in self._selected.get(entry, ()):
             if op.parent and op.parent.name == "tfg.graph":
@@ -125,15 +125,11 @@ class _Lifter:
         return body, types_of(fetched)
 
 
-def _dereferenced(type: str) -> str:
-    return type.replace(element_type(type), dereference(element_type(type)))
-
-
 def _read(value: Value, body: Block, entry: Operation) -> Value:
     """Fetching a reference reads it."""
     if not is_reference(value.type):
         return value
-    type = _dereferenced(value.type)
+    type = without_reference(value.type)
     read = build("tfg.Identity", entry.location, [value], [type, TFG_CONTROL], {"T": element_type(type)})
     body.append(read)
     return read.results[0]
