@@ -68,7 +68,10 @@ class Model:
         if not chosen:
             return self
         module = self._module.clone()
-        return Model(module, self._name, *run_passes(module, chosen))
+        remarks, summary = run_passes(module, chosen)
+        if pipeline is not None:  # what a pass calls an error, to match TensorFlow, does not stop a pipeline
+            remarks = [each._replace(severity="warning") if each.severity == "error" else each for each in remarks]
+        return Model(module, self._name, remarks, summary)
 
     @collector_paused()
     def write_facts(self, folder: str | Path, *, passes: Sequence[str] = ()) -> None:

@@ -2,28 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from tfacts.diagnostics import InputError, Place, Source
 from tfacts.files import STANDARD_INPUT, as_source, read_input
 from tfacts.graphdef.folder import checkpoint_shards, shipped_files
 from tfacts.graphdef.formats import find_model, is_binary, refuse_other_formats, text_message_type
+from tfacts.graphdef.source import Selection
 from tfacts.ir.core import Module
 from tfacts.ir.text import is_blank, parse_module, split_source
 from tfacts.ir.verifier import verify
 from tfacts.memory import collector_paused
 
-
-class Selection(NamedTuple):
-    """Which graph of a protobuf model to read, and how it is entered."""
-
-    tags: Sequence[str] | None = None
-    inputs: Sequence[str] = ()
-    outputs: Sequence[str] = ()
-    init: Sequence[str] = ()
+__all__ = ["Selection", "module_readers", "read_model_file", "text_readers"]
 
 
 def read_model_file(path: str | Path) -> tuple[str, bytes]:
@@ -33,8 +26,10 @@ def read_model_file(path: str | Path) -> tuple[str, bytes]:
 def module_readers(name: str, data: bytes, selection: Selection, split: bool) -> list[Callable[[], Module]]:
     """One reader for the input; with `split`, one for each part of an MLIR text, which may be empty."""
     refuse_other_formats(name, data)
-    if is_binary(data) or text_message_type(data):
-        return [partial(_read_protobuf, name, data, selection)]
+    if is_binary(data):
+        return [partial(_read_protobuf, name, data, selection, None)]
+    if kind := text_message_type(data):
+        return [partial(_read_protobuf, name, data, selection, kind)]
     if selection.tags is not None or any(selection):
         raise InputError(name, "this is read as MLIR, to which --tags, --input, --output and --init do not apply")
     return text_readers(as_source(name, data), split)
@@ -54,12 +49,12 @@ def _read_mlir(source: Source, stretch: range | None) -> Module:
 
 
 @collector_paused()
-def _read_protobuf(name: str, data: bytes, selection: Selection) -> Module:
-    from tfacts.graphdef.reader import import_message, parse_binary, parse_text
+def _read_protobuf(name: str, data: bytes, selection: Selection, text_kind: str | None) -> Module:
+    from tfacts.graphdef.models import import_message
+    from tfacts.graphdef.reader import parse_binary, parse_text
 
-    kind = None if is_binary(data) else text_message_type(data)
-    message = parse_text(as_source(name, data), kind) if kind else parse_binary(name, data)
-    module = import_message(name, message, **selection._asdict())
+    message = parse_text(as_source(name, data), text_kind) if text_kind else parse_binary(name, data)
+    module = import_message(name, message, selection)
     verify(module)
     if not module.surroundings.is_saved_model or name == STANDARD_INPUT:
         return module

@@ -281,3 +281,10 @@ def test_a_graph_without_signatures_raises_no_false_alarm(tmp_path):
 def test_the_matrix_of_reads_and_writes(check):
     (resource,) = check(READ_V + ASSIGN_V, init("set")).resources
     assert resource == ("v", "variable", (("serve", True, False), ("init op", False, True)))
+
+
+@pytest.mark.parametrize(
+    ("name", "key"), [("table_141", "absent:table_#"), ("121057", "absent:#"), ("layer_2", "absent:layer_2")]
+)
+def test_the_keys_that_baselines_store(check, name, key):
+    assert check(table(shared=name) + FIND).findings[0].keys == (key,)

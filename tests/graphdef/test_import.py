@@ -150,7 +150,7 @@ def test_custom_ops_devices_versions_and_unknown_attributes_are_kept(tmp_path):
     assert '_tfacts_results = ["second:0"]' in printed
 
 
-@pytest.mark.parametrize("name", ["plain", "condition", "f<lambda>"])
+@pytest.mark.parametrize("name", ["plain", "condition", "f<lambda>", "Addons>Mine"])
 def test_a_node_may_be_named_after_any_function(tmp_path, name):
     model = graph(tmp_path, const("c") + node("y", name, "c") + function(name, {"x": FLOAT}, {"y": "x"}, ""))
     assert len(rows(tfacts.parse(model.to_mlir()), "call_operand")) == 1

@@ -118,3 +118,42 @@ def test_inlining_a_long_chain_and_passing_on_the_device():
     rewritten = model(calls("f", "g0", ', device = "/gpu:0"', "") + chain + end).rewrite("inline", "symbol-dce")
     assert functions(rewritten) == {"f": ["tf.Const"]}
     assert '{device = "/gpu:0"}' in rewritten.to_mlir()
+
+
+@pytest.mark.parametrize(
+    ("order", "expected"),
+    [
+        ({"add": [], "y": ["^add"]}, ["tf.AssignAddVariableOp", "tf.ReadVariableOp", "tf.Neg"]),
+        ({"add": ["^y"], "y": []}, ["tf.ReadVariableOp", "tf.Neg", "tf.AssignAddVariableOp"]),
+    ],
+)
+def test_a_user_of_a_reference_variable_sees_the_updates_before_it(tmp_path, order, expected):
+    graph = (
+        node("c", "VariableV2", dtype=FLOAT, shape="shape {}") + node("c/read", "Identity", "c", T=FLOAT) + const("one")
+    )
+    graph += node("add", "AssignAdd", "c", "one", *order["add"], T=FLOAT) + node(
+        "y", "Neg", "c/read", *order["y"], T=FLOAT
+    )
+    graph += node("out", "Identity", "y", "^add", T=FLOAT)
+    assert functions(served(tmp_path, graph, signature("s", {}, {"y": "out"})))["s"][-4:-1] == expected
+
+
+def test_a_graph_without_entry_points_or_with_an_unfed_placeholder_gets_a_warning(tmp_path):
+    (tmp_path / "g").write_text(node("x", "Placeholder", dtype=FLOAT) + node("y", "Neg", "x", T=FLOAT))
+
+    def warnings(**selection):
+        return [
+            each.message for each in tfacts.load(tmp_path / "g", **selection).rewrite(pipeline="serving").diagnostics
+        ]
+
+    assert "--output" in warnings()[0]
+    assert warnings(outputs=["y"]) == ["'main' needs this placeholder, and does not feed it"]
+    assert warnings(outputs=["y"], inputs=["x"]) == []
+
+
+@pytest.mark.parametrize("output", ["saved_model.pb", "copy", "new.pbtxt"])
+def test_text_is_never_written_over_a_model(cli, tmp_path, output):
+    before = (save(tmp_path, MODEL) / "saved_model.pb").read_bytes()
+    (tmp_path / "copy").write_bytes(before)
+    assert cli("rewrite", tmp_path, "-o", tmp_path / output).returncode == 2
+    assert {path.read_bytes() for path in tmp_path.iterdir()} == {before}

@@ -15,8 +15,11 @@ from tfacts.ir.labels import node_label
 from tfacts.ir.structure import kind_of
 
 _MOST_NAMED = 5
-# Counters and ids that an export makes up: `@__inference_call_1213`, `hash_table_<uuid>` and a table called `121057`.
-_VOLATILE = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|0x[0-9a-f]{6,}|(@.*_)[0-9]+$|^[0-9]+(?=_|$)")
+# Counters and ids that an export makes up: `@__inference_call_1213`, `hash_table_<uuid>`, `table_5` and `121057`.
+# Baselines store the keys that this and the names of causes give, so neither may change.
+_VOLATILE = re.compile(
+    r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|0x[0-9a-f]{6,}|(@.*_)[0-9]+$|(?:^|(?<=^table_))[0-9]+(?=_|$)"
+)
 
 
 class Evidence(NamedTuple):
@@ -42,7 +45,7 @@ def subject_of(op: Operation, module: Module) -> str:
 
 def describe(op: Operation, module: Module) -> str:
     label = node_label(op, module)
-    return f"{op_type(op)} '{label}'" if label else op_type(op)
+    return f"{op_type(op)} '{label}'" if label and label != op_type(op) else op_type(op)
 
 
 def listing(names: Sequence[str]) -> str:

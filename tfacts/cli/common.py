@@ -7,7 +7,9 @@ from typing import Annotated
 
 import typer
 
+from tfacts.diagnostics import InputError
 from tfacts.files import write_standard_output, write_text
+from tfacts.graphdef.formats import holds_protobuf_model
 from tfacts.inputs import Selection
 
 Input = Annotated[
@@ -45,5 +47,9 @@ def selection(
 def emit(text: str, output: str) -> None:
     if output == "-":
         write_standard_output(text)
+    elif holds_protobuf_model(Path(output)):
+        raise InputError(
+            output, "this would put text where a TensorFlow model belongs; choose another file, such as model.mlir"
+        )
     else:
         write_text(Path(output), text)

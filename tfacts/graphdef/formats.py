@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import codecs
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from tfacts.diagnostics import InputError
 from tfacts.files import cannot, decode
 
-_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt", "saved_model.cpb")
+MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt", "saved_model.cpb")
+_SIDE_FILES = ("fingerprint.pb", "keras_metadata.pb")
 _EXPORT = "load it in Keras and call model.export(FOLDER) to get a SavedModel"
 _ORIGINAL = "give tfacts the SavedModel that it was converted from"
 _UNPACK = "unpack it, and give tfacts the folder that holds saved_model.pb"
-ONNX = f"this is an ONNX model; {_ORIGINAL}"
+_ONNX = f"this is an ONNX model; {_ORIGINAL}"
+_CHUNKED = "this is a chunked SavedModel; save it again without the option experimental_image_format"
+_CHECKPOINT = "this belongs to a checkpoint, which holds no graph; give tfacts the SavedModel's folder, or a .meta file"
 _OTHER_FORMATS = [
     (rb"(?:\xef\xbb\xbf)?version https://git-lfs", "this is a Git LFS pointer, not the model; run 'git lfs pull'"),
     (rb"PK\x03\x04.{26}(?:metadata\.json|config\.json|model\.weights)", f"this is a .keras archive; {_EXPORT}"),
@@ -22,9 +26,11 @@ _OTHER_FORMATS = [
     (rb"....TFL3", f"this is a TensorFlow Lite (.tflite) model; {_ORIGINAL}"),
     (rb"ML\xefR", "this is MLIR bytecode; print it as text first, with mlir-opt or tf-opt"),
     (rb"\x1f\x8b|.{257}ustar", f"this is a tar or gzip archive; {_UNPACK}"),
+    (rb"\x83\xaf\x70\xd1\x0d\x88\x4a\x3f", _CHUNKED),
+    (rb"model_checkpoint_path: ", _CHECKPOINT),
+    (rb"\s*<(?i:!doctype|html|\?xml)", "this is a web page, perhaps from a failed download; fetch the model again"),
+    (rb'\s*\{\s*"', f"this is JSON, such as a TensorFlow.js model or a Keras configuration; {_ORIGINAL}"),
 ]
-_CHUNKED = "this is a chunked SavedModel; save it again without the option experimental_image_format"
-_OTHER_FORMATS.append((rb"\x83\xaf\x70\xd1\x0d\x88\x4a\x3f", _CHUNKED))
 _FIRST_FIELD = re.compile(r"(?:\s|#[^\n]*+)*+(\w+)\s*[:{<]")
 _TEXT_MESSAGES = {
     **dict.fromkeys(("saved_model_schema_version", "meta_graphs"), "SavedModel"),
@@ -42,7 +48,7 @@ def find_model(path: Path) -> Path:
         children = sorted(path.iterdir())
         versions = [child for child in children if child.name.isascii() and child.name.isdigit()]
         folders = [path, *sorted(versions, key=lambda child: -int(child.name))]
-        found = next((folder / name for folder in folders for name in _MODEL_FILES if (folder / name).is_file()), None)
+        found = next((folder / name for folder in folders for name in MODEL_FILES if (folder / name).is_file()), None)
         if found is None:
             raise InputError(
                 path, f"this folder holds no saved_model.pb, and no numbered version that does{_hint(children)}"
@@ -67,10 +73,47 @@ def _hint(children: list[Path]) -> str:
             "keras_metadata.pb",
         ):
             return f"; did you mean {child}?"
+        if child.suffix in (".tflite", ".onnx"):
+            return f". {child.name} is a converted model; {_ORIGINAL}"
+    if below := next(
+        (found for child in children for depth in ("", "*/") for found in child.glob(f"{depth}saved_model.pb")), None
+    ):
+        return f"; did you mean {below.parent}?"
     return "; give the folder that model.export() or tf.saved_model.save() wrote"
 
 
+def holds_protobuf_model(path: Path) -> bool:
+    """Whether a file is a model, or is named as one."""
+    if path.suffix in (".pb", ".pbtxt", ".meta"):
+        return True
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                head = file.read(_HEAD)
+            return is_binary(head) or text_message_type(head) is not None
+    return False
+
+
+def explain_unreadable(place: str, is_protobuf: bool, looks_like_onnx: bool) -> InputError:
+    """For binary content that holds no graph. Only now does the file's name count."""
+    name = Path(place).name
+    if name in _SIDE_FILES:
+        return InputError(place, "this file only goes with a SavedModel; give tfacts the folder that holds it")
+    if re.search(r"\.(?:index|data-\d+-of-\d+)$", name):
+        return InputError(place, _CHECKPOINT)
+    if looks_like_onnx:
+        return InputError(place, _ONNX)
+    what = (
+        "holds no TensorFlow graph, and may be truncated"
+        if is_protobuf
+        else "is truncated or corrupt, or is no TensorFlow model"
+    )
+    return InputError(place, f"this file {what}; copy or export it again")
+
+
 def refuse_other_formats(place: str, data: bytes) -> None:
+    if not data and place.endswith(".pb"):
+        raise InputError(place, "this file is empty, and may be truncated; copy or export it again")
     for pattern, message in _OTHER_FORMATS:
         if re.match(pattern, data, re.DOTALL):
             raise InputError(place, message)

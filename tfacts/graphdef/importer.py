@@ -50,19 +50,19 @@ def _at(location: Location) -> Iterator[None]:
 class _Importer:
     def __init__(self, source: GraphSource) -> None:
         self._source = source
-        self._location = source.locate("", source.message)  # of what is being imported
+        self._location = source.locate("")  # of what is being imported
         self._constants: list[Callable[[], str]] = []
         self._formatter = AttributeFormatter(self._defer)
         self._library: dict[str, OpDef] = {}
 
     def module(self, graph: Message, entries: Sequence[EntryPoint], assets: Sequence[Asset]) -> Module:
         root = _with_block("builtin.module", self._location)
-        functions = [(each, self._source.locate(f"@{each.signature.name}", each)) for each in graph.library.function]
+        functions = [(each, self._source.locate(f"@{each.signature.name}")) for each in graph.library.function]
         for function, location in functions:
             with _at(location):
                 self._library[function.signature.name] = read_op_def(function.signature)
-        described = [entry.to_op(self._source.locate(f"{entry.role} {entry.name}", entry)) for entry in entries]
-        described += (asset.to_op(self._source.locate(f"asset {asset.filename}", asset)) for asset in assets)
+        described = [entry.to_op(self._source.locate(f"{entry.role} {entry.name}")) for entry in entries]
+        described += (asset.to_op(self._source.locate(f"asset {asset.filename}")) for asset in assets)
         tensors = [[*entry.feeds.values(), *entry.fetches.values()] for entry in entries] + [
             [each.tensor] for each in assets
         ]
@@ -84,7 +84,7 @@ class _Importer:
 
     def _add_nodes(self, importer: NodeImporter, nodes: Sequence[Message], suffix: str) -> None:
         for node in nodes:
-            self._location = self._source.locate(node.name + suffix, node)
+            self._location = self._source.locate(node.name + suffix)
             with _at(self._location):
                 importer.add_node(node, self._formatter.attributes(node.attr), self._location)
         importer.connect()

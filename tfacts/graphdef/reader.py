@@ -1,22 +1,15 @@
-"""Reads a SavedModel, MetaGraphDef or GraphDef, binary or text."""
+"""Parses a SavedModel, MetaGraphDef or GraphDef, binary or text."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 
 from google.protobuf import empty_pb2, unknown_fields
 from google.protobuf.message import DecodeError
 
 from tfacts.diagnostics import InputError, Source
-from tfacts.graphdef import meta_graphs
-from tfacts.graphdef.formats import ONNX
-from tfacts.graphdef.importer import import_graph
+from tfacts.graphdef.formats import explain_unreadable
 from tfacts.graphdef.messages import Message, new_message, pool
-from tfacts.graphdef.source import GraphSource
-from tfacts.ir.core import Module, Surroundings
-from tfacts.ir.entry_points import EntryPoint
-from tfacts.ops.registry import op_def
 
 _ONNX_GRAPH_FIELD = 7
 
@@ -34,14 +27,9 @@ def parse_binary(place: str, data: bytes) -> Message:
     try:
         fields = unknown_fields.UnknownFieldSet(empty_pb2.Empty.FromString(data))
     except DecodeError:
-        raise InputError(
-            place, "this file is truncated or corrupt, or is no TensorFlow model; copy or export it again"
-        ) from None
-    if data.startswith(b"\x08") and any(fields[i].field_number == _ONNX_GRAPH_FIELD for i in range(len(fields))):
-        raise InputError(place, ONNX)
-    raise InputError(
-        place, "this protobuf holds no TensorFlow graph; if it is a truncated model, copy or export it again"
-    )
+        raise explain_unreadable(place, is_protobuf=False, looks_like_onnx=False) from None
+    has_onnx_graph = any(fields[index].field_number == _ONNX_GRAPH_FIELD for index in range(len(fields)))
+    raise explain_unreadable(place, is_protobuf=True, looks_like_onnx=data.startswith(b"\x08") and has_onnx_graph)
 
 
 def _holds_graph(message: Message) -> bool:
@@ -64,45 +52,3 @@ def parse_text(source: Source, name: str) -> Message:
         raise InputError(place, f"this {name} is malformed or truncated: {cause}") from None
     except (RecursionError, ValueError) as error:
         raise InputError(source.name, f"this {name} is malformed: {error}") from None
-
-
-def import_message(
-    place: str,
-    message: Message,
-    *,
-    tags: Sequence[str] | None,
-    inputs: Sequence[str],
-    outputs: Sequence[str],
-    init: Sequence[str],
-) -> Module:
-    """`inputs` and `outputs` make one signature, which replaces the model's own; `init` replaces its init op."""
-    kind = message.DESCRIPTOR.name
-    if kind == "GraphDef" and tags is not None:
-        raise InputError(place, "this is a GraphDef, which has no tags to choose by")
-    if kind == "GraphDef":
-        meta_graph, graph = new_message("MetaGraphDef"), message
-    else:
-        meta_graph = meta_graphs.choose_meta_graph(
-            place, message.meta_graphs if kind == "SavedModel" else [message], tags
-        )
-        graph = meta_graph.graph_def
-    entries = [_signature(graph, inputs, outputs)] if outputs else list(meta_graphs.signatures(meta_graph))
-    if (inputs and not outputs) or (init and not entries):
-        raise InputError(place, "--input and --init need --output, to say what a request fetches")
-    source = GraphSource(place, message)
-    if not entries and kind != "SavedModel":  # any node may be fetched, so the graph is one request
-        return import_graph(source, graph, [], [])
-    entries += meta_graphs.restore_op(meta_graph)
-    if targets := init or meta_graphs.init_targets(meta_graph):
-        entries.append(meta_graphs.load_step("init", targets))
-    module = import_graph(source, graph, entries, meta_graphs.assets(place, meta_graph))
-    variables = [node.variable.name for node in meta_graph.object_graph_def.nodes if node.HasField("variable")]
-    return module._replace(surroundings=Surroundings(kind == "SavedModel", variables))
-
-
-def _signature(graph: Message, inputs: Sequence[str], outputs: Sequence[str]) -> EntryPoint:
-    """An output that is written `^node`, or that is a node without results, is run for its effects."""
-    without_results = {node.name for node in graph.node if (found := op_def(node.op)) and not found.outputs}
-    targets = [name.removeprefix("^") for name in outputs if name.startswith("^") or name in without_results]
-    fetches = {name: name for name in outputs if name.removeprefix("^") not in targets}
-    return EntryPoint("main", "signature", {name: name for name in inputs}, fetches, targets)

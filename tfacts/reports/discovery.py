@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from tfacts.graphdef.formats import _MODEL_FILES
+from tfacts.graphdef.formats import MODEL_FILES
 
 
 def find_models(inputs: Sequence[str]) -> list[str]:
@@ -38,7 +38,7 @@ def _search(root: Path) -> Iterator[Path]:
 
 
 def _holds_model_file(folder: Path) -> bool:
-    return any(os.path.lexists(folder / name) for name in _MODEL_FILES)
+    return any(os.path.lexists(folder / name) for name in MODEL_FILES)
 
 
 def _is_version(folder: Path) -> bool:
@@ -50,7 +50,7 @@ def model_identity(model: str | Path, base: Path) -> str:
     if model == "-":
         return "-"
     path = Path(os.path.normpath(Path(model).absolute()))
-    if path.name in _MODEL_FILES:
+    if path.name in MODEL_FILES:
         path = path.parent
     if _is_version(path) and not os.path.isfile(path):  # noqa: PTH113 (it never raises)
         path = path.parent

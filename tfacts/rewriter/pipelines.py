@@ -9,6 +9,7 @@ _FROM_GRAPHS = (
     "tfg-complete-nodes",
     "tfg-lift-graph-to-func",
     "symbol-dce",
+    "tfg-order-reference-reads",
     "tfe-legalize-tfg",
 )
 _TO_FUNCTIONS = ("tf-executor-graph-pruning", "tf-executor-to-functional-conversion", "inline", "symbol-dce")

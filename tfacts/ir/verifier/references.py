@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tfacts.diagnostics import suggestion
+from tfacts.diagnostics import InputError, suggestion
 from tfacts.ir.attributes import as_array, as_string, format_symbol, symbol_paths
 from tfacts.ir.core import Operation
 from tfacts.ir.entry_points import ASSET, ENTRY_POINT, ROLES, Asset, EntryPoint, GraphNames
@@ -44,7 +44,7 @@ def _check_graph_names(op: Operation, names: GraphNames) -> None:
     missing = [name for name in tensors if names.tensor(name) is None]
     missing += (name for name in (entry.targets if entry else ()) if names.node(name) is None)
     if missing:
-        raise fault(op, f"names '{missing[0]}', which is not in the graph{suggestion(missing[0], names.nodes)}")
+        raise InputError(op.location, f"there is no node or tensor '{missing[0]}'{suggestion(missing[0], names.nodes)}")
 
 
 def _check_unique(module: Operation) -> None:

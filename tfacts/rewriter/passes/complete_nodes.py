@@ -31,8 +31,8 @@ class CompleteNodes(Pass):
             op.set_attributes({"shared_name": quote(name)})
         for op in untyped:
             _fill_types(op)
-        for op, kind, is_stateless in renamed:
-            op.name = kind.replace("tf.", "tfg.")
+        for op, plain_name, is_stateless in renamed:
+            op.name = plain_name
             op.set_attributes({"is_stateless": is_stateless})
 
     def summarize(self, analysis: Analysis) -> str:

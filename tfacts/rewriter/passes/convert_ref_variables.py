@@ -40,7 +40,7 @@ class ConvertRefVariables(Pass):
                 remarks.append(Diagnostic(place, "error", _BLOCKED + texts[user]))
                 remarks.append(Diagnostic(str(user.location), "note", f"'{user.name}' blocks the conversion: {why}"))
             else:
-                where = "" if cause is variable else f", at {cause.location}"
+                where = "" if cause.location == variable.location else f", at {cause.location}"
                 remarks.append(Diagnostic(place, "note", f"this variable is not converted: {reason}{where}"))
         return remarks
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from tfacts.datalog.analysis import Analysis
+from tfacts.diagnostics import Diagnostic
 from tfacts.ir.attributes import UNIT, format_array, format_dictionary, format_symbol, quote
 from tfacts.ir.core import Block, Operation, Value, build, types_of
 from tfacts.ir.entry_points import ASSET, EntryPoint
@@ -31,6 +32,14 @@ class LiftGraph(Pass):
             graphs.setdefault(graph, []).append(entry)
         for graph, entries in graphs.items():
             lifter.lift(graph, entries)
+
+    def remarks(self, analysis: Analysis) -> list[Diagnostic]:
+        whole = "this graph has no entry points, and stays whole; name them with --input, --output and --init"
+        remarks = [Diagnostic(str(graph.location), "warning", whole) for graph in analysis.members("unentered_graph")]
+        for entry, placeholder in analysis["unfed_placeholder"]:
+            text = f"'{EntryPoint.of(entry).name}' needs this placeholder, and does not feed it"
+            remarks.append(Diagnostic(str(placeholder.location), "warning", text))
+        return remarks
 
     def summarize(self, analysis: Analysis) -> str:
         names = [name for _, _, name, _ in analysis["graph_entry"]]
