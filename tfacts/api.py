@@ -8,6 +8,7 @@ from pathlib import Path
 from tfacts.checks.findings import Finding, Report
 from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.export import write_facts
+from tfacts.datalog.ruleset import Ruleset, read_ruleset
 from tfacts.diagnostics import Diagnostic, InputError, RewriteRefused, TfactsError, suggestion
 from tfacts.files import as_source
 from tfacts.inputs import Selection, module_readers, read_model_file, text_readers
@@ -36,9 +37,15 @@ class Model:
     """A verified module. It never changes: `rewrite` gives a new one. Make one with `load` or `parse`."""
 
     def __init__(
-        self, module: Module, name: str = "", diagnostics: Sequence[Diagnostic] = (), summary: Sequence[str] = ()
+        self,
+        module: Module,
+        ruleset: Ruleset,
+        name: str = "",
+        diagnostics: Sequence[Diagnostic] = (),
+        summary: Sequence[str] = (),
     ) -> None:
         self._module = module
+        self._ruleset = ruleset
         self._name = name or module.root.location.source.name
         # Both are of the rewrite that gave this model.
         self.diagnostics = tuple(diagnostics)
@@ -48,8 +55,8 @@ class Model:
     def query(self, relation: str, *, passes: Sequence[str] = ()) -> Table:
         """The rows of a relation. `passes` only supply their options to the rules; they are not run."""
         analysis = self._analysis(passes)
-        if relation not in analysis.program.declarations:
-            public = [name for name, declaration in analysis.program.declarations.items() if declaration.doc]
+        if relation not in self._ruleset.declarations:
+            public = [name for name, declaration in self._ruleset.declarations.items() if declaration.doc]
             hint = suggestion(relation, public) or f"; the relations are {', '.join(sorted(public))}"
             raise InputError("query", f"unknown relation '{relation}'{hint}")
         return tabulate(analysis, relation)
@@ -59,7 +66,7 @@ class Model:
         """What is wrong with the model. The default target is `serving` for a SavedModel, and all four for the rest."""
         from tfacts.checks.checker import check_module
 
-        return check_module(self._module, self._name, _listed(targets))
+        return check_module(self._module, self._name, _listed(targets), self._ruleset)
 
     @collector_paused()
     def rewrite(self, *passes: str, pipeline: str | None = None) -> Model:
@@ -68,10 +75,10 @@ class Model:
         if not chosen:
             return self
         module = self._module.clone()
-        remarks, summary = run_passes(module, chosen)
+        remarks, summary = run_passes(module, chosen, self._ruleset)
         if pipeline is not None:  # what a pass calls an error, to match TensorFlow, does not stop a pipeline
             remarks = [each._replace(severity="warning") if each.severity == "error" else each for each in remarks]
-        return Model(module, self._name, remarks, summary)
+        return Model(module, self._ruleset, self._name, remarks, summary)
 
     @collector_paused()
     def write_facts(self, folder: str | Path, *, passes: Sequence[str] = ()) -> None:
@@ -85,7 +92,8 @@ class Model:
 
     def _analysis(self, passes: Sequence[str]) -> Analysis:
         chosen = parse_passes(_listed(passes))
-        return Analysis(self._module, {name: value for each in chosen for name, value in each.options().items()})
+        options = {name: value for each in chosen for name, value in each.options().items()}
+        return Analysis(self._module, options, self._ruleset)
 
 
 def load(
@@ -95,20 +103,23 @@ def load(
     inputs: Sequence[str] = (),
     outputs: Sequence[str] = (),
     init: Sequence[str] = (),
+    rules: Sequence[str | Path] = (),
+    engine: str = "embedded",
 ) -> Model:
     """Read and verify a SavedModel, MetaGraphDef, GraphDef or MLIR file; `-` is standard input.
 
     `tags` choose a MetaGraph. `inputs`, `outputs` and `init` name the tensors and nodes by which a graph is entered.
+    `rules` are files of the user's own, and `engine` is "embedded" or "souffle".
     """
     selection = Selection(None if tags is None else _listed(tags), *map(_listed, (inputs, outputs, init)))
     (read,) = module_readers(*read_model_file(path), selection, split=False)
-    return Model(read(), str(path))
+    return Model(read(), read_ruleset(rules, engine), str(path))
 
 
-def parse(text: str, name: str = "<text>") -> Model:
+def parse(text: str, name: str = "<text>", *, rules: Sequence[str | Path] = (), engine: str = "embedded") -> Model:
     """Read and verify MLIR text. `name` stands for the file in locations."""
     (read,) = text_readers(as_source(name, text), split=False)
-    return Model(read())
+    return Model(read(), read_ruleset(rules, engine))
 
 
 def _listed(names: Sequence[str]) -> Sequence[str]:

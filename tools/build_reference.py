@@ -8,7 +8,7 @@ from __future__ import annotations
 import sys
 from pathlib import Path
 
-from tfacts.datalog.analysis import built_in_program
+from tfacts.datalog.ruleset import built_in_program
 from tfacts.facts import FORMAT_VERSION
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "relations.md"

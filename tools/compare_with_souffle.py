@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import tfacts
-from tfacts.datalog.analysis import built_in_program
+from tfacts.datalog.ruleset import built_in_program
 
 
 def differences(model: tfacts.Model, passes: Sequence[str], souffle: str) -> Iterator[str]:

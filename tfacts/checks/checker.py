@@ -9,19 +9,20 @@ from tfacts.checks.findings import SEVERITIES, Report
 from tfacts.checks.serving import ServingView
 from tfacts.checks.targets import target_findings
 from tfacts.datalog.analysis import Analysis
+from tfacts.datalog.ruleset import Ruleset
 from tfacts.diagnostics import InputError, suggestion
 from tfacts.ir.core import Module
 
 
-def check_module(module: Module, name: str, targets: Sequence[str]) -> Report:
+def check_module(module: Module, name: str, targets: Sequence[str], ruleset: Ruleset) -> Report:
     """With no targets, a SavedModel is checked for serving, and any other input for everything."""
     for target in targets:
         if target not in TARGETS:
             hint = suggestion(target, TARGETS) or f"; the targets are {', '.join(TARGETS)}"
             raise InputError("--target", f"unknown target '{target}'{hint}")
     targets = targets or (("serving",) if module.surroundings.is_saved_model else TARGETS)
-    view = ServingView(Analysis(module, {}))
-    findings, blind_spots = [*view.findings(), *target_findings(module, targets)], list(view.blind_spots())
+    view = ServingView(Analysis(module, {}, ruleset))
+    findings, blind_spots = [*view.findings(), *target_findings(module, targets, ruleset)], list(view.blind_spots())
     return Report(
         name,
         findings=tuple(sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))),

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from tfacts.checks.findings import Finding, Site, Step
 from tfacts.checks.wording import Evidence, describe, make_finding, site_of, subject_of
 from tfacts.datalog.analysis import Analysis
+from tfacts.datalog.ruleset import Ruleset
 from tfacts.diagnostics import RewriteRefused
 from tfacts.ir.core import Module, Operation
 from tfacts.rewriter import parse_passes, run_passes
@@ -22,28 +23,30 @@ _REFUSALS = {
 }
 
 
-def target_findings(module: Module, targets: Iterable[str]) -> list[Finding]:
+def target_findings(module: Module, targets: Iterable[str], ruleset: Ruleset) -> list[Finding]:
     lists = [TARGET_PASSES[target] for target in targets if target in TARGET_PASSES]
     if not lists:
         return []
     start = module.clone()
-    findings = list(_try_passes(start, graph_passes(module), apply_last=True))
+    findings = list(_try_passes(start, graph_passes(module), ruleset, apply_last=True))
     for passes in lists if not findings else ():
-        findings += _try_passes(start.clone(), passes, apply_last=False)
+        findings += _try_passes(start.clone(), passes, ruleset, apply_last=False)
     return list({(each.rule, each.message, each.site): each for each in findings}.values())
 
 
-def _try_passes(module: Module, passes: Sequence[str], apply_last: bool) -> Iterator[Finding]:
+def _try_passes(module: Module, passes: Sequence[str], ruleset: Ruleset, apply_last: bool) -> Iterator[Finding]:
     """A pass that would refuse is left out, so that the later ones still have their say."""
     chosen = parse_passes(passes)
     for each in chosen:
         refusals = (
-            list(_refusals(Analysis(module, each.options()), _REFUSALS[each.name])) if each.name in _REFUSALS else []
+            list(_refusals(Analysis(module, each.options(), ruleset), _REFUSALS[each.name]))
+            if each.name in _REFUSALS
+            else []
         )
         yield from refusals
         if not refusals and (apply_last or each is not chosen[-1]):
             try:
-                run_passes(module, [each])
+                run_passes(module, [each], ruleset)
             except RewriteRefused as error:
                 evidence, site = Evidence(each.name, None, module.root), Site(module.root.location.source.name)
                 yield make_finding("pass-refused", "other", error.diagnostics[0].message, [evidence], site, ())

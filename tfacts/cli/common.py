@@ -31,6 +31,12 @@ Fetches = Annotated[
     list[str] | None, typer.Option("--output", metavar="TENSOR", help="A tensor that a request fetches.")
 ]
 Init = Annotated[list[str] | None, typer.Option("--init", metavar="NODE", help="A node that runs at load time.")]
+Rules = Annotated[
+    list[str] | None, typer.Option("--rules", metavar="FILE.dl", help="Rules of your own, to add to the built-in ones.")
+]
+Engine = Annotated[
+    str | None, typer.Option("--engine", metavar="embedded|souffle", help="What runs the rules. [default: embedded]")
+]
 
 
 def selection(

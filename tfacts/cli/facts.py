@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from tfacts.api import load
-from tfacts.cli.common import Feeds, Fetches, Init, Input, PassOptions, Tags, selection
+from tfacts.cli.common import Engine, Feeds, Fetches, Init, Input, PassOptions, Rules, Tags, selection
 
 
 def facts(
@@ -19,6 +19,10 @@ def facts(
     feeds: Feeds = None,
     fetches: Fetches = None,
     init: Init = None,
+    rules: Rules = None,
+    engine: Engine = None,
 ) -> None:
     """Write the facts and the rules, ready for: souffle -F DIR DIR/rules.dl"""
-    load(source, **selection(tags, feeds, fetches, init)._asdict()).write_facts(output, passes=passes or ())
+    load(
+        source, **selection(tags, feeds, fetches, init)._asdict(), rules=rules or (), engine=engine or "embedded"
+    ).write_facts(output, passes=passes or ())

@@ -12,6 +12,7 @@ import typer
 from tfacts.api import Model
 from tfacts.cli.common import emit
 from tfacts.cli.expectations import unmet_expectations
+from tfacts.datalog.ruleset import Ruleset
 from tfacts.diagnostics import Diagnostic, InputError, TfactsError, suggestion
 from tfacts.files import as_source
 from tfacts.inputs import Selection, module_readers, read_model_file
@@ -53,7 +54,7 @@ def opt(arguments: Annotated[list[str] | None, typer.Argument(metavar="[FLAG]...
     diagnostics: list[Diagnostic] = []
     for read in module_readers(name, data, Selection(), "split-input-file" in flags.switches):
         try:
-            model = Model(read()).rewrite(*flags.passes)
+            model = Model(read(), Ruleset()).rewrite(*flags.passes)
         except TfactsError as error:
             texts.append("")
             diagnostics += error.diagnostics

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from tfacts.api import load
-from tfacts.cli.common import Feeds, Fetches, Init, Input, Output, PassOptions, Tags, emit, selection
+from tfacts.cli.common import Engine, Feeds, Fetches, Init, Input, Output, PassOptions, Rules, Tags, emit, selection
 from tfacts.reports.tables import format_json, format_table
 
 
@@ -27,7 +27,11 @@ def query(
     feeds: Feeds = None,
     fetches: Fetches = None,
     init: Init = None,
+    rules: Rules = None,
+    engine: Engine = None,
 ) -> None:
     """Show a fact or a derived relation, with names and source locations."""
-    table = load(source, **selection(tags, feeds, fetches, init)._asdict()).query(relation, passes=passes or ())
+    table = load(
+        source, **selection(tags, feeds, fetches, init)._asdict(), rules=rules or (), engine=engine or "embedded"
+    ).query(relation, passes=passes or ())
     emit(format_json(table) if form is Format.JSON else format_table(table), output)

@@ -9,7 +9,8 @@ from typing import Annotated
 import typer
 
 from tfacts.api import Model
-from tfacts.cli.common import Feeds, Fetches, Init, Input, Output, Tags, emit, selection
+from tfacts.cli.common import Engine, Feeds, Fetches, Init, Input, Output, Rules, Tags, emit, selection
+from tfacts.datalog.ruleset import read_ruleset
 from tfacts.inputs import module_readers, read_model_file
 from tfacts.ir.text import SPLIT_MARKER
 from tfacts.rewriter import known_passes, parse_passes
@@ -35,11 +36,15 @@ def rewrite(
     feeds: Feeds = None,
     fetches: Fetches = None,
     init: Init = None,
+    rules: Rules = None,
+    engine: Engine = None,
 ) -> None:
     """Apply passes and print MLIR. With no pass: read, verify and print."""
     parse_passes(passes or ())  # a mistyped pass is reported before a large file is read
+    ruleset = read_ruleset(rules or (), engine or "embedded")
     models = [
-        Model(read()) for read in module_readers(*read_model_file(source), selection(tags, feeds, fetches, init), split)
+        Model(read(), ruleset)
+        for read in module_readers(*read_model_file(source), selection(tags, feeds, fetches, init), split)
     ]
     rewritten = [model.rewrite(*passes or (), pipeline=pipeline) for model in models]
     if pipeline:

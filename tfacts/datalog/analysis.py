@@ -2,55 +2,67 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
-from functools import cache, cached_property
-from pathlib import Path
-from typing import Any
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from tfacts import facts
-from tfacts.datalog.engine import Database, Program, Row
-from tfacts.datalog.program_cache import cached_program
-from tfacts.diagnostics import Source
-from tfacts.files import read_source
+from tfacts.datalog.engine import Database, Row
+from tfacts.datalog.ruleset import Ruleset, built_in_program
+from tfacts.diagnostics import InputError
 from tfacts.ir.core import Module
 
-
-def rule_sources() -> list[Source]:
-    """The schema and all the rules."""
-    return [read_source(path) for path in (facts.SCHEMA, *sorted(Path(__file__).with_name("rules").glob("*.dl")))]
-
-
-@cache
-def built_in_program() -> Program:
-    return cached_program(rule_sources())
+if TYPE_CHECKING:
+    from tfacts.datalog.souffle import SouffleDatabase
 
 
 class Analysis:
     """Facts are exported when a rule first needs them, so ask for every decision before making the first edit."""
 
-    def __init__(self, module: Module, options: Mapping[str, str]) -> None:
+    def __init__(self, module: Module, options: Mapping[str, str], ruleset: Ruleset, *, proofs: bool = False) -> None:
         self.module = module
         self.options = options
-        self.program = built_in_program()
+        self.ruleset = ruleset
         self._numbering = facts.Numbering(module)
-        self._database = Database(self.program, lambda name: facts.export(name, self._numbering, options))
+        self.database: Database | SouffleDatabase
+        if ruleset.engine == "souffle":
+            from tfacts.datalog import souffle
+
+            self.database = souffle.SouffleDatabase(ruleset, self._load)
+        else:
+            self.database = Database(ruleset.program, self._load, proofs=proofs)
+
+    def _load(self, relation: str) -> Iterable[Row]:
+        if relation not in built_in_program().inputs:
+            place = self.ruleset.declarations[relation].at
+            raise InputError(
+                place, f"'{relation}' is an .input, but only the model is read; write its rows in the file"
+            )
+        return facts.export(relation, self._numbering, self.options)
 
     def again(self) -> Analysis:
         """An analysis of the module as it is after some edits."""
-        return Analysis(self.module, self.options)
+        return Analysis(self.module, self.options, self.ruleset)
 
     def numbered(self, relation: str) -> Collection[Row]:
-        """The rows as the engine has them."""
-        return self._database[relation]
+        """The rows of a built-in relation, as the engine has them."""
+        return self.database[self.ruleset.hidden.get(relation, relation)]
 
     def __getitem__(self, relation: str) -> list[tuple[Any, ...]]:
         """The rows with ops, values and blocks in place of their numbers, sorted by the order of the text."""
-        rows = sorted(self.numbered(relation))
-        tables = [self._entities.get(column.type) for column in self.program.declarations[relation].columns]
-        return [
-            tuple(cell if table is None else table[cell] for cell, table in zip(row, tables, strict=True))
-            for row in rows
-        ]
+        return self.decoded(self.ruleset.hidden.get(relation, relation))
+
+    def decoded(self, relation: str) -> list[tuple[Any, ...]]:
+        """As indexing, but by the name that a user's rules see, which may be a relation of their own."""
+        rows = sorted(self.database[relation])
+        tables = [self.entities.get(column.type) for column in self.ruleset.declarations[relation].columns]
+        try:
+            return [
+                tuple(cell if of is None else of[cell] for cell, of in zip(row, tables, strict=True)) for row in rows
+            ]
+        except IndexError:
+            message = f"a row of '{relation}' has a number that is no op, value or block of this model"
+            raise InputError(self.ruleset.declarations[relation].at, message) from None
 
     def members(self, relation: str) -> list[Any]:
         """The rows of a relation that has one column."""
@@ -64,6 +76,7 @@ class Analysis:
         return groups
 
     @cached_property
-    def _entities(self) -> dict[str, Sequence[object]]:
+    def entities(self) -> dict[str, Sequence[object]]:
+        """What the numbers of each type stand for."""
         numbering = self._numbering
         return {"Op": list(numbering.ops), "Value": list(numbering.values), "Block": list(numbering.blocks)}

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from tfacts.datalog.analysis import Analysis, rule_sources
+from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.engine.fact_files import file_format, format_rows
+from tfacts.datalog.ruleset import HEADER, built_in_program
 from tfacts.facts import FORMAT_VERSION
 from tfacts.files import make_directory, write_text
 
@@ -13,12 +14,14 @@ RULES_FILE = "rules.dl"
 
 
 def write_facts(analysis: Analysis, folder: Path) -> None:
-    program = analysis.program
+    program, ruleset = built_in_program(), analysis.ruleset
     make_directory(folder)
     for directive in program.directives:
         rows = analysis.numbered(directive.relation)
         write_text(folder / f"{directive.relation}.facts", format_rows(rows, (), file_format(directive)))
-    header = f"// The rules of tfacts, for facts of format {FORMAT_VERSION}. Run: souffle -F . {RULES_FILE}\n"
-    derived = [name for name, each in program.declarations.items() if each.doc and name not in program.inputs]
-    outputs = "".join(f".output {name}\n" for name in derived)
-    write_text(folder / RULES_FILE, "\n".join([header, *(source.text for source in rule_sources()), outputs]))
+    rules = "\n".join(source.text for source in ruleset.built_in_sources)
+    public = [name for name, each in program.declarations.items() if each.doc and name not in program.inputs]
+    outputs = "".join(f".output {name}\n" for name in public if name not in ruleset.hidden)
+    about = f"// The rules of tfacts, for facts of format {FORMAT_VERSION}."
+    write_text(folder / RULES_FILE, f"{about} Run: souffle -F . {RULES_FILE}\n{rules}\n{outputs}")
+    write_text(folder / HEADER, f"{about} Include this in rules of your own.\n#pragma once\n{rules}")

@@ -46,8 +46,8 @@ def tabulate(analysis: Analysis, relation: str) -> Table:
             entities[content] = Entity(number, *_describe(content, analysis.module))
         return entities[content]
 
-    pairs = zip(sorted(analysis.numbered(relation)), analysis[relation], strict=True)
-    columns = tuple(column.name for column in analysis.program.declarations[relation].columns)
+    pairs = zip(sorted(analysis.database[relation]), analysis.decoded(relation), strict=True)
+    columns = tuple(column.name for column in analysis.ruleset.declarations[relation].columns)
     return Table(columns, [tuple(map(cell, numbers, row)) for numbers, row in pairs])
 
 

@@ -10,6 +10,7 @@ from pkgutil import iter_modules
 from typing import NamedTuple
 
 from tfacts.datalog.analysis import Analysis
+from tfacts.datalog.ruleset import Ruleset
 from tfacts.diagnostics import Diagnostic, InputError, RewriteRefused, suggestion
 from tfacts.ir.core import Module
 from tfacts.ir.verifier import verify
@@ -46,11 +47,11 @@ class Outcome(NamedTuple):
     summary: list[str]  # a line for each pass
 
 
-def run_passes(module: Module, chosen: Iterable[Pass]) -> Outcome:
+def run_passes(module: Module, chosen: Iterable[Pass], ruleset: Ruleset) -> Outcome:
     """Edit a module in place. If this raises, the module may be half edited."""
     outcome, before = Outcome([], []), census(module)
     for each in chosen:
-        analysis = Analysis(module, each.options())
+        analysis = Analysis(module, each.options(), ruleset)
         outcome.remarks.extend(each.remarks(analysis))
         own_words = each.summarize(analysis)
         each.apply(analysis)

@@ -122,8 +122,12 @@ class Directive(NamedTuple):
 Statement: TypeAlias = Rule | Declaration | TypeDeclaration | Directive
 
 
-def unsupported(at: Place, feature: str) -> InputError:
-    return InputError(at, f"{feature} is outside the subset of Soufflé that the embedded engine runs")
+class Unsupported(InputError):
+    """Soufflé may well run this."""
+
+
+def unsupported(at: Place, feature: str) -> Unsupported:
+    return Unsupported(at, f"{feature} is outside the subset of Soufflé that the embedded engine runs")
 
 
 def term_variables(term: Term) -> Iterator[Variable]:

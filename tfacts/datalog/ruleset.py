@@ -1,0 +1,116 @@
+"""The rules that an analysis runs, built in and the user's, and the engine that runs them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, cached_property
+from itertools import pairwise
+from pathlib import Path
+
+from tfacts import facts
+from tfacts.datalog.engine import Declaration, Program, load_program
+from tfacts.datalog.engine.lexer import tokenize
+from tfacts.datalog.engine.syntax import Column, Unsupported
+from tfacts.datalog.program_cache import cached_program
+from tfacts.diagnostics import InputError, Place, Source
+from tfacts.files import read_source
+
+ENGINES = ("embedded", "souffle")
+HEADER = "tfacts.dl"
+INCLUDE_FOLDER = Path(__file__).with_name("include")
+
+_COMMENT_OR_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*"|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_DECLARATION = re.compile(r"\.decl\s+(\w+(?:\s*,\s*\w+)*)\s*\(([^)]*)\)")
+_INCLUDE = re.compile(r'^\s*[#.]\s*include\s*"([^"\n]+)"', re.MULTILINE)
+
+
+def rule_sources() -> list[Source]:
+    """The schema and all the built-in rules."""
+    return [read_source(path) for path in (facts.SCHEMA, *sorted(Path(__file__).with_name("rules").glob("*.dl")))]
+
+
+@cache
+def built_in_program() -> Program:
+    return cached_program(rule_sources())
+
+
+class Ruleset:
+    """A user's relation hides a derived one of the same name, so no new built-in rule can break a user's file."""
+
+    def __init__(self, sources: Sequence[Source] = (), engine: str = "embedded") -> None:
+        if engine not in ENGINES:
+            raise InputError("--engine", f"unknown engine '{engine}'; choose {' or '.join(ENGINES)}")
+        self.sources = tuple(sources)
+        self.engine = engine
+
+    def extended(self, source: Source) -> Ruleset:
+        return Ruleset((*self.sources, source), self.engine)
+
+    @cached_property
+    def user_declarations(self) -> dict[str, Declaration]:
+        """Found without parsing, since the files may use any of Soufflé's language."""
+        return {each.name: each for source in _with_includes(self.sources) for each in _declarations(source)}
+
+    @cached_property
+    def hidden(self) -> Mapping[str, str]:
+        """The new name of each built-in relation that the user's rules hide."""
+        program = built_in_program()
+        names = (name for name in self.user_declarations if name in program.declarations and name not in program.inputs)
+        return {name: f"tfacts_{name}" for name in names}
+
+    @cached_property
+    def built_in_sources(self) -> list[Source]:
+        return [_renamed(source, self.hidden) for source in rule_sources()] if self.hidden else rule_sources()
+
+    @cached_property
+    def program(self) -> Program:
+        """For Soufflé, only the built-in part."""
+        if not self.sources or self.engine == "souffle":
+            return load_program(*self.built_in_sources) if self.hidden else built_in_program()
+        try:
+            return load_program(*self.built_in_sources, *self.sources, include_folders=[INCLUDE_FOLDER])
+        except Unsupported as error:
+            place, _, message = error.diagnostics[0]
+            raise InputError(place, f"{message}; --engine souffle runs the whole language") from None
+
+    @cached_property
+    def declarations(self) -> Mapping[str, Declaration]:
+        return {**self.user_declarations, **self.program.declarations}
+
+
+def read_ruleset(files: Sequence[str | Path], engine: str) -> Ruleset:
+    paths = [files] if isinstance(files, str | Path) else files
+    return Ruleset([read_source(Path(path)) for path in paths], engine)
+
+
+def _with_includes(sources: Sequence[Source]) -> list[Source]:
+    found, seen = list(sources), set()
+    for source in found:
+        for name in _INCLUDE.findall(source.text):
+            path = Path(source.name).parent / name
+            if name != HEADER and path.is_file() and path.resolve() not in seen:
+                seen.add(path.resolve())
+                found.append(read_source(path))
+    return found
+
+
+def _declarations(source: Source) -> Iterator[Declaration]:
+    code = _COMMENT_OR_STRING.sub(lambda match: " " * len(match[0]), source.text)
+    for match in _DECLARATION.finditer(code):
+        columns = tuple(Column(*pair) for pair in re.findall(r"(\w+)\s*:\s*([\w.]+)", match[2]))
+        yield from (
+            Declaration(name, columns, "", Place(source, match.start())) for name in re.findall(r"\w+", match[1])
+        )
+
+
+def _renamed(source: Source, names: Mapping[str, str]) -> Source:
+    """A relation's name stands before `(`, or in the list of a `.decl`. Elsewhere it is a variable's."""
+    parts: list[str] = []
+    start, in_list = 0, False
+    for token, following in pairwise(tokenize([source], ())):
+        in_list = token.text == ".decl" or (in_list and token.text != "(")
+        if token.kind == "name" and token.text in names and (in_list or following.text == "("):
+            parts += source.text[start : token.at.offset], names[token.text]
+            start = token.at.offset + len(token.text)
+    return Source(source.name, "".join([*parts, source.text[start:]]))
