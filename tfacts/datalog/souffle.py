@@ -46,7 +46,7 @@ class SouffleDatabase:
             folder = Path(temporary)
             self._write_facts(folder, relations)
             outputs = (f'.output {name}(filename="{name}.rows", rfc4180=true, delimiter="\\t")' for name in wanted)
-            write_text(folder / "main.dl", "\n".join([*self._includes(folder), *outputs, ""]))
+            write_text(folder / "main.dl", "\n".join([*self._includes(folder, relations), *outputs, ""]))
             _souffle(folder, [Path(source.name).resolve().parent for source in self._ruleset.sources])
             for name in wanted:
                 self._rows[name] = set(_read_rows(folder / f"{name}.rows"))
@@ -58,14 +58,32 @@ class SouffleDatabase:
             rows = self._load(directive.relation) if is_needed else ()
             write_text(folder / f"{directive.relation}.facts", format_rows(rows, (), file_format(directive)))
 
-    def _includes(self, folder: Path) -> Iterator[str]:
+    def _includes(self, folder: Path, relations: Sequence[str]) -> Iterator[str]:
         """A user's file is copied as clean UTF-8, and keeps its name in Soufflé's messages."""
-        write_text(folder / "built_in.dl", "\n".join(source.text for source in self._ruleset.built_in_sources))
+        sources = self._ruleset.built_in_sources
+        if not self._ruleset.sources:  # checking rules is most of Soufflé's time on a small model
+            needed = self._files_for(relations)
+            sources = [source for source in sources if source.name in needed]
+        write_text(folder / "built_in.dl", "\n".join(source.text for source in sources))
         yield '.include "built_in.dl"'
         for number, source in enumerate(self._ruleset.sources):
             name = f"user{number}_" + re.sub(r"[^\w.-]", "_", Path(source.name).name, flags=re.ASCII)
             write_text(folder / name, f"{source.text}\n")
             yield f'#include "{name}"'
+
+    def _files_for(self, relations: Sequence[str]) -> set[str]:
+        """The files that define the relations, and all that those files mention."""
+        program = self._program
+        files = {
+            name: {declaration.at.source.name, *(rule.head.at.source.name for rule in program.rules[name])}
+            for name, declaration in program.declarations.items()
+        }
+        found: set[str] = set()
+        while new := {file for name in relations for file in files[name]} - found:
+            found |= new
+            defined = [name for name in files if files[name] & found]
+            relations = [name for stratum in program.strata_for(defined) for name in stratum]
+        return found
 
 
 def _souffle(folder: Path, include_folders: Sequence[Path]) -> None:

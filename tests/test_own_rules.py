@@ -1,0 +1,72 @@
+"""Users' rule files, on the embedded engine and, where it is installed, on Soufflé."""
+
+import shutil
+
+import pytest
+from support import ALIASES, HOIST, constant, functions, read, variable
+
+import tfacts
+
+needs_souffle = pytest.mark.skipif(shutil.which("souffle") is None, reason="the souffle program is not installed")
+ENGINES = ["embedded", pytest.param("souffle", marks=needs_souffle)]
+LOOKUP = f"""func.func @f() -> !f {{ {variable("%h", "v")}\n {constant("%c")}
+    "tf.MyLookup"(%h) : (!h) -> ()\n %g = "tf.MyGelu"(%c) : (!f) -> !f\n {read("%v", "%h")}\n return %v : !f }}"""
+
+
+@pytest.fixture
+def model(tmp_path):
+    def parse(rules, text=LOOKUP, engine="embedded", encoding="utf-8"):
+        (tmp_path / "my rules.dl").write_text(f'#include "tfacts.dl"\n{rules}', encoding=encoding, newline="\r\n")
+        return tfacts.parse(ALIASES + text, rules=[tmp_path / "my rules.dl"], engine=engine)
+
+    return parse
+
+
+@pytest.mark.parametrize(("access", "is_read_only"), [("read", True), ("write", False), ("raed", False)])
+def test_declared_effects_decide_a_proof(model, access, is_read_only):
+    assert model("").query("read_only").rows == []
+    assert bool(model(f'custom_access("tf.MyLookup", 0, "{access}").').query("read_only").rows) == is_read_only
+
+
+def test_declared_ops_no_longer_block_hoisting(model):
+    declared = model('custom_access("tf.MyLookup", 0, "read"). custom_effect_free("tf.MyGelu").')
+    assert functions(model("").rewrite(HOIST))["f"][1:] == ["tf.MyLookup", "tf.MyGelu", "tf.ReadVariableOp"]
+    assert functions(declared.rewrite(HOIST))["f"][1:] == ["tf.MyLookup"]
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_relation_of_ones_own_hides_a_built_in_one_and_names_survive(model, engine):
+    name = r"\22a\09b\0D\0A\\\22\22 \FF\\"
+    text = f"func.func @f() {{ {variable('%h', name)}\n return }}"
+    rules = '.decl live, origin(name: symbol, op: Op)\nlive(name, op) :- read_only(name), op_kind(op, "tf.VarHandleOp").\norigin(name, op) :- live(name, op).'
+    ((found, op),) = model(rules, text, engine, encoding="utf-16").query("origin").rows
+    assert (found, op.id) == ('"a\tb\r\n\\"" \udcff\\', 2)
+
+
+FLOATS = ".decl half(x: float)\nhalf(0.5)."
+
+
+def test_a_rule_outside_the_subset_points_to_the_flag(model):
+    with pytest.raises(tfacts.InputError, match=r"my rules.dl:3:6: error: .* --engine souffle"):
+        model(FLOATS).query("half")
+
+
+@needs_souffle
+def test_souffle_gives_its_whole_language_and_its_own_messages(model):
+    assert model(FLOATS, engine="souffle").query("half").rows == [("0.5",)]
+    with pytest.raises(tfacts.InputError, match=r"(?s)Ungrounded variable x.*my_rules.dl"):
+        model(".decl r(x: number)\nr(x) :- op(_, _).", engine="souffle").query("r")
+
+
+@needs_souffle
+def test_souffle_makes_the_same_rewrite():
+    rewritten = (
+        tfacts.load("examples/ranker.mlir", engine=each).rewrite(HOIST).to_mlir() for each in ("embedded", "souffle")
+    )
+    assert len(set(rewritten)) == 1
+
+
+def test_a_missing_souffle_is_explained(monkeypatch):
+    monkeypatch.setenv("SOUFFLE", "no-such-program")
+    with pytest.raises(tfacts.InputError, match=r"no 'souffle' program .* https://souffle-lang"):
+        tfacts.load("examples/ranker.mlir", engine="souffle").query("read_only")
