@@ -26,7 +26,7 @@ DEEPEST = 3
 MOST_NESTING_STATEMENTS = 6
 STATEFUL = "is_stateless = false"
 CONTROL_FLOW = ("call", "call", "branch", "region_branch", "loop", "region_loop")
-ALL_CONTROL_FLOW = (*CONTROL_FLOW, "recursion", "cluster")
+ALL_CONTROL_FLOW = (*CONTROL_FLOW, *CONTROL_FLOW, "recursion", "recursion", "cluster", "cluster", "exchanging_loop")
 ALL_FEATURES = frozenset(
     {
         "all calls",
@@ -56,7 +56,7 @@ class Style(NamedTuple):
 HOISTING = Style(
     ("read", "read", "read", "read", "arithmetic", "write", "alias", "local_variable", "read_table", "write_table"),
     (VARIABLE, VARIABLE, TABLE),
-    (*ALL_CONTROL_FLOW, "guarded_read"),
+    (*ALL_CONTROL_FLOW, "guarded_read", "guarded_read"),
 )
 SAVED_MODELS = HOISTING._replace(layout="saved model", features=ALL_FEATURES - {"public callees"})
 REFERENCE_VARIABLES = Style(("read_reference", "read_reference", "write_reference", "arithmetic"), (VARIABLE,))
@@ -356,17 +356,33 @@ class Writer(Statements):
     def _loop_numbers(self):
         return [COUNT, NUMBER, *[NUMBER] * self.random.randrange(2)]
 
+    def _define_loop(self, condition, goes_on, body, results):
+        first = self._define(self._new_name("condition"), condition, [goes_on])
+        return f"cond = @{first}, body = @{self._define(self._new_name('body'), body, results)}, {STATEFUL}"
+
     def loop(self, block):
         if self._loops and self.allows("shared branches and loops", 2):
             attributes, kinds = self.random.choice(self._loops)
         else:
             kinds = self._loop_numbers() + self._handle_kinds()
             condition, body = Block(DEEPEST, kinds), Block(block.depth + 1, kinds)
-            goes_on, results = self._loop_condition(condition), self._loop_body(body)
-            first = self._define(self._new_name("condition"), condition, [goes_on])
-            attributes = f"cond = @{first}, body = @{self._define(self._new_name('body'), body, results)}, {STATEFUL}"
+            attributes = self._define_loop(condition, self._loop_condition(condition), body, self._loop_body(body))
             self._loops.append((attributes, kinds))
         self._keep(block, block.emit("tf.While", self._arguments(block, kinds), kinds, attributes))
+
+    def exchanging_loop(self, block):
+        """A loop that changes one of two handles and then swaps them, and a look at each afterwards."""
+        kind = self.style.handles[0]
+        change, inspect = (self.push_on, self.replace_top_of) if kind == STACK else (self.write_to, self.read_from)
+        kinds = [COUNT, NUMBER, kind, kind]
+        condition, body = Block(DEEPEST, kinds), Block(DEEPEST, kinds)
+        count, number, first, second = body.arguments
+        change(body, first)
+        results = [self._decrement(body, count), number, second, first]
+        attributes = self._define_loop(condition, self._is_positive(condition), body, results)
+        handles = [block.offer(self._make(block, kind)) for _ in range(2)]
+        for handle in block.emit("tf.While", self._arguments(block, kinds[:2]) + handles, kinds, attributes)[2:]:
+            inspect(block, handle)
 
     def region_loop(self, block):
         operands = self._arguments(block, self._loop_numbers()) + self._region_handles(block)

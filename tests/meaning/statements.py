@@ -86,10 +86,15 @@ class Statements:
         return block.value("tf.Identity", [value], value.kind)
 
     def read(self, block):
-        block.offer(block.value("tf.ReadVariableOp", [self.pick(block, VARIABLE)], NUMBER))
+        self.read_from(block, self.pick(block, VARIABLE))
+
+    def read_from(self, block, variable):
+        block.offer(block.value("tf.ReadVariableOp", [variable], NUMBER))
 
     def write(self, block):
-        variable = self.pick(block, VARIABLE)
+        self.write_to(block, self.pick(block, VARIABLE))
+
+    def write_to(self, block, variable):
         if self.allows("disguised handles", 3):
             variable = self.disguised(block, variable)
         op = self.random.choice(("tf.AssignAddVariableOp", "tf.AssignVariableOp"))
@@ -141,8 +146,8 @@ class Statements:
         self.fill(block, stack)
 
         def drain():
-            self._pop(block, stack)
-            self._pop(block, stack)
+            self._pop_from(block, stack)
+            self._pop_from(block, stack)
             if self.one_in(2):
                 block.emit("tf.StackCloseV2", [stack])
 
@@ -150,8 +155,8 @@ class Statements:
         return stack
 
     def fill(self, block, stack):
-        self._push(block, stack)
-        self._push(block, stack)
+        self.push_on(block, stack)
+        self.push_on(block, stack)
 
     def _any_stack(self, block):
         stacks = block.visible(STACK) + block.visible(PAIR_STACK)
@@ -159,23 +164,25 @@ class Statements:
             return self.random.choice(stacks)
         return self.pick(block, self.random.choice((STACK, PAIR_STACK)))
 
-    def _push(self, block, stack):
+    def push_on(self, block, stack):
         element = self.pick(block, NUMBER) if stack.kind == STACK else self._pair(block)
         pushed = block.value("tf.StackPushV2", [stack, element], element.kind)
         if self.one_in(3):
             block.offer(pushed)
 
-    def _pop(self, block, stack):
+    def _pop_from(self, block, stack):
         if stack.kind == STACK:
             block.offer(block.value("tf.StackPopV2", [stack], NUMBER))
         else:
             self._unpack(block, block.value("tf.StackPopV2", [stack], PAIR))
 
     def push(self, block):
-        self._push(block, self._any_stack(block))
+        self.push_on(block, self._any_stack(block))
 
     def replace_top(self, block):
+        self.replace_top_of(block, self._any_stack(block))
+
+    def replace_top_of(self, block, stack):
         """A pop on its own would too often leave the stack empty."""
-        stack = self._any_stack(block)
-        self._pop(block, stack)
-        self._push(block, stack)
+        self._pop_from(block, stack)
+        self.push_on(block, stack)
