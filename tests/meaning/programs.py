@@ -60,7 +60,12 @@ HOISTING = Style(
 )
 SAVED_MODELS = HOISTING._replace(layout="saved model", features=ALL_FEATURES - {"public callees"})
 REFERENCE_VARIABLES = Style(("read_reference", "read_reference", "write_reference", "arithmetic"), (VARIABLE,))
-CLUSTERS = Style(("read", "write", "alias", "local_variable", "arithmetic"), (VARIABLE,), layout="clusters")
+CLUSTERS = Style(
+    ("read", "write", "alias", "local_variable", "local_variable", "arithmetic"),
+    (VARIABLE,),
+    (*ALL_CONTROL_FLOW, *["branch"] * 4),  # the cleanup does most to those
+    layout="clusters",
+)
 STACKS = Style(
     ("push", "push", "replace_top", "replace_top", "alias", "read", "write"),
     (STACK, STACK, PAIR_STACK, VARIABLE),

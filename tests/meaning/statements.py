@@ -107,8 +107,10 @@ class Statements:
         block.emit("tf.AssignVariableOp", [variable, self.pick(block, NUMBER)])
         if self.one_in(3):
             block.emit("tf.DestroyResourceOp", [variable])
-        else:
+        elif self.one_in(3):
             block.offer(variable)
+        else:
+            self.read_from(block, block.offer(variable))
 
     def _offer_flag(self, block, flag):
         block.offer(block.value("tf.Cast", [flag], NUMBER))

@@ -77,13 +77,14 @@ def test_cleanup_keeps_the_reads_of_reference_variables_in_place():
 
 @pytest.mark.parametrize("scope", ["clusters", "functions"])
 def test_cleanup(scope):
-    share = outcomes(CLUSTERS, 50, f"{CLEAN}{{scope={scope}}}")
+    share = outcomes(CLUSTERS, 55, f"{CLEAN}{{scope={scope}}}")
     assert share["rewritten"] > 0.5
     assert share["fewer tf.Identity"] > 0.2
-    assert min(share["fewer tf.AssignVariableOp"], share["more func.func"]) > 0.02
+    assert share["fewer tf.AssignVariableOp"] > 0.1
+    assert share["more func.func"] > 0.05
 
 
 def test_stack_decomposition():
     share = outcomes(STACKS, 50, DECOMPOSE)
     assert share["fewer tf.StackV2"] > 0.7
-    assert share["more func.func"] > 0.02
+    assert share["more func.func"] > 0.05
