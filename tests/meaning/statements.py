@@ -55,7 +55,7 @@ class Statements:
         return self._new_stack(block, kind)
 
     def _place(self):
-        return self.random.choice(PLACES) if self.one_in(4) else ""
+        return self.random.choice(PLACES) if self.one_in(3) else ""
 
     def _handle(self, block, name, place=""):
         return block.value("tf.VarHandleOp", [], VARIABLE, f'shared_name = "{name}"{place}')

@@ -54,7 +54,7 @@ def count_ops(text):
 @pytest.mark.parametrize("style", [HOISTING, SAVED_MODELS], ids=["functions", "saved model"])
 @pytest.mark.parametrize("chosen", [HOIST, INTERPROCEDURAL], ids=["local", "interprocedural"])
 def test_hoisting(style, chosen):
-    share = outcomes(style, 30, chosen)
+    share = outcomes(style, 45, chosen)
     assert share["rewritten"] == 1
     assert share["hoisted tf.ReadVariableOp"] > 0.2
 
@@ -77,7 +77,7 @@ def test_cleanup_keeps_the_reads_of_reference_variables_in_place():
 
 @pytest.mark.parametrize("scope", ["clusters", "functions"])
 def test_cleanup(scope):
-    share = outcomes(CLUSTERS, 55, f"{CLEAN}{{scope={scope}}}")
+    share = outcomes(CLUSTERS, 80, f"{CLEAN}{{scope={scope}}}")
     assert share["rewritten"] > 0.5
     assert share["fewer tf.Identity"] > 0.2
     assert share["fewer tf.AssignVariableOp"] > 0.1
