@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from heapq import heappop, heappush
 from typing import NamedTuple, TypeAlias
 
 from tfacts.ir.core import Block, Operation
@@ -12,6 +13,7 @@ from tfacts.rewriter.edits import insert_after
 Edges: TypeAlias = Mapping[Operation, Sequence[Operation]]
 
 _RANK_GAP = 1 << 32
+_VISITS_PER_EDGE = 32  # a merge visits an edge once at most, so this many clusters never spend the budget
 
 
 class Merge(NamedTuple):
@@ -31,6 +33,9 @@ def grouped(pairs: Iterable[Sequence[Operation]]) -> Edges:
 class IslandOrder:
     """Sorting the stretch that a cluster spans comes to this: the cluster goes just below the last node that it waits
     for, and takes along what waits for it. So only the nodes that move are visited.
+
+    Many clusters may each move the same nodes again. To stay linear, the moving stops once a budget is spent: the
+    remaining clusters are merged where they stand, and the block is sorted once.
     """
 
     def __init__(
@@ -45,6 +50,7 @@ class IslandOrder:
         self._later = dict(grouped((earlier, node) for node, earlier in waits_for))
         self._leader_of: dict[Operation, Operation] = {}
         self._rank: dict[Operation, int] = {}  # rises along each block
+        self._budget = 0
 
     def arrange(self) -> list[Merge]:
         blocks = dict.fromkeys(island.block for island in self._cluster_of if island.block)
@@ -52,6 +58,7 @@ class IslandOrder:
 
     def _arrange_block(self, block: Block) -> Iterator[Merge]:
         self._rank.update((node, position * _RANK_GAP) for position, node in enumerate(block))
+        self._budget = _VISITS_PER_EDGE * sum(len(self._earlier[node]) for node in block)
         node = block.first
         while node:
             if node in self._cluster_of and node not in self._leader_of:
@@ -60,15 +67,19 @@ class IslandOrder:
                 node = self._gather(merge)
             else:
                 node = node.next
+        if self._budget < 0:
+            self._sort(block)
 
     def _gather(self, merge: Merge) -> Operation | None:
         """Returns the node that now follows the place where the leader stood."""
         leader, members = merge
         self._leader_of.update(dict.fromkeys(members, leader))
         self._later[leader] = [node for member in members for node in self._later.get(member, ())]
-        awaited = [self._leader_of.get(node, node) for member in members for node in self._earlier[member]]
-        anchor = max([leader, *awaited], key=self._rank.__getitem__)
-        delayed = self._dependents_above(leader, anchor)
+        anchor, delayed = leader, []
+        if self._budget >= 0:
+            awaited = [self._leader_of.get(node, node) for member in members for node in self._earlier[member]]
+            anchor = max([leader, *awaited], key=self._rank.__getitem__)
+            delayed = self._dependents_above(leader, anchor)
         for node in (*members, *delayed):
             if node is not leader:
                 node.detach()
@@ -80,11 +91,15 @@ class IslandOrder:
             self._place_after(previous, node)
         return following
 
+    def _dependents(self, node: Operation) -> list[Operation]:
+        leaders = (self._leader_of.get(later, later) for later in self._later.get(node, ()))
+        return [leader for leader in leaders if leader is not node]
+
     def _dependents_above(self, leader: Operation, anchor: Operation) -> list[Operation]:
         found, waiting = {leader}, [leader]
         while waiting:
-            for later in self._later.get(waiting.pop(), ()):
-                node = self._leader_of.get(later, later)
+            for node in self._dependents(waiting.pop()):
+                self._budget -= 1
                 if node not in found and self._rank[node] < self._rank[anchor]:
                     found.add(node)
                     waiting.append(node)
@@ -99,3 +114,16 @@ class IslandOrder:
             limit = limit.next
         gap = (self._rank[limit] - base) // (len(crowd) + 1) if limit else _RANK_GAP
         self._rank.update((each, base + gap * number) for number, each in enumerate(crowd, 1))
+
+    def _sort(self, block: Block) -> None:
+        """Place, again and again, the earliest node that waits for nothing unplaced."""
+        unmet = Counter(later for node in block for later in self._dependents(node))
+        ready = [(self._rank[node], node) for node in block if not unmet[node]]
+        while ready:
+            _, node = heappop(ready)
+            node.detach()
+            block.append(node)
+            for later in self._dependents(node):
+                unmet[later] -= 1
+                if not unmet[later]:
+                    heappush(ready, (self._rank[later], later))
