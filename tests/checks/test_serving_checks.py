@@ -288,3 +288,33 @@ def test_the_matrix_of_reads_and_writes(check):
 )
 def test_the_keys_that_baselines_store(check, name, key):
     assert check(table(shared=name) + FIND).findings[0].keys == (key,)
+
+
+@pytest.mark.parametrize(("default", "is_random"), [("0", False), ("0.5", True)])
+def test_dropout_at_a_default_rate_of_zero_is_not_random(check, default, is_random):
+    graph = (
+        NOISE
+        + const("default", f"float_val: {default}")
+        + node("rate", "PlaceholderWithDefault", "default", dtype=FLOAT)
+    )
+    assert bool(found(check(graph + node("y", "GreaterEqual", "noise", "rate", T=FLOAT)))) == is_random
+
+
+@pytest.mark.parametrize(("flag", "is_random"), [("true", False), ("false", True)])
+def test_a_constant_flag_is_followed_through_a_call_and_a_negation(check, flag, is_random):
+    body = inner("not", "LogicalNot", "flag") + inner("noise", "RandomUniform", "x", dtype=FLOAT)
+    body += inner("pick", "SelectV2", "not:y:0", "noise:output:0", "x", T=FLOAT)
+    graph = function("layer", {"x": FLOAT, "flag": BOOL}, {"y": "pick:output:0"}, body) + const(
+        "flag", f"bool_val: {flag}", "BOOL"
+    )
+    assert bool(found(check(graph + call("y", "layer", {"x": FLOAT, "flag": BOOL})))) == is_random
+
+
+def test_an_anonymous_table_is_not_the_one_that_the_init_op_filled(check):
+    graph = node("t", "AnonymousHashTable", key_dtype=STRING, value_dtype=INT64) + FIND + fill()
+    assert found(check(graph, init("fill"))) == {("uninitialized-table", "t")}
+
+
+def test_a_git_lfs_pointer_is_no_data_file(check):
+    files = CHECKPOINT | {"variables/variables.data-00000-of-00002": b"version https://git-lfs.github.com/spec/v1\n"}
+    assert [each.rule for each in check(READ_V + ASSIGN_V, RESTORE, files).findings] == ["missing-checkpoint-data"]

@@ -65,3 +65,9 @@ def test_a_link_out_of_the_folder_is_followed_only_when_it_is_named(tmp_path):
     link.symlink_to(save(tmp_path / "elsewhere", MODEL) / "saved_model.pb")
     assert "outside the model's folder" in refusal(link.parent)
     assert "tfg.graph" in tfacts.load(link).to_mlir()
+
+
+def test_a_broken_highest_version_is_not_passed_over(tmp_path):
+    save(tmp_path / "1", MODEL)
+    (tmp_path / "2" / "variables").mkdir(parents=True)
+    assert refusal(tmp_path).startswith(f"{tmp_path}/2: error: this is the highest version")

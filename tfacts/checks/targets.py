@@ -29,7 +29,9 @@ def target_findings(module: Module, targets: Iterable[str], ruleset: Ruleset) ->
         return []
     start = module.clone()
     findings = list(_try_passes(start, graph_passes(module), ruleset, apply_last=True))
-    for passes in lists if not findings else ():
+    if findings:  # the later passes cannot work on a graph
+        return findings
+    for passes in lists:
         findings += _try_passes(start.clone(), passes, ruleset, apply_last=False)
     return list({(each.rule, each.message, each.site): each for each in findings}.values())
 

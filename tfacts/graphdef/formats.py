@@ -47,8 +47,13 @@ def find_model(path: Path) -> Path:
             return path
         children = sorted(path.iterdir())
         versions = [child for child in children if child.name.isascii() and child.name.isdigit()]
-        folders = [path, *sorted(versions, key=lambda child: -int(child.name))]
+        versions = [each for each in versions if each.is_dir() and any(each.iterdir())]
+        folders = [path, *sorted(versions, key=lambda child: int(child.name))[-1:]]
         found = next((folder / name for folder in folders for name in MODEL_FILES if (folder / name).is_file()), None)
+        if found is None and versions:
+            raise InputError(
+                folders[-1], "this is the highest version, which TF Serving would choose, and it has no saved_model.pb"
+            )
         if found is None:
             raise InputError(
                 path, f"this folder holds no saved_model.pb, and no numbered version that does{_hint(children)}"
