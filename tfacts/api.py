@@ -8,8 +8,9 @@ from pathlib import Path
 from tfacts.checks.findings import Finding, Report
 from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.export import write_facts
+from tfacts.datalog.goals import read_goal
 from tfacts.datalog.ruleset import Ruleset, read_ruleset
-from tfacts.diagnostics import Diagnostic, InputError, RewriteRefused, TfactsError, suggestion
+from tfacts.diagnostics import Diagnostic, InputError, RewriteRefused, TfactsError
 from tfacts.files import as_source
 from tfacts.inputs import Selection, module_readers, read_model_file, text_readers
 from tfacts.ir.core import Module
@@ -47,19 +48,23 @@ class Model:
         self._module = module
         self._ruleset = ruleset
         self._name = name or module.root.location.source.name
+        self._last_analysis: dict[tuple[str, ...], Analysis] = {}  # by the passes that it was made for
         # Both are of the rewrite that gave this model.
         self.diagnostics = tuple(diagnostics)
         self.summary = tuple(summary)
 
     @collector_paused()
-    def query(self, relation: str, *, passes: Sequence[str] = ()) -> Table:
-        """The rows of a relation. `passes` only supply their options to the rules; they are not run."""
-        analysis = self._analysis(passes)
-        if relation not in self._ruleset.declarations:
-            public = [name for name, declaration in self._ruleset.declarations.items() if declaration.doc]
-            hint = suggestion(relation, public) or f"; the relations are {', '.join(sorted(public))}"
-            raise InputError("query", f"unknown relation '{relation}'{hint}")
-        return tabulate(analysis, relation)
+    def query(self, goal: str, *, passes: Sequence[str] = ()) -> Table:
+        """The rows of a relation, or the answers to a rule's body, such as `writes(op, "calls"), op_kind(op, kind)`.
+
+        `passes` only supply their options to the rules; they are not run.
+        """
+        question, key = read_goal(goal, self._ruleset), tuple(_listed(passes))
+        # Taken out while in use, so that no query meets an analysis that was interrupted, or is another thread's.
+        analysis = self._last_analysis.pop(key, None) or self._analysis(passes)
+        table = tabulate(question, analysis)
+        self._last_analysis = {key: analysis}
+        return table
 
     @collector_paused()
     def check(self, targets: Sequence[str] = ()) -> Report:

@@ -2,24 +2,46 @@
 
 from __future__ import annotations
 
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from enum import StrEnum
+from pathlib import Path
+from textwrap import wrap
 from typing import Annotated
 
 import typer
 
-from tfacts.api import load
-from tfacts.cli.common import Engine, Feeds, Fetches, Init, Input, Output, PassOptions, Rules, Tags, emit, selection
-from tfacts.reports.tables import format_json, format_table
+from tfacts.api import Model, Table, load
+from tfacts.cli.common import Engine, Feeds, Fetches, Init, Output, PassOptions, Rules, Tags, emit, selection
+from tfacts.datalog.engine import Declaration
+from tfacts.datalog.ruleset import read_ruleset
+from tfacts.datalog.vocabulary import Vocabulary, signature
+from tfacts.diagnostics import InputError
+from tfacts.reports import table_formats
 
 
 class Format(StrEnum):
     TABLE = "table"
+    CSV = "csv"
     JSON = "json"
+    PARQUET = "parquet"
 
 
 def query(
-    source: Input,
-    relation: Annotated[str, typer.Argument(metavar="RELATION", help="Such as read_only, hoistable, stays or runs.")],
+    source: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="INPUT", help="A SavedModel folder; a GraphDef, MetaGraphDef or MLIR file; or - for standard input."
+        ),
+    ] = None,
+    goal: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[RELATION-OR-GOAL]", help="Such as read_only, or 'writes(op, \"calls\"), op_kind(op, kind)'."
+        ),
+    ] = None,
+    wants_list: Annotated[bool, typer.Option("--list", help="Show the public relations. Needs no INPUT.")] = False,
     form: Annotated[Format, typer.Option("--format", help="How to show the rows.")] = Format.TABLE,
     passes: PassOptions = None,
     output: Output = "-",
@@ -30,8 +52,73 @@ def query(
     rules: Rules = None,
     engine: Engine = None,
 ) -> None:
-    """Show a fact or a derived relation, with names and source locations."""
-    table = load(
-        source, **selection(tags, feeds, fetches, init)._asdict(), rules=rules or (), engine=engine or "embedded"
-    ).query(relation, passes=passes or ())
-    emit(format_json(table) if form is Format.JSON else format_table(table), output)
+    """Show a relation or answer a goal, with names and source locations.
+
+    With no goal, show the .output relations of --rules, or else start a prompt.
+    """
+    if form is Format.PARQUET and _is_terminal(output):
+        raise InputError("--format", "Parquet is not for a terminal; name a file with -o, or use a pipe")
+    if wants_list:
+        if goal is not None:
+            raise InputError("--list", "this shows every relation, and takes no goal")
+        emit(_listing(Vocabulary(read_ruleset(rules or (), engine or "embedded")).public(), form), output)
+        return
+    if source is None:
+        raise InputError("query", "name an INPUT to ask about; --list shows the relations")
+    chosen = selection(tags, feeds, fetches, init)._asdict()
+    model = load(source, **chosen, rules=rules or (), engine=engine or "embedded")
+    if goal is not None:
+        emit(_format(model.query(goal, passes=passes or ()), form), output)
+    elif outputs := Vocabulary(model._ruleset).outputs():
+        emit(_format_outputs(model, outputs, passes or (), form), output)
+    elif output == "-" and sys.stdin.isatty() and sys.stdout.isatty():
+        _prompt(model, passes or (), form)
+    else:
+        wanted = "name a relation or a goal, " + ("or mark a relation with .output" if rules else "such as read_only")
+        raise InputError("query", f"{wanted}; the prompt needs a terminal for its input and output")
+
+
+def _is_terminal(output: str) -> bool:
+    if output == "-":
+        return sys.stdout.isatty()
+    with suppress(OSError):  # writing reports it
+        if Path(output).is_char_device():
+            with Path(output).open("wb") as device:
+                return device.isatty()
+    return False
+
+
+def _format(table: Table, form: Format) -> str:
+    match form:
+        case Format.TABLE:
+            return table_formats.format_table(table)
+        case Format.CSV:
+            return table_formats.format_csv(table)
+        case Format.JSON:
+            return table_formats.format_json(table)
+        case Format.PARQUET:  # writing turns this back into the same bytes
+            return table_formats.format_parquet(table).decode("utf-8", "surrogateescape")
+
+
+def _format_outputs(model: Model, outputs: Sequence[str], passes: Sequence[str], form: Format) -> str:
+    if form in (Format.CSV, Format.PARQUET):
+        if len(outputs) > 1:
+            raise InputError("--format", f"{form} holds one relation; name one of {', '.join(outputs)} after INPUT")
+        return _format(model.query(outputs[0], passes=passes), form)
+    tables = {name: model.query(name, passes=passes) for name in outputs}
+    return table_formats.format_named_json(tables) if form is Format.JSON else table_formats.format_named_tables(tables)
+
+
+def _listing(relations: Mapping[str, Declaration], form: Format) -> str:
+    if form is not Format.TABLE:
+        rows = ((name, signature(each).removeprefix(name)[1:-1], each.doc) for name, each in relations.items())
+        return _format(Table(("relation", "columns", "meaning"), list(rows), (str, str, str)), form)
+    entries = ([signature(each), *wrap(each.doc, 76)] for each in relations.values())
+    return "".join("\n    ".join(lines) + "\n" for lines in entries)
+
+
+def _prompt(model: Model, passes: Sequence[str], form: Format) -> None:
+    from tfacts.cli.prompt import converse
+
+    relations = Vocabulary(model._ruleset).public()
+    converse(lambda goal: _format(model.query(goal, passes=passes), form), relations, _listing(relations, form))

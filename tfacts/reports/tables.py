@@ -1,18 +1,27 @@
-"""A relation as a table or as JSON, with names and places instead of numbers."""
+"""The rows of a relation or goal, with names and places instead of numbers."""
 
 from __future__ import annotations
 
-import json
-from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from tfacts.datalog.analysis import Analysis
+from tfacts.datalog.goals import Goal
+from tfacts.datalog.vocabulary import PLAIN_KINDS
+from tfacts.diagnostics import InputError
 from tfacts.ir.attributes import as_string, format_symbol
 from tfacts.ir.core import Block, Module, Operation, Value
 from tfacts.ir.entry_points import ENTRY_POINT, EntryPoint
 from tfacts.ir.functions import symbol_name
 from tfacts.ir.labels import node_label
 from tfacts.ir.structure import without_controls
+
+if TYPE_CHECKING:
+    import pandas
+
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 class Entity(NamedTuple):
@@ -26,29 +35,61 @@ class Entity(NamedTuple):
         return f"{self.name} at {self.location}"
 
 
-Cell: TypeAlias = int | str | Entity
+Cell: TypeAlias = int | float | str | Entity
 
 
 class Table(NamedTuple):
-    """The rows of a relation."""
+    """The rows of a relation or goal. One without columns has the single row `()` if it holds."""
 
     columns: tuple[str, ...]
     rows: list[tuple[Cell, ...]]
+    types: tuple[type[Cell], ...]
+
+    def to_pandas(self) -> pandas.DataFrame:
+        """A column `op` of ops, values or blocks becomes three: `op` with the name, `op.id` and `op.location`."""
+        import pandas
+
+        dtypes = {bool: "bool", int: "int64", float: "float64", str: "string"}
+        return pandas.DataFrame({name: pandas.Series(cells, dtype=dtypes[of]) for name, of, cells in flatten(self)})
 
 
-def tabulate(analysis: Analysis, relation: str) -> Table:
-    entities: dict[object, Entity] = {}
+class FlatColumn(NamedTuple):
+    name: str
+    type: type
+    cells: list[Any]
 
-    def cell(number: Any, content: Any) -> Cell:
-        if isinstance(content, int | str):
-            return content
-        if content not in entities:
-            entities[content] = Entity(number, *_describe(content, analysis.module))
-        return entities[content]
 
-    pairs = zip(sorted(analysis.database[relation]), analysis.decoded(relation), strict=True)
-    columns = tuple(column.name for column in analysis.ruleset.declarations[relation].columns)
-    return Table(columns, [tuple(map(cell, numbers, row)) for numbers, row in pairs])
+def tabulate(goal: Goal, analysis: Analysis) -> Table:
+    @cache
+    def entity(kind: str, number: int) -> Entity:
+        known: Sequence[Any] = analysis.entities[kind]
+        if not 0 <= number < len(known):
+            raise InputError(goal.at, f"a row has the number {number}, which is no {kind.lower()} of this model")
+        return Entity(number, *_describe(known[number], analysis.module))
+
+    types = tuple(PLAIN_KINDS.get(column.type, Entity) for column in goal.columns)
+    readers = [PLAIN_KINDS.get(column.type) or partial(entity, column.type) for column in goal.columns]
+    rows = sorted(tuple(read(cell) for read, cell in zip(readers, row, strict=True)) for row in goal.rows(analysis))
+    return Table(tuple(column.name for column in goal.columns), rows, types)
+
+
+def flatten(table: Table) -> Iterator[FlatColumn]:
+    """The columns for a format whose cells are only numbers and valid Unicode. No variable's name has a dot."""
+    if not table.columns:
+        yield FlatColumn("holds", bool, [bool(table.rows)])
+    for index, (name, of) in enumerate(zip(table.columns, table.types, strict=True)):
+        cells: list[Any] = [row[index] for row in table.rows]
+        if of is Entity:
+            yield FlatColumn(name, str, [_valid_unicode(cell.name) for cell in cells])
+            yield FlatColumn(f"{name}.id", int, [cell.id for cell in cells])
+            yield FlatColumn(f"{name}.location", str, [_valid_unicode(cell.location) for cell in cells])
+        else:
+            yield FlatColumn(name, of, list(map(_valid_unicode, cells)) if of is str else cells)
+
+
+def _valid_unicode(text: str) -> str:
+    """A byte that is not UTF-8 was read as a surrogate, and is shown as Python writes a byte."""
+    return _SURROGATE.sub(lambda found: f"\\x{ord(found[0]) & 0xFF:02x}", text)
 
 
 def _describe(entity: Operation | Value | Block, module: Module) -> tuple[str, str]:
@@ -72,23 +113,3 @@ def _op_name(op: Operation, module: Module) -> str:
         return format_symbol(symbol_name(op))
     label = node_label(op, module) or as_string(op.attributes.get("shared_name"))
     return f'{op.name} "{label}"' if label else op.name
-
-
-def format_table(table: Table) -> str:
-    lines: list[Sequence[str]] = [table.columns, *([_printable(str(cell)) for cell in row] for row in table.rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    lines.insert(1, ["-" * width for width in widths])
-    return "".join("  ".join(map(str.ljust, line, widths)).rstrip() + "\n" for line in lines)
-
-
-def _printable(text: str) -> str:
-    """A name must not break its row, or send the terminal a command."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-
-
-def format_json(table: Table) -> str:
-    def record(row: tuple[Cell, ...]) -> str:
-        cells = (cell._asdict() if isinstance(cell, Entity) else cell for cell in row)
-        return json.dumps(dict(zip(table.columns, cells, strict=True)))
-
-    return "[\n" + ",\n".join(f"  {record(row)}" for row in table.rows) + "\n]\n" if table.rows else "[]\n"

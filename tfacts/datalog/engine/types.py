@@ -56,12 +56,12 @@ _COMPUTED = {base: Type(base, base) for base in ("number", "symbol")}
 class Types:
     def __init__(self, declarations: Sequence[TypeDeclaration]) -> None:
         self._resolved = {base: Type(base, base, frozenset({(base,)})) for base in _COMPUTED}
-        self._declared: dict[str, TypeDeclaration] = {}
+        self.declared: dict[str, TypeDeclaration] = {}
         self._resolving: set[str] = set()
         for declaration in declarations:
-            if declaration.name in self._declared or declaration.name in self._resolved:
+            if declaration.name in self.declared or declaration.name in self._resolved:
                 raise InputError(declaration.at, f"the type '{declaration.name}' is already defined")
-            self._declared[declaration.name] = declaration
+            self.declared[declaration.name] = declaration
         for declaration in declarations:
             self.named(declaration.name, declaration.at)
 
@@ -69,12 +69,12 @@ class Types:
         if name not in self._resolved:
             if name in ("float", "unsigned"):
                 raise unsupported(at, f"the type '{name}'")
-            if name not in self._declared:
-                raise InputError(at, f"unknown type '{name}'{suggestion(name, [*self._declared, *_COMPUTED])}")
+            if name not in self.declared:
+                raise InputError(at, f"unknown type '{name}'{suggestion(name, [*self.declared, *_COMPUTED])}")
             if name in self._resolving:
                 raise InputError(at, f"the type '{name}' is defined in terms of itself")
             self._resolving.add(name)
-            self._resolved[name] = self._resolve(self._declared[name])
+            self._resolved[name] = self._resolve(self.declared[name])
         return self._resolved[name]
 
     def _resolve(self, declaration: TypeDeclaration) -> Type:
@@ -89,14 +89,15 @@ class Types:
         return Type(declaration.name, members[0].base, lineages)
 
 
-def check_types(rule: Rule, declarations: Mapping[str, Declaration], types: Types) -> None:
-    """Expects a normalised rule whose variables are all grounded."""
+def check_types(rule: Rule, declarations: Mapping[str, Declaration], types: Types) -> dict[str, Type]:
+    """Gives the type of each variable. Expects a normalised rule whose variables are all grounded."""
     checker = _Checker(declarations, types)
     literals = list(nested_literals(rule.body))
     checker.infer(literals)
     for literal in literals:
         checker.check(literal)
     checker.check_atom(rule.head, is_head=True)
+    return checker.variables
 
 
 class _Checker:
