@@ -38,7 +38,7 @@ def query(
     goal: Annotated[
         str | None,
         typer.Argument(
-            metavar="[RELATION-OR-GOAL]", help="Such as read_only, or 'writes(op, \"calls\"), op_kind(op, kind)'."
+            metavar="RELATION-OR-GOAL", help="Such as read_only, or 'writes(op, \"calls\"), op_kind(op, kind)'."
         ),
     ] = None,
     wants_list: Annotated[bool, typer.Option("--list", help="Show the public relations. Needs no INPUT.")] = False,
