@@ -14,6 +14,7 @@ from tfacts.cli.opt import opt
 from tfacts.cli.query import query
 from tfacts.cli.rewrite import describe_passes, rewrite
 from tfacts.cli.rules import rules
+from tfacts.cli.why import why
 from tfacts.diagnostics import TfactsError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -21,6 +22,7 @@ app.command()(check)
 app.command()(rules)
 app.command(epilog=describe_passes())(rewrite)
 app.command()(query)
+app.command()(why)
 app.command()(facts)
 app.command(context_settings={"ignore_unknown_options": True}, epilog=describe_passes())(opt)
 

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from io import StringIO
 from typing import Annotated
 
 import typer
 
 from tfacts.api import Model
 from tfacts.cli.common import Engine, Feeds, Fetches, Init, Input, Output, Rules, Tags, emit, selection
-from tfacts.datalog.ruleset import read_ruleset
+from tfacts.datalog.ruleset import Ruleset, read_ruleset
+from tfacts.diagnostics import InputError, RewriteRefused
 from tfacts.inputs import module_readers, read_model_file
+from tfacts.ir.core import Module
 from tfacts.ir.text import SPLIT_MARKER
 from tfacts.rewriter import known_passes, parse_passes
 from tfacts.rewriter.base import option_text
+from tfacts.rewriter.pipelines import pipeline_passes
 
 
 def rewrite(
@@ -29,6 +33,9 @@ def rewrite(
     ] = None,
     output: Output = "-",
     diff: Annotated[bool, typer.Option("--diff", help="Show what the passes change, not the whole module.")] = False,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="List what each pass decides, not the rewritten module.")
+    ] = False,
     split: Annotated[
         bool, typer.Option("--split-input-file", help=f"Treat each part between '{SPLIT_MARKER}' lines alone.")
     ] = False,
@@ -42,16 +49,40 @@ def rewrite(
     """Apply passes and print MLIR. With no pass: read, verify and print."""
     parse_passes(passes or ())  # a mistyped pass is reported before a large file is read
     ruleset = read_ruleset(rules or (), engine or "embedded")
-    models = [
-        Model(read(), ruleset)
-        for read in module_readers(*read_model_file(source), selection(tags, feeds, fetches, init), split)
+    modules = [
+        read() for read in module_readers(*read_model_file(source), selection(tags, feeds, fetches, init), split)
     ]
+    decisions = _decisions(modules, passes or (), pipeline, ruleset, output) if explain else ""
+    if explain and not diff:
+        emit(decisions, output)
+        return
+    models = [Model(module, ruleset) for module in modules]
     rewritten = [model.rewrite(*passes or (), pipeline=pipeline) for model in models]
     if pipeline:
         sys.stderr.writelines(f"{line}\n" for model in rewritten for line in model.summary)
     sys.stderr.writelines(f"{diagnostic}\n" for model in rewritten for diagnostic in model.diagnostics)
     text = _print(rewritten)
-    emit(_difference(_print(models), text, source) if diff else text, output)
+    emit(decisions + _difference(_print(models), text, source) if diff else text, output)
+
+
+def _decisions(
+    modules: Sequence[Module], passes: Sequence[str], pipeline: str | None, ruleset: Ruleset, output: str
+) -> str:
+    """If a pass refuses, this writes the decisions up to its refusal, and raises."""
+    from tfacts.reports.explanations.decisions import describe_decisions
+
+    if not passes and pipeline is None:
+        raise InputError("--explain", "there is nothing to explain without --pass or --pipeline")
+    text = StringIO()
+    try:
+        for index, module in enumerate(modules):
+            chosen = parse_passes([*(pipeline_passes(pipeline, module) if pipeline is not None else ()), *passes])
+            text.write(f"{SPLIT_MARKER}\n" if index else "")
+            text.writelines(describe_decisions(module, chosen, ruleset))
+    except RewriteRefused:
+        emit(text.getvalue(), output)
+        raise
+    return text.getvalue()
 
 
 def _print(models: Iterable[Model]) -> str:

@@ -1,0 +1,46 @@
+"""`tfacts why`"""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from tfacts.api import load
+from tfacts.cli.common import Engine, Feeds, Fetches, Init, Input, Output, PassOptions, Rules, Tags, emit, selection
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    DOT = "dot"
+    MERMAID = "mermaid"
+
+
+def why(
+    source: Input,
+    fact: Annotated[str, typer.Argument(metavar="FACT", help="""Such as 'read_only("bias")' or 'hoistable(17)'.""")],
+    form: Annotated[Format, typer.Option("--format", help="How to show the explanation.")] = Format.TEXT,
+    full: Annotated[bool, typer.Option("--full", help="Show every step, and explain every match.")] = False,
+    passes: PassOptions = None,
+    output: Output = "-",
+    tags: Tags = None,
+    feeds: Feeds = None,
+    fetches: Fetches = None,
+    init: Init = None,
+    rules: Rules = None,
+    engine: Engine = None,
+) -> None:
+    """Explain why a fact holds, or what blocks it.
+
+    An op is its number, or a string: "NODE", "NODE@function", "@function" or "LINE[:COL]". _ matches anything.
+    """
+    model = load(
+        source, **selection(tags, feeds, fetches, init)._asdict(), rules=rules or (), engine=engine or "embedded"
+    )
+    from tfacts.reports.explanations import explain
+
+    answer = explain(model._analysis(passes or ()), fact, full=full)
+    show = {"text": answer.__str__, "json": answer.to_json, "dot": answer.to_dot, "mermaid": answer.to_mermaid}
+    emit(show[form](), output)

@@ -1,0 +1,181 @@
+"""Why a row was derived, and how near the rules came to one that was not."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
+
+from tfacts.datalog.engine.compiler import compile_rule
+from tfacts.datalog.engine.database import Database
+from tfacts.datalog.engine.grounding import binds
+from tfacts.datalog.engine.relation import Relation
+from tfacts.datalog.engine.syntax import (
+    Atom,
+    Comparison,
+    Constant,
+    Literal,
+    Row,
+    Rule,
+    Variable,
+    names,
+    nested_literals,
+    variables,
+)
+from tfacts.diagnostics import InputError
+
+Bindings: TypeAlias = dict[str, int | str]
+
+_MOST_TRIES = 500  # partial matches of one rule that are compared
+
+
+class Goal(NamedTuple):
+    """A row of a relation, or with `None` in some columns, any row that agrees in the others."""
+
+    relation: str
+    cells: Row
+
+
+class Miss(NamedTuple):
+    """A rule's body, matched as far as the literal that failed."""
+
+    rule: Rule
+    bindings: Bindings
+    matched: tuple[Goal, ...]
+    failed: Literal
+    closeness: float
+
+
+class Prover:
+    """The database must keep proofs."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self._relations: dict[str, Relation] = {}
+
+    def matches(self, goal: Goal) -> Sequence[Row]:
+        """In the order in which they were derived, so the first has a short proof."""
+        columns = tuple(column for column, cell in enumerate(goal.cells) if cell is not None)
+        if len(columns) == len(goal.cells):
+            return [goal.cells] if goal.cells in self.database[goal.relation] else []
+        key = tuple(goal.cells[column] for column in columns)
+        return self._relation(goal.relation).index(columns).get(key[0] if len(key) == 1 else key, [])
+
+    def rule(self, fact: Goal) -> Rule | None:
+        """None for a row of the input."""
+        derivation = self.database.derivation(*fact)
+        return derivation.rule if derivation else None
+
+    def premises(self, fact: Goal) -> list[Goal]:
+        derivation = self.database.derivation(*fact)
+        return [Goal(*premise) for premise in derivation.premises] if derivation else []
+
+    def absences(self, fact: Goal) -> list[Goal]:
+        """What the negated atoms of the fact's rule did not find."""
+        rule = self.rule(fact)
+        if rule is None or not any(map(_is_negation, rule.body)):
+            return []
+        bindings = _bound(rule.head, fact.cells, {})
+        positive = [literal for literal in rule.body if isinstance(literal, Atom) and not literal.negated]
+        for atom, premise in zip(positive, self.premises(fact), strict=True):
+            bindings = _bound(atom, premise.cells, bindings)
+        rest = [literal for literal in rule.body if literal not in positive]
+        pending = [(bindings, rest)]
+        while pending:  # the variables that no atom binds are not recorded
+            bindings, waiting = pending.pop()
+            if not waiting:
+                return [goal_of(atom, bindings) for atom in rest if isinstance(atom, Atom)]
+            literal = self._next(waiting, bindings)
+            others = [other for other in waiting if other is not literal]
+            pending += ((solution, others) for solution, _ in self._solutions(literal, bindings))
+        return []
+
+    def closest(self, goal: Goal, avoided: Container[Goal]) -> Miss | None:
+        """For a goal with no match. A miss for want of an `avoided` goal is left out."""
+        misses = (
+            miss
+            for rule in self.database.program.rules[goal.relation]
+            for miss in self._misses(rule, goal)
+            if not (isinstance(miss.failed, Atom) and goal_of(miss.failed, miss.bindings) in avoided)
+        )
+        return max(misses, key=lambda miss: miss.closeness, default=None)
+
+    def _misses(self, rule: Rule, goal: Goal) -> Iterator[Miss]:
+        start = _bound(rule.head, goal.cells, {})
+        wanted = zip(goal.cells, goal_of(rule.head, start).cells, strict=True)
+        if any(cell is not None and cell != given for cell, given in wanted):
+            return
+        pending: list[tuple[Bindings, tuple[Goal, ...], Sequence[Literal]]] = [(start, (), rule.body)]
+        for _ in range(_MOST_TRIES):
+            if not pending:
+                return
+            bindings, matched, waiting = pending.pop()
+            literal = self._next(waiting, bindings)
+            others = [other for other in waiting if other is not literal]
+            solutions = self._solutions(literal, bindings)
+            if not solutions:
+                # A rule that only a negation stops is nearer than any that lacks a premise.
+                closeness = _is_negation(literal) + 1 - len(waiting) / len(rule.body)
+                yield Miss(rule, bindings, matched, literal, closeness)
+            pending += ((solution, matched + rows, others) for solution, rows in reversed(solutions))
+
+    def _next(self, waiting: Sequence[Literal], bindings: Bindings) -> Literal:
+        """What can succeed goes before what must fail, so that the failure is as specific as it can be."""
+        bound = set(bindings)
+
+        def rank(literal: Literal) -> tuple[int, int]:
+            if not isinstance(literal, Atom):
+                return (0 if self._solutions(literal, bindings) else 2), 0
+            if literal.negated:
+                return 5, 0
+            count = len(self.matches(goal_of(literal, bindings)))
+            if bound & names(variables([literal])):
+                return (1 if count else 3), count
+            return 4, count
+
+        return min((literal for literal in waiting if binds(literal, bound) is not None), key=rank)
+
+    def _solutions(self, literal: Literal, bindings: Bindings) -> list[tuple[Bindings, tuple[Goal, ...]]]:
+        """The ways to satisfy a literal, each with the row that it matched, if any."""
+        if not isinstance(literal, Atom):
+            return [(solution, ()) for solution in self._computed(literal, bindings)]
+        rows = self.matches(goal_of(literal, bindings))
+        if literal.negated:
+            return [] if rows else [(bindings, ())]
+        return [(_bound(literal, row, bindings), (Goal(literal.relation, row),)) for row in rows[:_MOST_TRIES]]
+
+    def _computed(self, literal: Literal, bindings: Bindings) -> list[Bindings]:
+        """Runs a comparison, aggregate or range as a rule of its own."""
+        at = literal.at
+        given = [Comparison("=", Variable(name, at), Constant(value, at), at) for name, value in bindings.items()]
+        head = Atom("", tuple(Variable(name, at) for name in binds(literal, set(bindings)) or ()), False, at)
+        used = (atom.relation for atom in nested_literals([literal]) if isinstance(atom, Atom))
+        relations = {"": Relation(), **{name: self._relation(name) for name in used}}
+        rows: list[Row] = []
+        try:
+            compile_rule(Rule(head, (*given, literal)), None, relations, False)((), rows.append)
+        except InputError:  # undefined for these values, which the rule's other literals exclude
+            return []
+        return [_bound(head, row, bindings) for row in rows]
+
+    def _relation(self, name: str) -> Relation:
+        if name not in self._relations:
+            self._relations[name] = relation = Relation()
+            relation.rows, relation.is_complete = dict.fromkeys(self.database[name]), True
+        return self._relations[name]
+
+
+def goal_of(atom: Atom, bindings: Bindings) -> Goal:
+    cells = (
+        term.value if isinstance(term, Constant) else bindings.get(term.name) if isinstance(term, Variable) else None
+        for term in atom.arguments
+    )
+    return Goal(atom.relation, tuple(cells))
+
+
+def _bound(atom: Atom, cells: Row, bindings: Bindings) -> Bindings:
+    pairs = zip(atom.arguments, cells, strict=True)
+    return bindings | {term.name: cell for term, cell in pairs if isinstance(term, Variable) and cell is not None}
+
+
+def _is_negation(literal: Literal) -> bool:
+    return isinstance(literal, Atom) and literal.negated

@@ -1,0 +1,181 @@
+"""Chooses what an explanation shows of a proof, or of a failure."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from tfacts.datalog.engine.proofs import Goal, Miss, Prover, goal_of
+from tfacts.datalog.engine.syntax import Atom, Rule
+from tfacts.reports.explanations import phrases
+from tfacts.reports.explanations.explanation import Kind, Step
+from tfacts.reports.explanations.wording import Wording
+
+_MOST_MATCHES = 3
+_KEPT_AT_EACH_END = 5  # of a long list of steps
+_MOST_MISSES = 100  # how far a missing premise is followed
+
+
+@dataclass
+class _Node:
+    kind: Kind
+    goal: Goal | None = None
+    text: str = ""  # in place of the goal's sentence
+    rule: Rule | None = None
+    children: list[_Node] = field(default_factory=list)
+    is_open: bool = False  # its proof is still to be added
+
+
+class Outliner:
+    """Nothing here recurses: a proof is as deep as the model's longest chain."""
+
+    def __init__(self, prover: Prover, wording: Wording, full: bool) -> None:
+        self._prover = prover
+        self._wording = wording
+        self._full = full
+        self._inputs = prover.database.program.inputs
+
+    def outline(self, goal: Goal) -> list[Step]:
+        rows = sorted(self._prover.matches(goal))
+        shown = rows if self._full else rows[:_MOST_MATCHES]
+        roots = [self._fact(Goal(goal.relation, row), is_open=True) for row in shown] or [self._failure(goal)]
+        if len(rows) > len(shown):
+            roots.append(_Node("note", text=f"and {len(rows) - len(shown):,} more; --full explains them all"))
+        steps: list[Step] = []
+        proved: set[Goal] = set()
+        pending: list[tuple[_Node, int | None, frozenset[str]]] = [(root, None, frozenset()) for root in roots[::-1]]
+        while pending:
+            node, parent, above = pending.pop()
+            if node.is_open and node.goal:
+                if node.goal in proved and parent is not None:
+                    node.text = f"{self._wording.sentence(node.goal)}, as above"
+                elif self._full:
+                    node.children = self._direct(node.goal, is_open=True)
+                else:
+                    above |= {node.goal.relation}
+                    node.children = self._essentials(node.goal, above, is_asked=parent is None)
+                if node.children:
+                    proved.add(node.goal)
+            pending += ((child, len(steps), above) for child in reversed(self._folded(node.children)))
+            steps.append(self._step(node, parent))
+        return steps
+
+    def _fact(self, fact: Goal, is_open: bool, kind: Kind = "holds") -> _Node:
+        return _Node(kind, fact, rule=self._prover.rule(fact), is_open=is_open)
+
+    def _direct(self, fact: Goal, is_open: bool) -> list[_Node]:
+        premises = [self._fact(premise, is_open) for premise in self._prover.premises(fact)]
+        return premises + [_Node("absent", goal) for goal in self._prover.absences(fact)]
+
+    def _essentials(self, fact: Goal, above: frozenset[str], is_asked: bool) -> list[_Node]:
+        """The nearest premises that say something. Those of a recursive relation are listed, not nested."""
+        nodes, seen = [], set()
+        pending = [(premise, fact) for premise in self._to_stack(fact)]
+        while pending:
+            premise, conclusion = pending.pop()
+            if premise in seen:
+                continue
+            seen.add(premise)
+            name, is_repeat = self._name(premise), premise.relation in above
+            is_closed = name in phrases.CLOSED and not is_repeat
+            is_shown = self._says_something(premise) or not self._name(conclusion)
+            if (self._name(conclusion), name) in phrases.IMPLIED:
+                continue
+            if is_shown and is_asked and conclusion == fact and self._is_restated(fact, premise):
+                is_shown = is_closed = False
+                above |= {premise.relation}
+            if is_shown and not (is_repeat and name in phrases.BACKWARDS):
+                nodes.append(self._fact(premise, is_open=not is_closed and not is_repeat))
+            if is_repeat or not (is_shown or is_closed):
+                pending += ((each, premise) for each in self._to_stack(premise))
+        name = self._name(fact)
+        for goal in self._prover.absences(fact):
+            if is_asked or not name or self._name(goal) in phrases.ABSENT:
+                nodes.append(_Node("absent", goal, children=list(self._evidence(goal))))
+        if is_asked and all(node.kind == "absent" for node in nodes):
+            return self._direct(fact, is_open=False)
+        return nodes
+
+    def _to_stack(self, fact: Goal) -> list[Goal]:
+        premises = self._prover.premises(fact)
+        return premises if self._name(fact) in phrases.BACKWARDS else premises[::-1]
+
+    def _name(self, goal: Goal) -> str:
+        return self._wording.built_in_name(goal.relation)
+
+    def _says_something(self, goal: Goal) -> bool:
+        name = self._name(goal)
+        is_public = self._wording.declarations[goal.relation].doc and goal.relation not in self._inputs
+        return bool(not name or name in phrases.HOLDS or is_public)
+
+    def _is_restated(self, fact: Goal, premise: Goal) -> bool:
+        return self._wording.sentence(fact) == self._wording.sentence(premise)
+
+    def _evidence(self, absent: Goal) -> Iterator[_Node]:
+        hidden = self._wording.analysis.ruleset.hidden
+        for link, relation in phrases.EVIDENCE.get(self._name(absent), ()):
+            for _, other in self._prover.matches(Goal(hidden.get(link, link), (absent.cells[0], None))):
+                if self._prover.matches(fact := Goal(hidden.get(relation, relation), (other,))):
+                    yield self._fact(fact, is_open=False)
+
+    def _failure(self, goal: Goal) -> _Node:
+        """Follows the closest rule's missing premise, and that one's, to a row in the way or to a fact of the model."""
+        root = node = _Node("fails", goal)
+        # A graph counts as a function, but an entry point selects its nodes and never enters it.
+        enters = self._wording.analysis.ruleset.hidden.get("enters", "enters")
+        avoided = {goal, *(Goal(enters, row[:2]) for row in self._prover.database["graph_entry"])}
+        for _ in range(_MOST_MISSES):
+            if (miss := self._prover.closest(goal, avoided)) is None:
+                cause = "the model has no such fact" if goal.relation in self._inputs else "no rule can give it"
+                node.children.append(_Node("note", text=cause))
+                return root
+            node.rule = miss.rule
+            holder = node if self._full else root
+            if self._full or not self._name(goal):
+                node.children += (self._fact(each, is_open=False) for each in miss.matched)
+            if not isinstance(miss.failed, Atom) or miss.failed.negated:
+                node.children.append(self._obstacle(node, miss))
+                return root
+            goal = goal_of(miss.failed, miss.bindings)
+            avoided.add(goal)
+            node = _Node("fails", goal)
+            holder.children.append(node)
+            if self._name(goal) in phrases.FINAL and not self._full:
+                return root
+        node.children.append(_Node("note", text=f"not followed beyond {_MOST_MISSES} missing premises"))
+        return root
+
+    def _obstacle(self, node: _Node, miss: Miss) -> _Node:
+        literal = self._wording.literal(miss.failed, miss.bindings)
+        if not isinstance(miss.failed, Atom):
+            return _Node("fails", text=f"the rule needs {literal}")
+        assert node.goal
+        node.text = f"{self._sentence(node)}: the rule needs {literal}"
+        goal = goal_of(miss.failed, miss.bindings)
+        rows = self._prover.matches(goal)
+        obstacle = self._fact(Goal(goal.relation, min(rows)), is_open=True, kind="blocks")
+        if len(rows) > 1 and obstacle.goal:
+            obstacle.text = f"{self._wording.sentence(obstacle.goal)} (first of {len(rows):,})"
+        return obstacle
+
+    def _folded(self, nodes: Sequence[_Node]) -> Sequence[_Node]:
+        hidden = len(nodes) - 2 * _KEPT_AT_EACH_END
+        if self._full or hidden < 3:
+            return nodes
+        note = _Node("note", text=f"{hidden:,} more steps; --full shows them")
+        return [*nodes[:_KEPT_AT_EACH_END], note, *nodes[-_KEPT_AT_EACH_END:]]
+
+    def _sentence(self, node: _Node) -> str:
+        if node.text or node.goal is None:
+            return node.text
+        return self._wording.sentence(node.goal, holds=node.kind not in ("absent", "fails"))
+
+    def _step(self, node: _Node, parent: int | None) -> Step:
+        goal, wording = node.goal, self._wording
+        if goal is None:
+            return Step(parent, node.kind, node.text)
+        is_explained = parent is None or (node.children and node.rule)
+        meaning = wording.declarations[goal.relation].doc if is_explained else ""
+        cells = tuple(wording.cells(goal).items())
+        text, rule = self._sentence(node), wording.rule(node.rule)
+        return Step(parent, node.kind, text, goal.relation, cells, wording.place(goal), rule, meaning)
