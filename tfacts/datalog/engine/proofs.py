@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 from tfacts.datalog.engine.compiler import compile_rule
@@ -25,7 +26,8 @@ from tfacts.diagnostics import InputError
 
 Bindings: TypeAlias = dict[str, int | str]
 
-_MOST_TRIES = 500  # partial matches of one rule that are compared
+MOST_GOALS = 100  # missing premises that are looked into
+_MOST_TRIES = 200  # partial matches of one rule that are compared
 
 
 class Goal(NamedTuple):
@@ -42,7 +44,12 @@ class Miss(NamedTuple):
     bindings: Bindings
     matched: tuple[Goal, ...]
     failed: Literal
-    closeness: float
+    lacking: int  # how many literals are not satisfied, apart from negations
+
+    @property
+    def missing(self) -> Goal | None:
+        failed = self.failed
+        return goal_of(failed, self.bindings) if isinstance(failed, Atom) and not failed.negated else None
 
 
 class Prover:
@@ -89,15 +96,40 @@ class Prover:
             pending += ((solution, others) for solution, _ in self._solutions(literal, bindings))
         return []
 
-    def closest(self, goal: Goal, avoided: Container[Goal]) -> Miss | None:
-        """For a goal with no match. A miss for want of an `avoided` goal is left out."""
-        misses = (
-            miss
-            for rule in self.database.program.rules[goal.relation]
-            for miss in self._misses(rule, goal)
-            if not (isinstance(miss.failed, Atom) and goal_of(miss.failed, miss.bindings) in avoided)
-        )
-        return max(misses, key=lambda miss: miss.closeness, default=None)
+    def obstacles(self, goal: Goal, avoided: Iterable[Goal] = (), final: Container[str] = ()) -> list[Miss]:
+        """For a goal with no match: the miss of its closest rule, then that of the premise it lacks, and so on.
+
+        A way to a row that a negation forbids is preferred, if nothing else is lacking along it. No miss is for want
+        of an `avoided` goal, and a missing row of a `final` relation is not looked into.
+        """
+        seen = {goal, *avoided}
+        return self._way_to_negation(goal, set(seen), final) or self._closest_way(goal, seen, final)
+
+    def _way_to_negation(self, goal: Goal, seen: set[Goal], final: Container[str]) -> list[Miss]:
+        ways: list[tuple[Goal, list[Miss]]] = [(goal, [])]
+        for wanted, way in islice(ways, MOST_GOALS):
+            for miss in self._misses_of(wanted, seen):
+                if _is_negation(miss.failed):
+                    return [*way, miss]
+                if miss.lacking == 1 and miss.missing and miss.missing.relation not in final:
+                    seen.add(miss.missing)
+                    ways.append((miss.missing, [*way, miss]))
+        return []
+
+    def _closest_way(self, goal: Goal | None, seen: set[Goal], final: Container[str]) -> list[Miss]:
+        way: list[Miss] = []
+        while goal and len(way) < MOST_GOALS and not (way and goal.relation in final):
+            seen.add(goal)
+            miss = min(self._misses_of(goal, seen), key=lambda miss: (miss.lacking, -len(miss.matched)), default=None)
+            if miss is None:
+                break
+            way.append(miss)
+            goal = miss.missing
+        return way
+
+    def _misses_of(self, goal: Goal, seen: Container[Goal]) -> Iterator[Miss]:
+        for rule in self.database.program.rules[goal.relation]:
+            yield from (miss for miss in self._misses(rule, goal) if miss.missing not in seen)
 
     def _misses(self, rule: Rule, goal: Goal) -> Iterator[Miss]:
         start = _bound(rule.head, goal.cells, {})
@@ -113,9 +145,7 @@ class Prover:
             others = [other for other in waiting if other is not literal]
             solutions = self._solutions(literal, bindings)
             if not solutions:
-                # A rule that only a negation stops is nearer than any that lacks a premise.
-                closeness = _is_negation(literal) + 1 - len(waiting) / len(rule.body)
-                yield Miss(rule, bindings, matched, literal, closeness)
+                yield Miss(rule, bindings, matched, literal, sum(not _is_negation(each) for each in waiting))
             pending += ((solution, matched + rows, others) for solution, rows in reversed(solutions))
 
     def _next(self, waiting: Sequence[Literal], bindings: Bindings) -> Literal:

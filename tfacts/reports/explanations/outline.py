@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from tfacts.datalog.engine.proofs import Goal, Miss, Prover, goal_of
+from tfacts.datalog.engine.proofs import MOST_GOALS, Goal, Miss, Prover, goal_of
 from tfacts.datalog.engine.syntax import Atom, Rule
 from tfacts.reports.explanations import phrases
 from tfacts.reports.explanations.explanation import Kind, Step
@@ -13,7 +13,6 @@ from tfacts.reports.explanations.wording import Wording
 
 _MOST_MATCHES = 3
 _KEPT_AT_EACH_END = 5  # of a long list of steps
-_MOST_MISSES = 100  # how far a missing premise is followed
 
 
 @dataclass
@@ -103,6 +102,9 @@ class Outliner:
     def _name(self, goal: Goal) -> str:
         return self._wording.built_in_name(goal.relation)
 
+    def _relation(self, built_in_name: str) -> str:
+        return self._wording.analysis.ruleset.hidden.get(built_in_name, built_in_name)
+
     def _says_something(self, goal: Goal) -> bool:
         name = self._name(goal)
         is_public = self._wording.declarations[goal.relation].doc and goal.relation not in self._inputs
@@ -112,37 +114,34 @@ class Outliner:
         return self._wording.sentence(fact) == self._wording.sentence(premise)
 
     def _evidence(self, absent: Goal) -> Iterator[_Node]:
-        hidden = self._wording.analysis.ruleset.hidden
         for link, relation in phrases.EVIDENCE.get(self._name(absent), ()):
-            for _, other in self._prover.matches(Goal(hidden.get(link, link), (absent.cells[0], None))):
-                if self._prover.matches(fact := Goal(hidden.get(relation, relation), (other,))):
+            for _, other in self._prover.matches(Goal(self._relation(link), (absent.cells[0], None))):
+                if self._prover.matches(fact := Goal(self._relation(relation), (other,))):
                     yield self._fact(fact, is_open=False)
 
     def _failure(self, goal: Goal) -> _Node:
-        """Follows the closest rule's missing premise, and that one's, to a row in the way or to a fact of the model."""
+        # A graph counts as a function and as an op, but an entry point only ever selects its nodes.
+        entries = self._prover.database["graph_entry"]
+        avoided = [Goal(self._relation(name), row[:2]) for name in ("enters", "selects") for row in entries]
+        final = [] if self._full else [self._relation(name) for name in phrases.FINAL]
+        misses = self._prover.obstacles(goal, avoided, final)
         root = node = _Node("fails", goal)
-        # A graph counts as a function, but an entry point selects its nodes and never enters it.
-        enters = self._wording.analysis.ruleset.hidden.get("enters", "enters")
-        avoided = {goal, *(Goal(enters, row[:2]) for row in self._prover.database["graph_entry"])}
-        for _ in range(_MOST_MISSES):
-            if (miss := self._prover.closest(goal, avoided)) is None:
-                cause = "the model has no such fact" if goal.relation in self._inputs else "no rule can give it"
-                node.children.append(_Node("note", text=cause))
-                return root
+        for miss in misses:
             node.rule = miss.rule
-            holder = node if self._full else root
             if self._full or not self._name(goal):
                 node.children += (self._fact(each, is_open=False) for each in miss.matched)
-            if not isinstance(miss.failed, Atom) or miss.failed.negated:
+            if miss.missing is None:
                 node.children.append(self._obstacle(node, miss))
                 return root
-            goal = goal_of(miss.failed, miss.bindings)
-            avoided.add(goal)
+            goal, holder = miss.missing, node if self._full else root
             node = _Node("fails", goal)
             holder.children.append(node)
-            if self._name(goal) in phrases.FINAL and not self._full:
-                return root
-        node.children.append(_Node("note", text=f"not followed beyond {_MOST_MISSES} missing premises"))
+        if len(misses) == MOST_GOALS:
+            node.children.append(_Node("note", text=f"not followed beyond {MOST_GOALS} missing premises"))
+        elif goal.relation in self._inputs:
+            node.children.append(_Node("note", text="the model has no such fact"))
+        elif goal.relation not in final:
+            node.children.append(_Node("note", text="no rule comes closer"))
         return root
 
     def _obstacle(self, node: _Node, miss: Miss) -> _Node:

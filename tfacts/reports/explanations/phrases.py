@@ -47,7 +47,8 @@ HOLDS = {
     "tpu_tag": "an attribute of {op} names the cluster {cluster}",
     "glue_claim": "{island} is glue of the cluster {cluster}",
     "glue_step": "{island} is on the {side!s} side of {from}",
-    "pruned_glue": "{island} has to do with ops outside the cluster",
+    "pruned_glue": "{island} is an Identity that is unused, or has to do with ops outside the cluster",
+    "island_feeds": "{producer} feeds {consumer}",
     "untagged_caller": "{island} calls {callee}",
     "function_has_cluster": "{function} has ops of the cluster {cluster}",
     "skips_coarsening": "coarsening leaves {function} alone, because of {user}",
@@ -67,23 +68,31 @@ ABSENT = {
     "touches": "{op} does no {access!s} through a handle that comes from {root}",
     "accesses": "{op} does no {access!s} through {value}",
     "known_access": "no {access!s} through {value} is among the effects of {op}",
-    "cluster_member": "{op} is not in the cluster {cluster}",
-    "island_member": "{island} is not merged into a cluster",
+    "cluster_member": "{op} is in no TPU cluster",
+    "island_member": "{island} is not merged with {root}",
+    "pinned": "{op} has no reason of its own to stay",
     "island_wraps": "{op} is not alone in an island that coarsening works on",
-    "tpu_tag": "no attribute of {op} names the cluster {cluster}",
+    "tpu_tag": "no attribute of {op} names a cluster",
 }
 
 # That these are missing says all there is to say.
-FINAL = frozenset({"known_access", "tpu_tag"})
+FINAL = frozenset({"known_access", "not_understood", "tpu_tag"})
 
 # A premise that the phrase of its conclusion already implies, as (conclusion, premise).
-IMPLIED = frozenset((conclusion, "considered") for conclusion in ("ineligible", "pinned", "read_op", "unsafe"))
+IMPLIED = frozenset(
+    {
+        ("cluster_member", "island_tag"),
+        ("ineligible", "considered"),
+        ("pinned", "considered"),
+        ("unsafe", "considered"),
+    }
+)
 
 # Bookkeeping. Its proof is not shown, unless the question is about it.
 CLOSED = frozenset(
     """
     actual becomes calls cluster_root coarsened_node considered depends_on entry_point first_called_root follows_write
-    function_has_cluster glue_step guarded handle_form handle_key handle_operand is_parameter island_wraps known_access
+    function_has_cluster glue_step guarded handle_form handle_key handle_operand is_parameter island_feeds island_wraps known_access
     live makes_fresh may_alias not_understood opaque read_op refers_to resource root_resource runs_function selects
     source spans_functions tpu_tag untagged_caller
     """.split()  # noqa: SIM905

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import os.path
+import re
+from pathlib import PurePath
 from typing import Any
 
 from tfacts.datalog.analysis import Analysis
@@ -65,7 +66,9 @@ class Wording:
     def sentence(self, goal: Goal, holds: bool = True) -> str:
         phrase = (phrases.HOLDS if holds else phrases.ABSENT).get(self.built_in_name(goal.relation))
         cells = self.cells(goal)
-        if phrase is None or any(cell is None and f"{{{name}" in phrase for name, cell in cells.items()):
+        known = {name for name, cell in cells.items() if cell is not None}
+        # To deny more, or less, than the goal says would be false.
+        if phrase is None or not (holds or known == set(re.findall(r"{(\w+)", phrase))):
             return self.atom(goal) if holds else f"no {self.atom(goal)}"
         return phrase.format_map({name: _shown(cell) for name, cell in cells.items()})
 
@@ -74,13 +77,13 @@ class Wording:
         entities = {name: cell for name, cell in self.cells(goal).items() if isinstance(cell, Entity)}
         chosen = entities.get("op") or entities.get("to") or next(iter(entities.values()), None)
         file = self.analysis.module.root.location.source.name
-        return chosen.location.replace(file, os.path.basename(file), 1) if chosen else ""  # noqa: PTH119
+        return chosen.location.replace(file, PurePath(file).name, 1) if chosen else ""
 
     def rule(self, rule: Rule | None) -> str:
         if rule is None:
             return ""
         source, offset = rule.head.at
-        file = os.path.basename(source.name) if self.built_in_name(rule.head.relation) else source.name  # noqa: PTH119
+        file = PurePath(source.name).name if self.built_in_name(rule.head.relation) else source.name
         return f"{file}:{source.line_and_column(offset)[0]}"
 
     def literal(self, literal: Literal, bindings: Bindings) -> str:
