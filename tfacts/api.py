@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tfacts.checks.findings import Finding, Report
 from tfacts.datalog.analysis import Analysis
@@ -19,6 +20,9 @@ from tfacts.memory import collector_paused
 from tfacts.reports.tables import Entity, Table, tabulate
 from tfacts.rewriter import parse_passes, run_passes
 from tfacts.rewriter.pipelines import pipeline_passes
+
+if TYPE_CHECKING:
+    from tfacts.reports.explanations import Explanation
 
 __all__ = [
     "Entity",
@@ -65,6 +69,13 @@ class Model:
         table = tabulate(question, analysis)
         self._last_analysis = {key: analysis}
         return table
+
+    @collector_paused()
+    def explain(self, fact: str, *, passes: Sequence[str] = (), full: bool = False) -> Explanation:
+        """Why a fact such as `read_only("bias")` holds, or what blocks it. With `full`, no step is left out."""
+        from tfacts.reports.explanations import explain
+
+        return explain(self._analysis(passes), fact, full=full)
 
     @collector_paused()
     def check(self, targets: Sequence[str] = ()) -> Report:

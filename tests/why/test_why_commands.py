@@ -46,7 +46,7 @@ def test_each_pass_decides_on_what_the_one_before_left(cli):
 
 
 def test_a_refusal_is_listed_and_still_fails(cli):
-    text = """func.func @f(%n: !i) {
+    text = """func.func @main(%n: !i) {
       %s = "tf.StackV2"(%n) {elem_type = f32, stack_name = "s"} : (!i) -> tensor<!tf_type.resource>
       return
     }"""

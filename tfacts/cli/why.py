@@ -39,8 +39,6 @@ def why(
     model = load(
         source, **selection(tags, feeds, fetches, init)._asdict(), rules=rules or (), engine=engine or "embedded"
     )
-    from tfacts.reports.explanations import explain
-
-    answer = explain(model._analysis(passes or ()), fact, full=full)
+    answer = model.explain(fact, passes=passes or (), full=full)
     show = {"text": answer.__str__, "json": answer.to_json, "dot": answer.to_dot, "mermaid": answer.to_mermaid}
     emit(show[form](), output)

@@ -91,7 +91,7 @@ class Prover:
             bindings, waiting = pending.pop()
             if not waiting:
                 return [goal_of(atom, bindings) for atom in rest if isinstance(atom, Atom)]
-            literal = self._next(waiting, bindings)
+            literal = self._next(rule, waiting, bindings)
             others = [other for other in waiting if other is not literal]
             pending += ((solution, others) for solution, _ in self._solutions(literal, bindings))
         return []
@@ -141,14 +141,14 @@ class Prover:
             if not pending:
                 return
             bindings, matched, waiting = pending.pop()
-            literal = self._next(waiting, bindings)
+            literal = self._next(rule, waiting, bindings)
             others = [other for other in waiting if other is not literal]
             solutions = self._solutions(literal, bindings)
             if not solutions:
                 yield Miss(rule, bindings, matched, literal, sum(not _is_negation(each) for each in waiting))
             pending += ((solution, matched + rows, others) for solution, rows in reversed(solutions))
 
-    def _next(self, waiting: Sequence[Literal], bindings: Bindings) -> Literal:
+    def _next(self, rule: Rule, waiting: Sequence[Literal], bindings: Bindings) -> Literal:
         """What can succeed goes before what must fail, so that the failure is as specific as it can be."""
         bound = set(bindings)
 
@@ -156,11 +156,13 @@ class Prover:
             if not isinstance(literal, Atom):
                 return (0 if self._solutions(literal, bindings) else 2), 0
             if literal.negated:
-                return 5, 0
+                return 6, 0
             count = len(self.matches(goal_of(literal, bindings)))
-            if bound & names(variables([literal])):
-                return (1 if count else 3), count
-            return 4, count
+            if not bound & names(variables([literal])):
+                return 5, count
+            if literal.relation == rule.head.relation:  # the other atoms say which step of the recursion is wanted
+                return 4, count
+            return (1 if count else 3), count
 
         return min((literal for literal in waiting if binds(literal, bound) is not None), key=rank)
 

@@ -135,7 +135,10 @@ class Outliner:
                 return root
             goal, holder = miss.missing, node if self._full else root
             node = _Node("fails", goal)
-            holder.children.append(node)
+            is_last = miss is misses[-1] or (misses[-1].missing is None and miss is misses[-2])
+            is_implied = (self._wording.built_in_name(miss.rule.head.relation), self._name(goal)) in phrases.IMPLIED
+            if self._full or ((is_last or self._says_something(goal)) and not is_implied):
+                holder.children.append(node)
         if len(misses) == MOST_GOALS:
             node.children.append(_Node("note", text=f"not followed beyond {MOST_GOALS} missing premises"))
         elif goal.relation in self._inputs:

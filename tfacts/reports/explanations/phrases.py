@@ -69,9 +69,9 @@ ABSENT = {
     "accesses": "{op} does no {access!s} through {value}",
     "known_access": "no {access!s} through {value} is among the effects of {op}",
     "cluster_member": "{op} is in no TPU cluster",
-    "island_member": "{island} is not merged with {root}",
     "pinned": "{op} has no reason of its own to stay",
     "island_wraps": "{op} is not alone in an island that coarsening works on",
+    "kept_glue": "{island} is not kept as glue",
     "tpu_tag": "no attribute of {op} names a cluster",
 }
 
@@ -82,6 +82,8 @@ FINAL = frozenset({"known_access", "not_understood", "tpu_tag"})
 IMPLIED = frozenset(
     {
         ("cluster_member", "island_tag"),
+        ("selects", "result"),
+        ("selects", "target"),
         ("ineligible", "considered"),
         ("pinned", "considered"),
         ("unsafe", "considered"),
@@ -92,9 +94,9 @@ IMPLIED = frozenset(
 CLOSED = frozenset(
     """
     actual becomes calls cluster_root coarsened_node considered depends_on entry_point first_called_root follows_write
-    function_has_cluster glue_step guarded handle_form handle_key handle_operand is_parameter island_feeds island_wraps known_access
-    live makes_fresh may_alias not_understood opaque read_op refers_to resource root_resource runs_function selects
-    source spans_functions tpu_tag untagged_caller
+    function_has_cluster glue_step guarded handle_form handle_key handle_operand is_parameter island_feeds
+    island_wraps known_access live makes_fresh may_alias not_understood opaque read_op refers_to resource
+    root_resource runs_function selects source spans_functions tpu_tag untagged_caller
     """.split()  # noqa: SIM905
 )
 
