@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from tfacts.checks.findings import Severity
+from tfacts.checks.findings import Severity, UserCheck
 
 TARGETS = ("serving", "tfrt", "xla", "tpu")
+
+# Formats that know only results report these two as if they were rules.
+UNREADABLE = "unreadable-model"
+BLIND_SPOT = "blind-spot"
 
 
 class Cause(NamedTuple):
@@ -44,4 +48,12 @@ def rules() -> dict[str, Rule]:
             {key: Cause(**{"severity": entry["severity"], **cause}) for key, cause in entry["causes"].items()},
         )
         for name, entry in catalog.items()
+    }
+
+
+def rules_with(checks: Iterable[UserCheck]) -> dict[str, Rule]:
+    """The built-in rules, and then the user's, which every target checks."""
+    return rules() | {
+        name: Rule(name, severity, TARGETS, summary, f"{summary.rstrip('.')}. Fix: {fix}" if fix else summary, {})
+        for name, severity, summary, fix in checks
     }

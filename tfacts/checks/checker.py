@@ -8,6 +8,7 @@ from tfacts.checks.catalog import TARGETS
 from tfacts.checks.findings import SEVERITIES, Report
 from tfacts.checks.serving import ServingView
 from tfacts.checks.targets import target_findings
+from tfacts.checks.user_checks import UserView, declared_checks
 from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.ruleset import Ruleset
 from tfacts.diagnostics import InputError, suggestion
@@ -21,8 +22,12 @@ def check_module(module: Module, name: str, targets: Sequence[str], ruleset: Rul
             hint = suggestion(target, TARGETS) or f"; the targets are {', '.join(TARGETS)}"
             raise InputError("--target", f"unknown target '{target}'{hint}")
     targets = targets or (("serving",) if module.surroundings.is_saved_model else TARGETS)
-    view = ServingView(Analysis(module, {}, ruleset))
+    user_checks = declared_checks(ruleset)
+    analysis = Analysis(module, {}, ruleset)
+    view = ServingView(analysis)
     findings, blind_spots = [*view.findings(), *target_findings(module, targets, ruleset)], list(view.blind_spots())
+    if ruleset.sources:
+        findings += UserView(analysis).user_findings(user_checks)
     return Report(
         name,
         findings=tuple(sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))),
@@ -32,4 +37,5 @@ def check_module(module: Module, name: str, targets: Sequence[str], ruleset: Rul
         load_steps=view.entry_names("load"),
         resources=tuple(view.resources()),
         calls=view.calls(),
+        user_checks=user_checks,
     )

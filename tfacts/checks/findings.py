@@ -38,8 +38,8 @@ class Finding:
     rule: str
     severity: Severity
     message: str  # what is wrong, in the user's names
-    predicts: str  # what will happen at run time
-    fix: str
+    predicts: str  # what will happen at run time; empty for a user's check
+    fix: str  # a user's check may leave it empty
     site: Site
     path: tuple[Step, ...] = ()  # from an entry point to the op at `site`
     subjects: tuple[str, ...] = ()  # all the variables, tables, files, devices or ops concerned
@@ -50,6 +50,15 @@ class Finding:
     def fingerprint(self) -> str:
         text = "\0".join((self.rule, *sorted(self.keys)))
         return sha256(text.encode("utf-8", "surrogateescape")).hexdigest()[:32]
+
+
+class UserCheck(NamedTuple):
+    """A check that a user's rules declare."""
+
+    name: str
+    severity: Severity
+    summary: str
+    fix: str
 
 
 class Suppressed(NamedTuple):
@@ -91,3 +100,4 @@ class Report:
     calls: tuple[Call, ...] = ()
     suppressed: tuple[Suppressed, ...] = ()
     error: str | None = None  # the diagnostics, if the model could not be read
+    user_checks: tuple[UserCheck, ...] = ()  # all that ran, whether or not they fired

@@ -67,11 +67,15 @@ def make_finding(
         template = re.sub(r"<(\w*)\|(\w*)>", lambda choice: choice[1 if len(entries) == 1 else 2], template)
         return template.format(subjects=listing(subjects), entries=listing(entries), detail=detail)
 
-    keys = tuple(f"{cause}:{_VOLATILE.sub(_placeholder, subject)}" for subject in subjects)
+    keys = tuple(stable_key(cause, subject) for subject in subjects)
     texts = map(fill, (words.message, words.predicts, words.fix))
     return Finding(
         rule, words.severity, next(texts), next(texts), next(texts), site, tuple(path), subjects, entries, keys
     )
+
+
+def stable_key(cause: str, subject: str) -> str:
+    return f"{cause}:{_VOLATILE.sub(_placeholder, subject)}"
 
 
 def _placeholder(match: re.Match[str]) -> str:

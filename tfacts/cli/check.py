@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from tfacts.cli.common import Feeds, Fetches, Init, Output, Tags, selection
+from tfacts.cli.common import Engine, Feeds, Fetches, Init, Output, Rules, Tags, selection
 
 Inputs = Annotated[
     list[str],
@@ -71,6 +71,8 @@ def check(
     feeds: Feeds = None,
     fetches: Fetches = None,
     init: Init = None,
+    rules: Rules = None,
+    engine: Engine = None,
 ) -> None:
     """Find what will fail when a model is served or compiled.
 
@@ -81,7 +83,7 @@ def check(
     from tfacts.reports.settings import load_settings
 
     settings = with_flags(
-        load_settings(config),
+        load_settings(config, rules, engine),
         targets=targets,
         select=select,
         ignore=ignore,

@@ -11,6 +11,7 @@ from pathlib import Path
 from tfacts.api import load
 from tfacts.checks.findings import Report, Severity
 from tfacts.cli.common import emit
+from tfacts.datalog.ruleset import read_ruleset
 from tfacts.diagnostics import Diagnostic, InputError
 from tfacts.files import make_directory
 from tfacts.inputs import Selection
@@ -31,7 +32,8 @@ def run(inputs: Sequence[str], selection: Selection, settings: Settings, output:
     baseline = settings.baseline and read_baseline(settings.baseline, may_be_new=update_baseline)
     models = find_models(inputs)
     outputs = [(settings.format, output), *((form, str(path)) for form, path in settings.reports)]
-    _refuse_overwriting([path for _, path in outputs], models, settings.baseline)
+    _refuse_overwriting([path for _, path in outputs], [*models, *map(str, settings.rule_files)], settings.baseline)
+    _warn_of_hidden_relations(settings)
 
     reports = [select_rules(report, settings.rules) for report in _check(models, selection, settings)]
     _warn_of_unchecked_rules(reports, settings)
@@ -47,8 +49,8 @@ def run(inputs: Sequence[str], selection: Selection, settings: Settings, output:
     return exit_status(reports, settings.fail_on) if all(is_written) else 2
 
 
-def _refuse_overwriting(outputs: Sequence[str], models: Sequence[str], baseline: Path | None) -> None:
-    taken = dict.fromkeys(map(os.path.realpath, models), "an input")
+def _refuse_overwriting(outputs: Sequence[str], inputs: Sequence[str], baseline: Path | None) -> None:
+    taken = dict.fromkeys(map(os.path.realpath, inputs), "an input")
     if baseline:
         taken[os.path.realpath(baseline)] = "the baseline"
     for path in outputs:
@@ -62,7 +64,7 @@ def _refuse_overwriting(outputs: Sequence[str], models: Sequence[str], baseline:
 
 def _check(models: Sequence[str], selection: Selection, settings: Settings) -> list[Report]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    check = partial(_check_one, selection, settings.targets)
+    check = partial(_check_one, selection, settings.targets, settings.rule_files, settings.engine)
     ready: Iterable[Report] = check_each(models, check, settings.jobs or cores)
     if len(models) > 1 and sys.stderr.isatty():
         from rich.console import Console
@@ -73,8 +75,16 @@ def _check(models: Sequence[str], selection: Selection, settings: Settings) -> l
     return [by_model[model] for model in models]
 
 
-def _check_one(selection: Selection, targets: Sequence[str], model: str) -> Report:
-    return load(model, **selection._asdict()).check(targets=targets)
+def _check_one(selection: Selection, targets: Sequence[str], rules: Sequence[Path], engine: str, model: str) -> Report:
+    return load(model, **selection._asdict(), rules=rules, engine=engine).check(targets=targets)
+
+
+def _warn_of_hidden_relations(settings: Settings) -> None:
+    declared = read_ruleset(settings.rule_files, settings.engine).user_declarations
+    for name in ("check", "report"):
+        if name in declared:
+            message = f"this hides the built-in '{name}', so its rows are not reported; to add checks, remove the .decl"
+            _say(Diagnostic(str(declared[name].at), "warning", message))
 
 
 def _warn_of_unchecked_rules(reports: Sequence[Report], settings: Settings) -> None:

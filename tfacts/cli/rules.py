@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tfacts.cli.check import Config
+from tfacts.cli.common import Engine, Rules
+from tfacts.cli.rule_options import rule_options
 from tfacts.diagnostics import InputError, suggestion
 from tfacts.files import write_standard_output
 
@@ -15,11 +18,19 @@ if TYPE_CHECKING:
 _WIDTH = 100
 
 
-def rules(name: Annotated[str | None, typer.Argument(metavar="RULE", help="The rule to explain.")] = None) -> None:
+def rules(
+    name: Annotated[str | None, typer.Argument(metavar="RULE", help="The rule to explain.")] = None,
+    rule_files: Rules = None,
+    engine: Engine = None,
+    config: Config = None,
+) -> None:
     """List the rules of 'tfacts check', or explain one."""
-    from tfacts.checks import catalog
+    from tfacts.checks.catalog import rules_with
+    from tfacts.checks.user_checks import declared_checks
+    from tfacts.datalog.ruleset import read_ruleset
 
-    known = catalog.rules()
+    options = rule_options(rule_files, engine, config)
+    known = rules_with(declared_checks(read_ruleset(options["rules"], options["engine"])))
     if name is None:
         write_standard_output(_listing(list(known.values())))
     elif name in known:

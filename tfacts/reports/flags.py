@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tfacts.checks.catalog import TARGETS, rules
+from tfacts.checks.catalog import TARGETS
 from tfacts.diagnostics import InputError
 from tfacts.reports.formats import FORMATS
 from tfacts.reports.settings import FAIL_ON, Settings
@@ -29,12 +29,12 @@ def with_flags(
     if targets:
         settings = replace(settings, targets=_choices("--target", "target", targets, TARGETS))
     if select:
-        chosen = _choices("--select", "rule", select, rules())
+        chosen = _choices("--select", "rule", select, settings.catalog)
         settings = replace(
             settings, select=chosen, ignore=tuple(name for name in settings.ignore if name not in chosen)
         )
     if ignore:
-        settings = replace(settings, ignore=_choices("--ignore", "rule", ignore, rules()))
+        settings = replace(settings, ignore=_choices("--ignore", "rule", ignore, settings.catalog))
     if not settings.rules:
         raise InputError("check", "every selected rule is also ignored, so nothing would be checked")
     return replace(

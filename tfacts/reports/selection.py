@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from tfacts.checks.catalog import rules
+from tfacts.checks.catalog import rules_with
 from tfacts.checks.findings import SEVERITIES, Finding, Report, Severity, Suppressed
 from tfacts.checks.wording import listing
 
@@ -33,7 +33,8 @@ def select_rules(report: Report, names: Collection[str]) -> Report:
 
 def rules_checked(report: Report, names: Collection[str]) -> set[str]:
     """Those of the rules that could have fired on this model: only their silence means anything."""
-    return {name for name in names if report.error is None and set(rules()[name].targets) & set(report.targets)}
+    known = rules_with(report.user_checks).values() if report.error is None else ()
+    return {rule.name for rule in known if rule.name in names and set(rule.targets) & set(report.targets)}
 
 
 def set_aside(report: Report, by: Literal["settings", "baseline"], excuse: Callable[[Subject], str | None]) -> Report:

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from itertools import starmap
 
+from tfacts.checks.catalog import BLIND_SPOT, UNREADABLE
 from tfacts.checks.findings import Report, Severity, Site
 from tfacts.reports.formats.escaping import printable, printable_lines
 from tfacts.reports.formats.paths import in_repository
-from tfacts.reports.formats.wording import BLIND_SPOT, UNREADABLE, explanation, placed, summary
+from tfacts.reports.formats.wording import explanation, placed, summary
 
 _MESSAGE_ESCAPES = str.maketrans({"%": "%25", "\n": "%0A"})
 _PROPERTY_ESCAPES = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})

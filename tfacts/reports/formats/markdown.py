@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from tfacts.checks.findings import Finding, Report
 from tfacts.reports.formats.escaping import printable, printable_lines
-from tfacts.reports.formats.wording import excuse, outcome, path, summary
+from tfacts.reports.formats.wording import advice, excuse, outcome, path, summary
 
 _MAX_BYTES = 1_000_000  # GitHub drops a step's whole summary if it is over 1 MiB
 _PLAIN_WORD = re.compile(r"""["'(]*[^\W_](?:[^\W_]|[-'"(),;])*""")
@@ -64,8 +64,7 @@ def _finding(finding: Finding) -> str:
             f"- **At:** {_code(finding.site)}",
             *(["- **Path:**"] if finding.path else []),
             *(f"  1. {_step(*step)}" for step in path(finding)),
-            f"- **Predicts:** {_prose(finding.predicts)}",
-            f"- **Fix:** {_prose(finding.fix)}",
+            *(f"- **{label}:** {_prose(text)}" for label, text in advice(finding)),
         ]
     )
 

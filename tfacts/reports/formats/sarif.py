@@ -10,11 +10,11 @@ from importlib.metadata import version
 from typing import Any, TypeAlias
 from urllib.parse import quote
 
-from tfacts.checks.catalog import rules
+from tfacts.checks.catalog import BLIND_SPOT, UNREADABLE, rules_with
 from tfacts.checks.findings import Finding, Report, Severity, Site
 from tfacts.reports.formats.escaping import dump_json, printable, printable_lines
 from tfacts.reports.formats.paths import in_repository
-from tfacts.reports.formats.wording import BLIND_SPOT, UNREADABLE, excuse
+from tfacts.reports.formats.wording import advice, excuse
 
 Json: TypeAlias = dict[str, Any]
 
@@ -27,14 +27,15 @@ def render(reports: Sequence[Report]) -> str:
         "executionSuccessful": all(report.error is None for report in reports),
         "toolExecutionNotifications": [notice for report in reports for notice in _notifications(report)],
     }
-    driver = {"name": "tfacts", "version": version("tfacts"), "rules": list(_rules(results))}
+    driver = {"name": "tfacts", "version": version("tfacts"), "rules": list(_rules(reports, results))}
     run = {"tool": {"driver": driver}, "invocations": [invocation], "results": results}
     return dump_json({"$schema": _SCHEMA, "version": "2.1.0", "runs": [{**run, "columnKind": "unicodeCodePoints"}]})
 
 
-def _rules(results: Sequence[Json]) -> Iterator[Json]:
+def _rules(reports: Sequence[Report], results: Sequence[Json]) -> Iterator[Json]:
+    known = rules_with(check for report in reports for check in report.user_checks)
     texts: dict[str, tuple[Severity, str, str]] = {
-        rule.name: (rule.severity, rule.summary, rule.explanation) for rule in rules().values()
+        rule.name: (rule.severity, rule.summary, rule.explanation) for rule in known.values()
     }
     texts[UNREADABLE] = (
         "error",
@@ -79,7 +80,7 @@ def _results(report: Report) -> Iterator[Json]:
         }
 
     def found(finding: Finding) -> Json:
-        lines = [finding.message, f"Predicts: {finding.predicts}", f"Fix: {finding.fix}"]
+        lines = [finding.message, *(f"{label}: {text}" for label, text in advice(finding))]
         entry = result(finding.rule, finding.severity, lines, finding.site, finding.fingerprint)
         if finding.path:
             steps = [{"location": {**_location(step.site), "message": _message(step.text)}} for step in finding.path]

@@ -6,9 +6,10 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias
 
+from tfacts.checks.catalog import BLIND_SPOT, UNREADABLE
 from tfacts.checks.findings import Finding, Report
 from tfacts.reports.formats.escaping import printable, printable_lines
-from tfacts.reports.formats.wording import BLIND_SPOT, UNREADABLE, excuse, outcome, path, summary
+from tfacts.reports.formats.wording import advice, excuse, outcome, path, summary
 
 _STYLES = {"error": "1;31", "warning": "1;33", "note": "1;36", "bold": "1", "dim": "2"}
 
@@ -58,5 +59,4 @@ def _finding(finding: Finding, paint: Paint) -> Iterator[str]:
     yield field("at", printable(finding.site))
     for index, (text, place) in enumerate(path(finding)):
         yield field("" if index else "path", f"{text} {paint(f'({place})', 'dim')}" if place else text)
-    yield field("predicts", printable(finding.predicts))
-    yield field("fix", printable(finding.fix))
+    yield from (field(label.lower(), printable(text)) for label, text in advice(finding))

@@ -8,10 +8,6 @@ from collections.abc import Sequence
 from tfacts.checks.findings import SEVERITIES, Finding, Report, Suppressed
 from tfacts.reports.formats.escaping import printable
 
-# Formats that know only results report these two as if they were rules.
-UNREADABLE = "unreadable-model"
-BLIND_SPOT = "blind-spot"
-
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
@@ -51,6 +47,11 @@ def excuse(suppressed: Suppressed) -> str:
     return printable(f"suppressed by the {suppressed.by}" + (f": {suppressed.reason}" if suppressed.reason else ""))
 
 
+def advice(finding: Finding) -> list[tuple[str, str]]:
+    """Labels, with texts that are not yet printable. A user's check may have none."""
+    return [(label, text) for label, text in (("Predicts", finding.predicts), ("Fix", finding.fix)) if text]
+
+
 def explanation(finding: Finding) -> list[str]:
     """A finding in full, as plain lines."""
     return [
@@ -58,6 +59,5 @@ def explanation(finding: Finding) -> list[str]:
         f"At: {printable(finding.site)}",
         *(["Path:"] if finding.path else []),
         *(f"  {number}. {placed(*step)}" for number, step in enumerate(path(finding), 1)),
-        f"Predicts: {printable(finding.predicts)}",
-        f"Fix: {printable(finding.fix)}",
+        *(f"{label}: {printable(text)}" for label, text in advice(finding)),
     ]

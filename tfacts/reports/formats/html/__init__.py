@@ -10,7 +10,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from tfacts.checks.catalog import rules
+from tfacts.checks.catalog import UNREADABLE, rules_with
 from tfacts.checks.findings import SEVERITIES, Report
 from tfacts.reports.formats import wording
 from tfacts.reports.formats.escaping import printable, printable_lines
@@ -31,7 +31,8 @@ def render(reports: Sequence[Report]) -> str:
         keep_trailing_newline=True,
     )
     environment.globals.update(
-        rules=rules(),
+        rules=rules_with(check for report in reports for check in report.user_checks),
+        UNREADABLE=UNREADABLE,
         wording=wording,
         state=_state,
         printable_lines=printable_lines,
