@@ -12,10 +12,6 @@ from tfacts.checks.findings import Severity, UserCheck
 
 TARGETS = ("serving", "tfrt", "xla", "tpu")
 
-# Formats that know only results report these two as if they were rules.
-UNREADABLE = "unreadable-model"
-BLIND_SPOT = "blind-spot"
-
 
 class Cause(NamedTuple):
     """In each text, `{subjects}`, `{entries}` and `{detail}` stand for what the rules found."""

@@ -9,6 +9,10 @@ from typing import Literal, NamedTuple, TypeAlias
 Severity: TypeAlias = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
+# Formats that know only results report these two as if they were rules.
+UNREADABLE = "unreadable-model"
+BLIND_SPOT = "blind-spot"
+
 
 class Site(NamedTuple):
     """A place in a model's file. In a protobuf, line and column are 0."""

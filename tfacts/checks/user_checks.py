@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator, Sequence
 
-from tfacts.checks.catalog import BLIND_SPOT, UNREADABLE, rules
-from tfacts.checks.findings import SEVERITIES, Finding, UserCheck
+from tfacts.checks.catalog import rules
+from tfacts.checks.findings import BLIND_SPOT, SEVERITIES, UNREADABLE, Finding, UserCheck
 from tfacts.checks.serving import ServingView
 from tfacts.checks.wording import Evidence, site_of, stable_key, subject_of
 from tfacts.datalog.engine import Database, Row

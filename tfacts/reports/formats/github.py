@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from itertools import starmap
 
-from tfacts.checks.catalog import BLIND_SPOT, UNREADABLE
-from tfacts.checks.findings import Report, Severity, Site
+from tfacts.checks.findings import BLIND_SPOT, UNREADABLE, Report, Severity, Site
 from tfacts.reports.formats.escaping import printable, printable_lines
 from tfacts.reports.formats.paths import in_repository
 from tfacts.reports.formats.wording import explanation, placed, summary

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from itertools import starmap
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from tfacts.checks.catalog import BLIND_SPOT, UNREADABLE
-from tfacts.checks.findings import SEVERITIES, Report, Severity
+from tfacts.checks.findings import BLIND_SPOT, SEVERITIES, UNREADABLE, Report, Severity
 from tfacts.reports.formats.escaping import printable, printable_lines
 from tfacts.reports.formats.wording import counted, excuse, explanation, placed
 

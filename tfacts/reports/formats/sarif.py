@@ -10,8 +10,8 @@ from importlib.metadata import version
 from typing import Any, TypeAlias
 from urllib.parse import quote
 
-from tfacts.checks.catalog import BLIND_SPOT, UNREADABLE, rules_with
-from tfacts.checks.findings import Finding, Report, Severity, Site
+from tfacts.checks.catalog import rules_with
+from tfacts.checks.findings import BLIND_SPOT, UNREADABLE, Finding, Report, Severity, Site
 from tfacts.reports.formats.escaping import dump_json, printable, printable_lines
 from tfacts.reports.formats.paths import in_repository
 from tfacts.reports.formats.wording import advice, excuse

@@ -6,8 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias
 
-from tfacts.checks.catalog import BLIND_SPOT, UNREADABLE
-from tfacts.checks.findings import Finding, Report
+from tfacts.checks.findings import BLIND_SPOT, UNREADABLE, Finding, Report
 from tfacts.reports.formats.escaping import printable, printable_lines
 from tfacts.reports.formats.wording import advice, excuse, outcome, path, summary
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from tfacts.checks.catalog import UNREADABLE, rules_with
-from tfacts.checks.findings import SEVERITIES, Report
+from tfacts.checks.catalog import rules_with
+from tfacts.checks.findings import SEVERITIES, UNREADABLE, Report
 from tfacts.reports.formats import wording
 from tfacts.reports.formats.escaping import printable, printable_lines
 from tfacts.reports.formats.html.drawing import draw_calls
