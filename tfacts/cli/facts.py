@@ -9,6 +9,7 @@ import typer
 
 from tfacts.api import load
 from tfacts.cli.common import Engine, Feeds, Fetches, Init, Input, PassOptions, Rules, Tags, selection
+from tfacts.cli.rule_options import rule_options
 
 
 def facts(
@@ -23,6 +24,6 @@ def facts(
     engine: Engine = None,
 ) -> None:
     """Write the facts and the rules, ready for: souffle -F DIR DIR/rules.dl"""
-    load(
-        source, **selection(tags, feeds, fetches, init)._asdict(), rules=rules or (), engine=engine or "embedded"
-    ).write_facts(output, passes=passes or ())
+    load(source, **selection(tags, feeds, fetches, init)._asdict(), **rule_options(rules, engine)).write_facts(
+        output, passes=passes or ()
+    )

@@ -14,6 +14,7 @@ import typer
 
 from tfacts.api import Model, Table, load
 from tfacts.cli.common import Engine, Feeds, Fetches, Init, Output, PassOptions, Rules, Tags, emit, selection
+from tfacts.cli.rule_options import rule_options
 from tfacts.datalog.engine import Declaration
 from tfacts.datalog.ruleset import read_ruleset
 from tfacts.datalog.vocabulary import Vocabulary, signature
@@ -61,12 +62,12 @@ def query(
     if wants_list:
         if goal is not None:
             raise InputError("--list", "this shows every relation, and takes no goal")
-        emit(_listing(Vocabulary(read_ruleset(rules or (), engine or "embedded")).public(), form), output)
+        emit(_listing(Vocabulary(read_ruleset(**rule_options(rules, engine))).public(), form), output)
         return
     if source is None:
         raise InputError("query", "name an INPUT to ask about; --list shows the relations")
     chosen = selection(tags, feeds, fetches, init)._asdict()
-    model = load(source, **chosen, rules=rules or (), engine=engine or "embedded")
+    model = load(source, **chosen, **rule_options(rules, engine))
     if goal is not None:
         emit(_format(model.query(goal, passes=passes or ()), form), output)
     elif outputs := Vocabulary(model._ruleset).outputs():

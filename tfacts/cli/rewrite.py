@@ -11,6 +11,7 @@ import typer
 
 from tfacts.api import Model
 from tfacts.cli.common import Engine, Feeds, Fetches, Init, Input, Output, Rules, Tags, emit, selection
+from tfacts.cli.rule_options import rule_options
 from tfacts.datalog.ruleset import Ruleset, read_ruleset
 from tfacts.diagnostics import InputError, RewriteRefused
 from tfacts.inputs import module_readers, read_model_file
@@ -48,7 +49,7 @@ def rewrite(
 ) -> None:
     """Apply passes and print MLIR. With no pass: read, verify and print."""
     parse_passes(passes or ())  # a mistyped pass is reported before a large file is read
-    ruleset = read_ruleset(rules or (), engine or "embedded")
+    ruleset = read_ruleset(**rule_options(rules, engine))
     modules = [
         read() for read in module_readers(*read_model_file(source), selection(tags, feeds, fetches, init), split)
     ]

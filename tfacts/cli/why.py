@@ -9,6 +9,7 @@ import typer
 
 from tfacts.api import load
 from tfacts.cli.common import Engine, Feeds, Fetches, Init, Input, Output, PassOptions, Rules, Tags, emit, selection
+from tfacts.cli.rule_options import rule_options
 
 
 class Format(StrEnum):
@@ -36,9 +37,7 @@ def why(
 
     An op is its number, or a string: "NODE", "NODE@function", "@function" or "LINE[:COL]". _ matches anything.
     """
-    model = load(
-        source, **selection(tags, feeds, fetches, init)._asdict(), rules=rules or (), engine=engine or "embedded"
-    )
+    model = load(source, **selection(tags, feeds, fetches, init)._asdict(), **rule_options(rules, engine))
     answer = model.explain(fact, passes=passes or (), full=full)
     show = {"text": answer.__str__, "json": answer.to_json, "dot": answer.to_dot, "mermaid": answer.to_mermaid}
     emit(show[form](), output)

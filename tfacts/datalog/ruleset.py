@@ -20,7 +20,7 @@ ENGINES = ("embedded", "souffle")
 HEADER = "tfacts.dl"
 INCLUDE_FOLDER = Path(__file__).with_name("include")
 
-_COMMENT_OR_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*"|//[^\n]*|/\*.*?\*/', re.DOTALL)
+COMMENT_OR_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*"|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _DECLARATION = re.compile(r"\.decl\s+(\w+(?:\s*,\s*\w+)*)\s*\(([^)]*)\)")
 _INCLUDE = re.compile(r'^\s*[#.]\s*include\s*"([^"\n]+)"', re.MULTILINE)
 
@@ -50,7 +50,7 @@ class Ruleset:
     @cached_property
     def user_declarations(self) -> dict[str, Declaration]:
         """Found without parsing, since the files may use any of Soufflé's language."""
-        return {each.name: each for source in _with_includes(self.sources) for each in _declarations(source)}
+        return {each.name: each for source in with_includes(self.sources) for each in _declarations(source)}
 
     @cached_property
     def hidden(self) -> Mapping[str, str]:
@@ -79,12 +79,12 @@ class Ruleset:
         return {**self.user_declarations, **self.program.declarations}
 
 
-def read_ruleset(files: Sequence[str | Path], engine: str) -> Ruleset:
-    paths = [files] if isinstance(files, str | Path) else files
+def read_ruleset(rules: Sequence[str | Path], engine: str) -> Ruleset:
+    paths = [rules] if isinstance(rules, str | Path) else rules
     return Ruleset([read_source(Path(path)) for path in paths], engine)
 
 
-def _with_includes(sources: Sequence[Source]) -> list[Source]:
+def with_includes(sources: Sequence[Source]) -> list[Source]:
     found, seen = list(sources), set()
     for source in found:
         for name in _INCLUDE.findall(source.text):
@@ -96,7 +96,7 @@ def _with_includes(sources: Sequence[Source]) -> list[Source]:
 
 
 def _declarations(source: Source) -> Iterator[Declaration]:
-    code = _COMMENT_OR_STRING.sub(lambda match: " " * len(match[0]), source.text)
+    code = COMMENT_OR_STRING.sub(lambda match: " " * len(match[0]), source.text)
     for match in _DECLARATION.finditer(code):
         columns = tuple(Column(*pair) for pair in re.findall(r"(\w+)\s*:\s*([\w.]+)", match[2]))
         yield from (

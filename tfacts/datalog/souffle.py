@@ -12,78 +12,63 @@ from pathlib import Path
 
 from tfacts.datalog.engine import Row
 from tfacts.datalog.engine.fact_files import file_format, format_rows
+from tfacts.datalog.engine.strata import dependencies
 from tfacts.datalog.ruleset import INCLUDE_FOLDER, Ruleset
 from tfacts.diagnostics import InputError
 from tfacts.files import read_bytes, write_text
 
+_ALL_PAIRS = ("callee_closure", "must_follow")
 _INSTALL = "see https://souffle-lang.github.io/install, or leave the engine at its default, 'embedded'"
 # With rfc4180, Soufflé quotes every symbol, and writes a quote inside as \"".
 _FIELD = re.compile(r'(?:"((?:\\""(?=.)|[^"])*)"|([^\t\n]*))([\t\n])', re.DOTALL)
 
 
 class SouffleDatabase:
-    """Each run gives a relation and all that it is derived from, so most later questions need no run."""
+    """Soufflé is slow to start, so its first run derives every relation but those that can be very large."""
 
     def __init__(self, ruleset: Ruleset, load: Callable[[str], Iterable[Row]]) -> None:
         self._ruleset = ruleset
         self._program = ruleset.program
         self._load = load
         self._rows: dict[str, Collection[Row]] = {}
+        self._output: dict[str, bytes] = {}
 
     def __getitem__(self, name: str) -> Collection[Row]:
         if name not in self._rows:
-            if name in self._program.inputs and not self._ruleset.sources:
+            if name in self._program.inputs and not self._program.rules[name] and not self._ruleset.sources:
                 self._rows[name] = set(self._load(name))
-            elif name in self._program.declarations:
-                self._run([each for stratum in self._program.strata_for([name]) for each in stratum])
             else:
-                self._run([name])
+                if name not in self._output:
+                    self._run([name] if self._output else list(dict.fromkeys([name, *self._ordinary_relations()])))
+                self._rows[name] = set(_read_rows(self._output[name]))
         return self._rows[name]
 
-    def _run(self, relations: Sequence[str]) -> None:
-        wanted = [name for name in relations if name not in self._rows]
+    def _ordinary_relations(self) -> list[str]:
+        program = self._program
+        needed = {name for rules in program.rules.values() for name in dependencies(rules)}
+        large = {self._ruleset.hidden.get(name, name) for name in _ALL_PAIRS}
+        results = [name for name in program.declarations if name not in needed | large]
+        return [name for stratum in program.strata_for(results) for name in stratum]
+
+    def _run(self, wanted: Sequence[str]) -> None:
         with tempfile.TemporaryDirectory(prefix="tfacts-") as temporary:
             folder = Path(temporary)
-            self._write_facts(folder, relations)
+            for directive in self._program.directives:
+                rows = self._load(directive.relation)
+                write_text(folder / f"{directive.relation}.facts", format_rows(rows, (), file_format(directive)))
             outputs = (f'.output {name}(filename="{name}.rows", rfc4180=true, delimiter="\\t")' for name in wanted)
-            write_text(folder / "main.dl", "\n".join([*self._includes(folder, relations), *outputs, ""]))
+            write_text(folder / "main.dl", "\n".join([*self._includes(folder), *outputs, ""]))
             _souffle(folder, [Path(source.name).resolve().parent for source in self._ruleset.sources])
-            for name in wanted:
-                self._rows[name] = set(_read_rows(folder / f"{name}.rows"))
+            self._output |= {name: read_bytes(folder / f"{name}.rows") for name in wanted}
 
-    def _write_facts(self, folder: Path, needed: Collection[str]) -> None:
-        for directive in self._program.directives:
-            # What a user's rules need is not known.
-            is_needed = directive.relation in needed or self._ruleset.sources
-            rows = self._load(directive.relation) if is_needed else ()
-            write_text(folder / f"{directive.relation}.facts", format_rows(rows, (), file_format(directive)))
-
-    def _includes(self, folder: Path, relations: Sequence[str]) -> Iterator[str]:
+    def _includes(self, folder: Path) -> Iterator[str]:
         """A user's file is copied as clean UTF-8, and keeps its name in Soufflé's messages."""
-        sources = self._ruleset.built_in_sources
-        if not self._ruleset.sources:  # checking rules is most of Soufflé's time on a small model
-            needed = self._files_for(relations)
-            sources = [source for source in sources if source.name in needed]
-        write_text(folder / "built_in.dl", "\n".join(source.text for source in sources))
+        write_text(folder / "built_in.dl", "\n".join(source.text for source in self._ruleset.built_in_sources))
         yield '.include "built_in.dl"'
         for number, source in enumerate(self._ruleset.sources):
             name = f"user{number}_" + re.sub(r"[^\w.-]", "_", Path(source.name).name, flags=re.ASCII)
             write_text(folder / name, f"{source.text}\n")
             yield f'#include "{name}"'
-
-    def _files_for(self, relations: Sequence[str]) -> set[str]:
-        """The files that define the relations, and all that those files mention."""
-        program = self._program
-        files = {
-            name: {declaration.at.source.name, *(rule.head.at.source.name for rule in program.rules[name])}
-            for name, declaration in program.declarations.items()
-        }
-        found: set[str] = set()
-        while new := {file for name in relations for file in files[name]} - found:
-            found |= new
-            defined = [name for name in files if files[name] & found]
-            relations = [name for stratum in program.strata_for(defined) for name in stratum]
-        return found
 
 
 def _souffle(folder: Path, include_folders: Sequence[Path]) -> None:
@@ -109,9 +94,9 @@ def _souffle(folder: Path, include_folders: Sequence[Path]) -> None:
         )
 
 
-def _read_rows(path: Path) -> Iterator[Row]:
+def _read_rows(data: bytes) -> Iterator[Row]:
     row: list[int | str] = []
-    for field in _FIELD.finditer(read_bytes(path).decode("utf-8", "surrogateescape")):
+    for field in _FIELD.finditer(data.decode("utf-8", "surrogateescape")):
         quoted, bare, end = field.groups()
         if quoted is not None:
             row.append(quoted.replace('\\""', '"'))

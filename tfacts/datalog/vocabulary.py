@@ -8,7 +8,7 @@ from functools import cached_property
 from tfacts.datalog.engine import Declaration
 from tfacts.datalog.engine.syntax import TypeDeclaration
 from tfacts.datalog.engine.types import Type, Types
-from tfacts.datalog.ruleset import _COMMENT_OR_STRING, Ruleset, _with_includes
+from tfacts.datalog.ruleset import COMMENT_OR_STRING, Ruleset, with_includes
 from tfacts.diagnostics import InputError, Place, Source, suggestion
 
 # A column's kind says how to read it: it is one of these, or `Op`, `Value` or `Block`.
@@ -66,7 +66,7 @@ class Vocabulary:
 
     @cached_property
     def _user_code(self) -> str:
-        return "\n".join(_COMMENT_OR_STRING.sub(" ", source.text) for source in _with_includes(self._ruleset.sources))
+        return "\n".join(COMMENT_OR_STRING.sub(" ", source.text) for source in with_includes(self._ruleset.sources))
 
 
 def signature(declaration: Declaration) -> str:

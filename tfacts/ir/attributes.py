@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 UNIT = "unit"
@@ -95,10 +95,8 @@ def as_dictionary(attribute: str | None) -> dict[str, str]:
     return {parse_name(entry[1]): entry[2] or UNIT for part in parts if (entry := _ENTRY.fullmatch(part))}
 
 
-def format_dictionary(entries: Mapping[str, str], last: Container[str] = ()) -> str:
-    """Sorted by name, with those in `last` after the rest."""
-    ordered = sorted(entries.items(), key=lambda entry: (entry[0] in last, entry[0]))
-    parts = (format_name(name) + ("" if text == UNIT else f" = {text}") for name, text in ordered)
+def format_dictionary(entries: Mapping[str, str]) -> str:
+    parts = (format_name(name) + ("" if text == UNIT else f" = {text}") for name, text in sorted(entries.items()))
     return f"{{{', '.join(parts)}}}"
 
 

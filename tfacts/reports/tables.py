@@ -65,7 +65,7 @@ def tabulate(goal: Goal, analysis: Analysis) -> Table:
         known: Sequence[Any] = analysis.entities[kind]
         if not 0 <= number < len(known):
             raise InputError(goal.at, f"a row has the number {number}, which is no {kind.lower()} of this model")
-        return Entity(number, *_describe(known[number], analysis.module))
+        return Entity(number, *name_and_place(known[number], analysis.module))
 
     types = tuple(PLAIN_KINDS.get(column.type, Entity) for column in goal.columns)
     readers = [PLAIN_KINDS.get(column.type) or partial(entity, column.type) for column in goal.columns]
@@ -92,11 +92,11 @@ def _valid_unicode(text: str) -> str:
     return _SURROGATE.sub(lambda found: f"\\x{ord(found[0]) & 0xFF:02x}", text)
 
 
-def _describe(entity: Operation | Value | Block, module: Module) -> tuple[str, str]:
+def name_and_place(entity: Operation | Value | Block, module: Module) -> tuple[str, str]:
     if isinstance(entity, Operation):
         return _op_name(entity, module), str(entity.location)
     assert entity.owner is not None
-    name, location = _describe(entity.owner, module)
+    name, location = name_and_place(entity.owner, module)
     if isinstance(entity.owner, Block) and isinstance(entity, Value):
         return f"argument {without_controls(entity.owner.arguments).index(entity)} of {name}", location
     if isinstance(entity, Value):

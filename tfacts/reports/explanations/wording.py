@@ -22,7 +22,7 @@ from tfacts.datalog.engine.syntax import (
 )
 from tfacts.ir.core import Operation
 from tfacts.reports.explanations import phrases
-from tfacts.reports.tables import Cell, Entity, _describe
+from tfacts.reports.tables import Cell, Entity, name_and_place
 
 
 class _Quoted(str):
@@ -44,9 +44,9 @@ class Wording:
 
     def entity(self, type: str, number: int) -> Entity:
         content: Any = self.analysis.entities[type][number]
-        name, location = _describe(content, self.analysis.module)
+        name, location = name_and_place(content, self.analysis.module)
         if isinstance(content, Operation) and content.name == "tf_executor.island":
-            name = f"the island of {_describe(next(iter(content.regions[0][0])), self.analysis.module)[0]}"
+            name = f"the island of {name_and_place(next(iter(content.regions[0][0])), self.analysis.module)[0]}"
         return Entity(number, name, location)
 
     def cells(self, goal: Goal) -> dict[str, Cell | None]:

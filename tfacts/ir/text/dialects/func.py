@@ -21,7 +21,6 @@ from tfacts.ir.text.printer import Printer, attribute_dictionary, signature
 from tfacts.ir.text.scopes import Reference
 from tfacts.ir.text.syntax import Syntax
 from tfacts.ir.types import FunctionType, format_results
-from tfacts.ops import lookup
 
 _HEADER_ATTRIBUTES = ("sym_name", "sym_visibility", "function_type", "arg_attrs", "res_attrs")
 
@@ -80,10 +79,7 @@ def format_visibility(op: Operation) -> str:
 
 
 def format_function_attributes(op: Operation, *shown_elsewhere: str) -> str:
-    """A function lists its properties after its other attributes."""
-    info = lookup(op.name)
-    shown = {name: text for name, text in op.attributes.items() if name not in (*_HEADER_ATTRIBUTES, *shown_elsewhere)}
-    return f" attributes {format_dictionary(shown, last=info.properties if info else ())}" if shown else ""
+    return attribute_dictionary(op, (*_HEADER_ATTRIBUTES, *shown_elsewhere), "attributes ")
 
 
 def _parse_function(parser: Parser, op: Operation) -> None:
