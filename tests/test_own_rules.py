@@ -6,6 +6,7 @@ import pytest
 from support import ALIASES, HOIST, constant, functions, read, variable
 
 import tfacts
+from tfacts.datalog.__main__ import main
 
 needs_souffle = pytest.mark.skipif(shutil.which("souffle") is None, reason="the souffle program is not installed")
 ENGINES = ["embedded", pytest.param("souffle", marks=needs_souffle)]
@@ -53,7 +54,7 @@ def test_a_rule_outside_the_subset_points_to_the_flag(model):
 
 @needs_souffle
 def test_souffle_gives_its_whole_language_and_its_own_messages(model):
-    assert model(FLOATS, engine="souffle").query("half").rows == [("0.5",)]
+    assert model(FLOATS, engine="souffle").query("half").rows == [(0.5,)]
     with pytest.raises(tfacts.InputError, match=r"(?s)Ungrounded variable x.*my_rules.dl"):
         model(".decl r(x: number)\nr(x) :- op(_, _).", engine="souffle").query("r")
 
@@ -70,3 +71,25 @@ def test_a_missing_souffle_is_explained(monkeypatch):
     monkeypatch.setenv("SOUFFLE", "no-such-program")
     with pytest.raises(tfacts.InputError, match=r"no 'souffle' program .* https://souffle-lang"):
         tfacts.load("examples/ranker.mlir", engine="souffle").query("read_only")
+
+
+def test_an_include_in_a_comment_declares_nothing(model, tmp_path):
+    (tmp_path / "old.dl").write_text(".decl reads(op: Op)")
+    assert model('/*\n#include "old.dl"\n*/').query("reads").columns == ("op", "resource")
+
+
+@needs_souffle
+def test_a_relation_in_a_component_hides_nothing(model):
+    rules = '.comp C { .decl reads(o: Op) reads(o) :- op(o, "tf.Const"). }\n.init c = C\n.decl both(o: Op)\nboth(o) :- reads(o, _); c.reads(o).'
+    assert [op.name for (op,) in model(rules, engine="souffle").query("both").rows] == ["tf.Const", "tf.ReadVariableOp"]
+
+
+def test_exported_rules_hold_the_users_own(model, tmp_path):
+    (tmp_path / "ops.dl").write_text('#pragma once\ncustom_access("tf.MyLookup", 0, "read").')
+    model('#include "ops.dl"').write_facts(tmp_path / "out")
+    assert main([str(tmp_path / "out" / "rules.dl"), "-F", str(tmp_path / "out"), "-D", str(tmp_path / "out")]) == 0
+    assert (tmp_path / "out" / "read_only.csv").read_text() == "v\n"
+
+
+def test_a_table_is_as_true_and_as_long_as_its_rows(model):
+    assert (bool(model("").query('read_only("v")')), len(model("").query("resource"))) == (False, 1)

@@ -157,3 +157,8 @@ def test_text_is_never_written_over_a_model(cli, tmp_path, output):
     (tmp_path / "copy").write_bytes(before)
     assert cli("rewrite", tmp_path, "-o", tmp_path / output).returncode == 2
     assert {path.read_bytes() for path in tmp_path.iterdir()} == {before}
+
+
+def test_a_saved_model_can_be_asked_what_the_pipeline_would_hoist(cli, tmp_path):
+    assert "read@add_bias" in cli("query", save(tmp_path, MODEL), "hoistable", "--pipeline", "serving").stdout
+    assert " holds" in cli("why", tmp_path, 'hoistable("read")', "--pipeline", "serving").stdout

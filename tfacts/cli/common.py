@@ -37,6 +37,10 @@ Rules = Annotated[
 Engine = Annotated[
     str | None, typer.Option("--engine", metavar="embedded|souffle", help="What runs the rules. [default: embedded]")
 ]
+Stage = Annotated[
+    str | None,
+    typer.Option("--pipeline", metavar="serving|tpu", help="Ask about the model as this pipeline's last pass gets it."),
+]
 
 
 def selection(

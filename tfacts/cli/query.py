@@ -13,8 +13,9 @@ from typing import Annotated
 import typer
 
 from tfacts.api import Model, Table, load
-from tfacts.cli.common import Engine, Feeds, Fetches, Init, Output, PassOptions, Rules, Tags, emit, selection
+from tfacts.cli.common import Engine, Feeds, Fetches, Init, Output, PassOptions, Rules, Stage, Tags, emit, selection
 from tfacts.cli.rule_options import rule_options
+from tfacts.cli.stages import before_last_pass
 from tfacts.datalog.engine import Declaration
 from tfacts.datalog.ruleset import read_ruleset
 from tfacts.datalog.vocabulary import Vocabulary, signature
@@ -45,6 +46,7 @@ def query(
     wants_list: Annotated[bool, typer.Option("--list", help="Show the public relations. Needs no INPUT.")] = False,
     form: Annotated[Format, typer.Option("--format", help="How to show the rows.")] = Format.TABLE,
     passes: PassOptions = None,
+    pipeline: Stage = None,
     output: Output = "-",
     tags: Tags = None,
     feeds: Feeds = None,
@@ -68,12 +70,13 @@ def query(
         raise InputError("query", "name an INPUT to ask about; --list shows the relations")
     chosen = selection(tags, feeds, fetches, init)._asdict()
     model = load(source, **chosen, **rule_options(rules, engine))
+    model, passes = before_last_pass(model, pipeline, passes)
     if goal is not None:
-        emit(_format(model.query(goal, passes=passes or ()), form), output)
-    elif outputs := Vocabulary(model._ruleset).outputs():
-        emit(_format_outputs(model, outputs, passes or (), form), output)
+        emit(_format(model.query(goal, passes=passes), form), output)
+    elif outputs := model._ruleset.outline.outputs:
+        emit(_format_outputs(model, outputs, passes, form), output)
     elif output == "-" and sys.stdin.isatty() and sys.stdout.isatty():
-        _prompt(model, passes or (), form)
+        _prompt(model, passes, form)
     else:
         wanted = "name a relation or a goal, " + ("or mark a relation with .output" if rules else "such as read_only")
         raise InputError("query", f"{wanted}; the prompt needs a terminal for its input and output")

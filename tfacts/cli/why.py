@@ -8,8 +8,22 @@ from typing import Annotated
 import typer
 
 from tfacts.api import load
-from tfacts.cli.common import Engine, Feeds, Fetches, Init, Input, Output, PassOptions, Rules, Tags, emit, selection
+from tfacts.cli.common import (
+    Engine,
+    Feeds,
+    Fetches,
+    Init,
+    Input,
+    Output,
+    PassOptions,
+    Rules,
+    Stage,
+    Tags,
+    emit,
+    selection,
+)
 from tfacts.cli.rule_options import rule_options
+from tfacts.cli.stages import before_last_pass
 
 
 class Format(StrEnum):
@@ -25,6 +39,7 @@ def why(
     form: Annotated[Format, typer.Option("--format", help="How to show the explanation.")] = Format.TEXT,
     full: Annotated[bool, typer.Option("--full", help="Show every step, and explain every match.")] = False,
     passes: PassOptions = None,
+    pipeline: Stage = None,
     output: Output = "-",
     tags: Tags = None,
     feeds: Feeds = None,
@@ -38,6 +53,7 @@ def why(
     An op is its number, or a string: "NODE", "NODE@function", "@function" or "LINE[:COL]". _ matches anything.
     """
     model = load(source, **selection(tags, feeds, fetches, init)._asdict(), **rule_options(rules, engine))
-    answer = model.explain(fact, passes=passes or (), full=full)
+    model, passes = before_last_pass(model, pipeline, passes)
+    answer = model.explain(fact, passes=passes, full=full)
     show = {"text": answer.__str__, "json": answer.to_json, "dot": answer.to_dot, "mermaid": answer.to_mermaid}
     emit(show[form](), output)

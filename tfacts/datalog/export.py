@@ -6,7 +6,8 @@ from pathlib import Path
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.engine.fact_files import file_format, format_rows
-from tfacts.datalog.ruleset import HEADER, built_in_program
+from tfacts.datalog.outline import HEADER, inlined
+from tfacts.datalog.ruleset import built_in_program
 from tfacts.facts import FORMAT_VERSION
 from tfacts.files import make_directory, write_text
 
@@ -21,7 +22,10 @@ def write_facts(analysis: Analysis, folder: Path) -> None:
         write_text(folder / f"{directive.relation}.facts", format_rows(rows, (), file_format(directive)))
     rules = "\n".join(source.text for source in ruleset.built_in_sources)
     public = [name for name, each in program.declarations.items() if each.doc and name not in program.inputs]
-    outputs = "".join(f".output {name}\n" for name in public if name not in ruleset.hidden)
+    left_out = {*ruleset.hidden, *ruleset.outline.outputs}
+    outputs = "".join(f".output {name}\n" for name in public if name not in left_out)
     about = f"// The rules of tfacts, for facts of format {FORMAT_VERSION}."
-    write_text(folder / RULES_FILE, f"{about} Run: souffle -F . {RULES_FILE}\n{rules}\n{outputs}")
+    write_text(
+        folder / RULES_FILE, f"{about} Run: souffle -F . {RULES_FILE}\n{rules}\n{inlined(ruleset.sources)}\n{outputs}"
+    )
     write_text(folder / HEADER, f"{about} Include this in rules of your own.\n#pragma once\n{rules}")

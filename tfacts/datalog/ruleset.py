@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -11,18 +10,14 @@ from pathlib import Path
 from tfacts import facts
 from tfacts.datalog.engine import Declaration, Program, load_program
 from tfacts.datalog.engine.lexer import tokenize
-from tfacts.datalog.engine.syntax import Column, Unsupported
+from tfacts.datalog.engine.syntax import Unsupported
+from tfacts.datalog.outline import Outline
 from tfacts.datalog.program_cache import cached_program
-from tfacts.diagnostics import InputError, Place, Source
+from tfacts.diagnostics import InputError, Source
 from tfacts.files import read_source
 
 ENGINES = ("embedded", "souffle")
-HEADER = "tfacts.dl"
 INCLUDE_FOLDER = Path(__file__).with_name("include")
-
-COMMENT_OR_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*"|//[^\n]*|/\*.*?\*/', re.DOTALL)
-_DECLARATION = re.compile(r"\.decl\s+(\w+(?:\s*,\s*\w+)*)\s*\(([^)]*)\)")
-_INCLUDE = re.compile(r'^\s*[#.]\s*include\s*"([^"\n]+)"', re.MULTILINE)
 
 
 def rule_sources() -> list[Source]:
@@ -44,13 +39,13 @@ class Ruleset:
         self.sources = tuple(sources)
         self.engine = engine
 
-    def extended(self, source: Source) -> Ruleset:
-        return Ruleset((*self.sources, source), self.engine)
-
     @cached_property
+    def outline(self) -> Outline:
+        return Outline(self.sources)
+
+    @property
     def user_declarations(self) -> dict[str, Declaration]:
-        """Found without parsing, since the files may use any of Soufflé's language."""
-        return {each.name: each for source in with_includes(self.sources) for each in _declarations(source)}
+        return self.outline.declarations
 
     @cached_property
     def hidden(self) -> Mapping[str, str]:
@@ -82,26 +77,6 @@ class Ruleset:
 def read_ruleset(rules: Sequence[str | Path], engine: str) -> Ruleset:
     paths = [rules] if isinstance(rules, str | Path) else rules
     return Ruleset([read_source(Path(path)) for path in paths], engine)
-
-
-def with_includes(sources: Sequence[Source]) -> list[Source]:
-    found, seen = list(sources), set()
-    for source in found:
-        for name in _INCLUDE.findall(source.text):
-            path = Path(source.name).parent / name
-            if name != HEADER and path.is_file() and path.resolve() not in seen:
-                seen.add(path.resolve())
-                found.append(read_source(path))
-    return found
-
-
-def _declarations(source: Source) -> Iterator[Declaration]:
-    code = COMMENT_OR_STRING.sub(lambda match: " " * len(match[0]), source.text)
-    for match in _DECLARATION.finditer(code):
-        columns = tuple(Column(*pair) for pair in re.findall(r"(\w+)\s*:\s*([\w.]+)", match[2]))
-        yield from (
-            Declaration(name, columns, "", Place(source, match.start())) for name in re.findall(r"\w+", match[1])
-        )
 
 
 def _renamed(source: Source, names: Mapping[str, str]) -> Source:

@@ -74,7 +74,8 @@ class SouffleDatabase:
 def _souffle(folder: Path, include_folders: Sequence[Path]) -> None:
     program = shutil.which(os.environ.get("SOUFFLE") or "souffle")
     if program is None:
-        raise InputError("--engine", f"there is no 'souffle' program on the PATH, or in $SOUFFLE; {_INSTALL}")
+        cause = "a flag or setting asks for this engine, but there is no 'souffle' program on the PATH or in $SOUFFLE"
+        raise InputError("souffle", f"{cause}; {_INSTALL}")
     flags = (
         [f"--include-dir={each}" for each in (INCLUDE_FOLDER, *include_folders)]
         if include_folders

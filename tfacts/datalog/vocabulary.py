@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
-import re
-from functools import cached_property
-
 from tfacts.datalog.engine import Declaration
 from tfacts.datalog.engine.syntax import TypeDeclaration
 from tfacts.datalog.engine.types import Type, Types
-from tfacts.datalog.ruleset import COMMENT_OR_STRING, Ruleset, with_includes
+from tfacts.datalog.ruleset import Ruleset
 from tfacts.diagnostics import InputError, Place, Source, suggestion
 
 # A column's kind says how to read it: it is one of these, or `Op`, `Value` or `Block`.
 PLAIN_KINDS: dict[str, type[int | float | str]] = {"number": int, "Float": float, "symbol": str}
 
 _NOWHERE = Place(Source("<built in>", ""), 0)
-_OUTPUT = re.compile(r"\.output\s+(\w+(?:\s*,\s*\w+)*)")
-_TYPE = re.compile(r"\.type\s+(\w+)\s*(?:<:|=)\s*(\w+)")
 
 
 class Vocabulary:
@@ -39,10 +34,6 @@ class Vocabulary:
         names.sort(key=lambda name: (name not in own, name in ruleset.program.inputs, name))
         return {name: ruleset.declarations[name] for name in names}
 
-    def outputs(self) -> list[str]:
-        """What the user's files mark with `.output`."""
-        return list(dict.fromkeys(re.findall(r"\w+", " ".join(_OUTPUT.findall(self._user_code)))))
-
     def declaration(self, relation: str, at: Place) -> Declaration:
         """Its columns have types of `self.types`."""
         found = self._ruleset.declarations.get(relation)
@@ -57,16 +48,12 @@ class Vocabulary:
 
     def _known_type(self, name: str) -> str:
         """Files for Soufflé are not parsed, so a type of theirs stands for the one that it is made from."""
-        parents = dict(_TYPE.findall(self._user_code)) if self._ruleset.engine == "souffle" else {}
+        parents = dict(self._ruleset.outline.type_parents) if self._ruleset.engine == "souffle" else {}
         while name in parents:
             name = parents.pop(name)
         if name in self.types.declared:
             return name
         return {"number": "number", "unsigned": "number", "float": "Float"}.get(name, "symbol")
-
-    @cached_property
-    def _user_code(self) -> str:
-        return "\n".join(COMMENT_OR_STRING.sub(" ", source.text) for source in with_includes(self._ruleset.sources))
 
 
 def signature(declaration: Declaration) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -38,12 +39,16 @@ class Entity(NamedTuple):
 Cell: TypeAlias = int | float | str | Entity
 
 
-class Table(NamedTuple):
+@dataclass(frozen=True)
+class Table:
     """The rows of a relation or goal. One without columns has the single row `()` if it holds."""
 
     columns: tuple[str, ...]
     rows: list[tuple[Cell, ...]]
     types: tuple[type[Cell], ...]
+
+    def __len__(self) -> int:
+        return len(self.rows)
 
     def to_pandas(self) -> pandas.DataFrame:
         """A column `op` of ops, values or blocks becomes three: `op` with the name, `op.id` and `op.location`."""

@@ -46,8 +46,12 @@ def _cycle_refusal(waits: dict[Operation, tuple[int, Operation]]) -> RewriteRefu
     while node not in steps:
         steps[node] = len(steps)
         node = waits[node][1]
+    cycle = [(each, waits[each][1]) for each in list(steps)[steps[node] :]]
     notes = [
-        (each.location, f"on a cycle without a NextIteration: '{each.name}' waits for '{waits[each][1].name}'")
-        for each in list(steps)[steps[node] :]
+        (
+            each.location,
+            f"on a cycle without a NextIteration: '{each.name}' waits for '{other.name}' at {other.location}",
+        )
+        for each, other in cycle
     ]
     return RewriteRefused(node.location, f"operand #{waits[node][0]} does not dominate this use", notes)

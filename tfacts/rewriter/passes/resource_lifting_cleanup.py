@@ -71,7 +71,9 @@ def _refuse_first_fault(analysis: Analysis, steps: Iterable[Step]) -> None:
         if op in untied and is_leaving:
             _, reason, cause = min(untied[op], key=lambda fault: fault[0])
             note = (
-                "another resource is given back here" if is_terminator(cause) else "no return of this function is known"
+                "what is given back here is not known to be that resource; the results of calls are not followed"
+                if is_terminator(cause)
+                else "no return of this function is known"
             )
             raise RewriteRefused(op.location, reason, [(cause.location, note)])
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from tfacts.datalog.analysis import Analysis
+from tfacts.diagnostics import Diagnostic
 from tfacts.rewriter.base import Pass, option
 from tfacts.rewriter.stack_decomposition import Decomposition
 from tfacts.rewriter.stack_versions import Versions
@@ -17,6 +18,10 @@ class StackOpsDecomposition(Pass):
     name = "tf-stack-ops-decomposition"
 
     start: str = option("main", "Start at @main, or at every function that serves requests.", ("main", "requests"))
+
+    def remarks(self, analysis: Analysis) -> list[Diagnostic]:
+        text = "this stack is not decomposed: it is made in a function or region that the pass does not enter"
+        return [Diagnostic(str(stack.location), "note", text) for stack in analysis.members("stack_left_alone")]
 
     def apply(self, analysis: Analysis) -> None:
         made_copies = Versions(analysis).separate()

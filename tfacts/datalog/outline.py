@@ -1,0 +1,71 @@
+"""What a user's rule files declare, found without parsing them, since they may use any of Soufflé's language."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from tfacts.datalog.engine import Declaration
+from tfacts.datalog.engine.syntax import Column
+from tfacts.diagnostics import Place, Source
+from tfacts.files import read_source
+
+HEADER = "tfacts.dl"
+
+_STRING = r'"(?:[^"\\\n]|\\.)*"'
+_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?\*/", re.DOTALL)
+_INCLUDE = re.compile(r'^[ \t]*[#.][ \t]*include[ \t]*["<]([^">\n]+)[">]', re.MULTILINE)
+_ONCE = re.compile(r"^[ \t]*(?:#[ \t]*pragma[ \t]+|\.)once\b", re.MULTILINE)
+_DECLARATION = re.compile(r"\.decl\s+(\w+(?:\s*,\s*\w+)*)\s*\(([^)]*)\)")
+_OUTPUT = re.compile(r"\.output\s+(\w+(?:\.\w+)*(?:\s*,\s*\w+(?:\.\w+)*)*)")
+_TYPE = re.compile(r"\.type\s+(\w+)\s*(?:<:|=)\s*(\w+)")
+
+
+class Outline:
+    """Only the top level counts: what is inside a component has other names."""
+
+    def __init__(self, sources: Sequence[Source]) -> None:
+        code = [(source, _top_level(source.text)) for source in _with_includes(sources)]
+        self.declarations = {each.name: each for source, text in code for each in _declarations(source, text)}
+        everything = "\n".join(text for _, text in code)
+        outputs = re.findall(r"[\w.]+", " ".join(_OUTPUT.findall(everything)))
+        self.outputs = [name for name in dict.fromkeys(outputs) if "." not in name]
+        self.type_parents: dict[str, str] = dict(_TYPE.findall(everything))  # of a union, its first member
+
+
+def inlined(sources: Sequence[Source]) -> str:
+    """The files and those that they include, as one text that includes nothing."""
+    texts = (_without_comments(source.text) for source in _with_includes(sources))
+    return "\n".join(_ONCE.sub("", _INCLUDE.sub("", text)) for text in texts)
+
+
+def _without_comments(text: str) -> str:
+    """Offsets and lines stay as they were."""
+    return _COMMENT.sub(lambda match: match[1] or re.sub(r"[^\n]", " ", match[0]), text)
+
+
+def _top_level(text: str) -> str:
+    code = re.sub(_STRING, lambda match: " " * len(match[0]), _without_comments(text))
+    while (inner := re.sub(r"\{[^{}]*\}", lambda match: " " * len(match[0]), code)) != code:
+        code = inner
+    return code
+
+
+def _with_includes(sources: Sequence[Source]) -> list[Source]:
+    found, seen = list(sources), {Path(source.name).resolve() for source in sources}
+    for source in found:
+        for name in _INCLUDE.findall(_without_comments(source.text)):
+            path = Path(source.name).parent / name
+            if name != HEADER and path.is_file() and path.resolve() not in seen:
+                seen.add(path.resolve())
+                found.append(read_source(path))
+    return found
+
+
+def _declarations(source: Source, code: str) -> Iterator[Declaration]:
+    for match in _DECLARATION.finditer(code):
+        columns = tuple(Column(*pair) for pair in re.findall(r"(\w+)\s*:\s*([\w.]+)", match[2]))
+        yield from (
+            Declaration(name, columns, "", Place(source, match.start())) for name in re.findall(r"\w+", match[1])
+        )
