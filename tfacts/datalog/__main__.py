@@ -5,9 +5,10 @@ from __future__ import annotations
 import argparse
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
-from tfacts.datalog.engine import Database, Program, Row, load_program
+from tfacts.datalog.engine import Database, Program, Row, load_program, profiled
 from tfacts.datalog.engine.fact_files import file_format, format_rows, read_rows
 from tfacts.diagnostics import TfactsError
 from tfacts.files import make_directory, read_source, write_standard_output, write_text
@@ -48,15 +49,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("-D", "--output-dir", default=".", help="where the .csv files go; - for standard output")
     parser.add_argument("-I", "--include-dir", type=Path, action="append", default=[], help="where to find includes")
     parser.add_argument("-w", "--no-warn", action="store_true", help="print no warnings")
+    parser.add_argument("--profile", action="store_true", help="show the time and rows of each rule")
     options = parser.parse_args(arguments)
     try:
         program = load_program(read_source(options.program), include_folders=options.include_dir)
         if not options.no_warn:
             sys.stderr.writelines(f"{warning}\n" for warning in program.warnings)
-        run(program, options.fact_dir, options.output_dir)
+        with profiled() if options.profile else nullcontext() as profile:
+            run(program, options.fact_dir, options.output_dir)
+        if profile:
+            sys.stderr.write(profile.table())
     except TfactsError as error:
         print(error, file=sys.stderr)
         return error.exit_code
+    except KeyboardInterrupt:
+        return 130
     return 0
 
 

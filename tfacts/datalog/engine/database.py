@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 from tfacts.datalog.engine.compiler import CompiledRule, compile_rule
+from tfacts.datalog.engine.costs import measured
 from tfacts.datalog.engine.program import Program
 from tfacts.datalog.engine.relation import Relation
 from tfacts.datalog.engine.syntax import Atom, Constant, Row, Rule
@@ -54,19 +55,25 @@ class Database:
         for name in stratum:
             self._relations[name] = Relation()
             if name in self.program.inputs:
-                self._relations[name].rows.update(dict.fromkeys(self._load(name)))
+                step = self.program.declarations[name].at, f"input {name}"
+                measured(step, self._relations[name].rows, self._read)(name)
         variants: dict[str, list[tuple[CompiledRule, str]]] = {name: [] for name in stratum}
         for name in stratum:
             for rule in filter(self._can_fire, self.program.rules[name]):
                 drivers = [atom for atom in _positive_atoms(rule) if atom.relation in variants]
+                step, rows = (rule.head.at, name), self._relations[name].rows
                 for driver in drivers:
-                    variants[driver.relation].append((compile_rule(rule, driver, self._relations, self._proofs), name))
+                    variant = measured(step, rows, compile_rule)(rule, driver, self._relations, self._proofs)
+                    variants[driver.relation].append((measured(step, rows, variant), name))
                 if not drivers:
-                    self._fire_once(rule)
+                    measured(step, rows, self._fire_once)(rule)
         if any(variants.values()):
             self._iterate(variants)
         for name in stratum:
             self._relations[name].is_complete = True
+
+    def _read(self, name: str) -> None:
+        self._relations[name].rows.update(dict.fromkeys(self._load(name)))
 
     def _can_fire(self, rule: Rule) -> bool:
         relations = (self._relations[atom.relation] for atom in _positive_atoms(rule))
