@@ -267,7 +267,7 @@ def test_a_close_in_one_branch_leaves_the_other_alone():
 
 
 def test_a_shared_tree_of_branches_gets_one_copy_for_each_level():
-    branch_tree = runpy.run_path(Path(__file__).parents[2] / "benchmarks/stack_inputs.py")["branch_tree"]
+    branch_tree = runpy.run_path(Path(__file__).parents[2] / "benchmarks/inputs/stacks.py")["branch_tree"]
     assert len(functions(tfacts.parse(branch_tree(60)).rewrite(PASS))) == 1 + 2 * 60
 
 

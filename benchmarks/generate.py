@@ -1,0 +1,54 @@
+"""Writes an input for the benchmarks.
+
+uv run benchmarks/generate.py variables 100000 deep.mlir --shape deep
+"""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from inputs import cleanup, coarsening, layers, modules, protobufs, stacks
+from inputs.shapes import SHAPES, Size
+
+# The size is a number of ops, in any shape.
+_LAYERED = {
+    "variables": (modules.plain, layers.variables),
+    "references": (modules.plain, layers.references),
+    "nodes": (modules.tfg, layers.nodes),
+    "branches": (modules.plain, layers.branches),
+    "islands": (modules.executor, layers.islands),
+    "stacks": (modules.plain, layers.stacks),
+}
+# The size is a count or a depth, and there is one shape.
+_SPECIAL = {
+    "clusters": coarsening.many_clusters,
+    "ifs": cleanup.many_ifs,
+    "call-tree": cleanup.call_tree,
+    "branch-tree": stacks.branch_tree,
+}
+FORMS = (*_LAYERED, "saved-model", *_SPECIAL, "frozen")
+
+
+def generate(form: str, size: int, path: Path, shape: str = "wide") -> None:
+    if form == "frozen":
+        protobufs.write_frozen_graph(size, path)
+    elif form == "saved-model":
+        protobufs.write_saved_model(SHAPES[shape](Size(size)), path)
+    elif form in _SPECIAL:
+        path.write_text(_SPECIAL[form](size))
+    else:
+        write, layer = _LAYERED[form]
+        # In executor form a function also has a graph and a fetch, and its call an island and a yield.
+        functions = SHAPES[shape](Size(size, overhead=7) if write is modules.executor else Size(size))
+        with path.open("w") as file:
+            file.writelines(write(functions, layer))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("form", choices=FORMS)
+    parser.add_argument("size", type=int, help=f"ops; for {', '.join(_SPECIAL)} a count or a depth; for frozen, bytes")
+    parser.add_argument("path", type=Path)
+    parser.add_argument("--shape", choices=SHAPES, default="wide")
+    generate(**vars(parser.parse_args()))

@@ -1,0 +1,38 @@
+"""What is measured at growing sizes: a command, and the form of input that gives it work."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import NamedTuple
+
+HOIST = "tfrt-lower-tf-savedmodel{hoist-invariant-ops=true}"
+COARSEN = "tf-executor-tpu-v1-island-coarsening"
+CLEANUP = "tf-resource-op-lifting-cleanup{scope=functions}"
+STACKS = "tf-stack-ops-decomposition{start=requests}"
+
+
+class Workload(NamedTuple):
+    form: str  # of generate.py
+    command: str
+    flags: tuple[str, ...]
+
+    def arguments(self, path: Path) -> list[str]:
+        return [self.command, str(path), *self.flags]
+
+
+WORKLOADS = {
+    "hoist": Workload("variables", "rewrite", ("--pass", HOIST)),
+    "references": Workload("references", "rewrite", ("--pass", "tfrt-convert-ref-variables")),
+    "legalize": Workload("nodes", "rewrite", ("--pass", "tfe-legalize-tfg")),
+    "cleanup": Workload("branches", "rewrite", ("--pass", CLEANUP)),
+    "coarsen": Workload("islands", "rewrite", ("--pass", COARSEN)),
+    "stacks": Workload("stacks", "rewrite", ("--pass", STACKS)),
+    "check-mlir": Workload("variables", "check", ("--target", "serving")),
+    "check-model": Workload("saved-model", "check", ()),
+}
+# These run many passes each, so no goal is set for them.
+COMPOUND_WORKLOADS = {
+    "pipeline-serving": Workload("saved-model", "rewrite", ("--pipeline", "serving")),
+    "pipeline-tpu": Workload("islands", "rewrite", ("--pipeline", "tpu")),
+    "check-targets": Workload("saved-model", "check", ("--target", "tfrt", "--target", "xla", "--target", "tpu")),
+}
