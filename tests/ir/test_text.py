@@ -166,7 +166,7 @@ def test_the_data_of_resource_constants_is_kept():
         ('"a.b"() {a = dense<[1, 2]> : tensor<3xi32>} : () -> ()', "1:19", "do not make a tensor<3xi32>"),
         ('"a.b"() : () -> !nothing', "1:17", "undefined type alias"),
         ("func.func @f() {\n  cf.br ^gone\n}", "2:9", "undefined block"),
-        ('"a.b"() {a = ' + "[" * 5000, "1:", "nested too deeply"),
+        ('"a.b"() {a = ' + "[" * 5000, "1:", "nested more than 100 levels"),
     ],
 )
 def test_malformed_text_is_refused_with_place_and_cause(text, place, cause):

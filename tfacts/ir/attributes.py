@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from itertools import starmap
 
 UNIT = "unit"
 STRING = r'"(?:[^"\\\n]++|\\.)*+"'
@@ -20,10 +21,13 @@ _STRUCTURE = re.compile(rf"{STRING}|->|>=|[\[\](){{}}<>,]")
 _ENTRY = re.compile(rf"({BARE_NAME}|{STRING})(?: = (.*))?", re.DOTALL)
 _NEEDS_ESCAPE = re.compile(rb"[^ !#-\[\]-~]")
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)")
+_INTEGER = re.compile(r"(-?[0-9]{1,40})(?: : (?:[su]?i[0-9]+|index))?")
 _NAMED_ESCAPES = {b"n": b"\n", b"t": b"\t"}
 
 
 def quote(text: str) -> str:
+    if text.isascii() and text.isprintable() and '"' not in text and "\\" not in text:
+        return f'"{text}"'
     return quote_bytes(text.encode("utf-8", "surrogateescape"))
 
 
@@ -43,7 +47,7 @@ def unquote(literal: str) -> str:
 
 
 def as_string(attribute: str | None) -> str | None:
-    match = _STRING.match(attribute) if attribute else None
+    match = _STRING.match(attribute) if attribute and attribute[0] == '"' else None
     return unquote(match[0]) if match else None
 
 
@@ -53,13 +57,13 @@ def deferred_constant(number: int) -> str:
 
 
 def as_integer(attribute: str | None) -> int | None:
-    match = re.fullmatch(r"(-?[0-9]{1,40})(?: : (?:[su]?i[0-9]+|index))?", attribute or "")
+    match = _INTEGER.fullmatch(attribute or "")
     return int(match[1]) if match else None
 
 
 def as_sizes(attribute: str | None) -> list[int] | None:
     """The numbers of an `array<i32: ...>`."""
-    match = re.fullmatch(r"array<i32(?:: ([-0-9, ]+))?>", attribute or "")
+    match = re.fullmatch(r"array<i32(?:: ([-0-9, ]+))?>", attribute) if attribute else None
     return [int(number) for number in re.findall("-?[0-9]+", match[1] or "")] if match else None
 
 
@@ -69,6 +73,8 @@ def format_sizes(sizes: Iterable[int]) -> str:
 
 def split_list(text: str) -> list[str]:
     """Split at the commas that are outside every bracket and string."""
+    if "," not in text:
+        return [text.strip()] if text else []
     parts, depth, start = [], 0, 0
     for match in _STRUCTURE.finditer(text):
         token = match[0]
@@ -77,7 +83,7 @@ def split_list(text: str) -> list[str]:
             start = match.end()
         elif len(token) == 1 and token != ",":
             depth += 1 if token in "[({<" else -1
-    return [*parts, text[start:].strip()] if text else []
+    return [*parts, text[start:].strip()]
 
 
 def as_array(attribute: str | None) -> list[str]:
@@ -96,8 +102,11 @@ def as_dictionary(attribute: str | None) -> dict[str, str]:
 
 
 def format_dictionary(entries: Mapping[str, str]) -> str:
-    parts = (format_name(name) + ("" if text == UNIT else f" = {text}") for name, text in sorted(entries.items()))
-    return f"{{{', '.join(parts)}}}"
+    return f"{{{', '.join(starmap(format_entry, sorted(entries.items())))}}}"
+
+
+def format_entry(name: str, text: str) -> str:
+    return format_name(name) if text == UNIT else f"{format_name(name)} = {text}"
 
 
 def parse_name(text: str) -> str:
@@ -117,6 +126,8 @@ def symbol_paths(attribute: str) -> list[tuple[str, ...]]:
     """Every symbol reference in an attribute, at any depth. `@a::@b` gives the path ("a", "b")."""
     if "@" not in attribute:
         return []
+    if attribute[0] == "@" and _IS_BARE(attribute, 1):
+        return [(attribute[1:],)]
     paths = (match[1] for match in _SYMBOL_PATH.finditer(attribute) if match[1])
     return [tuple(parse_name(part[1:]) for part in re.findall(_SYMBOL, path)) for path in paths]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from tfacts.ir.attributes import symbol_paths
@@ -48,27 +49,29 @@ class Call(NamedTuple):
     is_verified: bool
 
 
+@cache
 def may_call(name: str) -> bool:
     """A quick test by an op's name alone. Any node of `tfg` may be named after a function of the library."""
     return name.startswith("tfg.") or kind_of(name) in _FORMS
 
 
 def calls(op: Operation, symbols: Symbols) -> Iterator[Call]:
-    def function(path: tuple[str, ...]) -> Operation | None:
-        found = symbols.resolve(op, path)
-        return found if found and found.name in FUNCTIONS else None
-
-    count = len(data_operands(op))
     if op.name.startswith("tfg.") and op.name not in ("tfg.func", "tfg.graph", "tfg.return"):
         path = (op.name.removeprefix("tfg."),)
-        if callee := function(path):
-            yield Call("", path, callee, "call", range(count), 0, is_verified=False)
+        if callee := _function(op, path, symbols):
+            yield Call("", path, callee, "call", range(len(data_operands(op))), 0, is_verified=False)
             return
     for form in _FORMS.get(kind_of(op.name), ()):
         attribute = op.attributes.get(form.attribute, "")
         paths = symbol_paths(attribute)
         for named in (paths if attribute.startswith("[") else paths[:1]) or [()]:
-            operands = range(form.leading, count - form.trailing)
-            yield Call(
-                form.attribute, named, function(named), form.role, operands, form.first_argument, form.is_verified
+            callee, operands = (
+                _function(op, named, symbols),
+                range(form.leading, len(data_operands(op)) - form.trailing),
             )
+            yield Call(form.attribute, named, callee, form.role, operands, form.first_argument, form.is_verified)
+
+
+def _function(user: Operation, path: tuple[str, ...], symbols: Symbols) -> Operation | None:
+    found = symbols.resolve(user, path)
+    return found if found and found.name in FUNCTIONS else None

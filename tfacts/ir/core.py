@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from tfacts.diagnostics import Place, Source
 from tfacts.ir.attributes import DEFERRED_CONSTANT
@@ -13,6 +13,9 @@ from tfacts.ops import lookup
 Attributes: TypeAlias = Mapping[str, str]
 Use: TypeAlias = tuple["Operation", int]
 Region: TypeAlias = list["Block"]
+
+NO_ATTRIBUTES: Attributes = {}
+NO_PROPERTIES: frozenset[str] = frozenset()
 
 
 class Location(NamedTuple):
@@ -29,18 +32,24 @@ class Location(NamedTuple):
 class Value:
     """A result of an op, or an argument of a block."""
 
-    __slots__ = ("_uses", "index", "owner", "type")
+    __slots__ = ("_use_log", "index", "owner", "type")
 
     def __init__(self, type: str, owner: Operation | Block, index: int) -> None:
         self.type = type
         self.owner = owner
         self.index = index
-        self._uses: dict[Use, None] = {}
+        # User, index, user, index, ... Most values are never asked for their uses, so edits only add to this.
+        self._use_log: list[Any] = []
 
     @property
     def uses(self) -> list[Use]:
         """Each user with its operand's index, newest first as in MLIR."""
-        return list(reversed(self._uses))
+        log = self._use_log
+        logged = dict.fromkeys(zip(log[-2::-2], log[::-2], strict=True))
+        uses = [(user, index) for user, index in logged if index < len(user.operands) and user.operands[index] is self]
+        if 2 * len(uses) < len(log):
+            self._use_log = [part for use in reversed(uses) for part in use]
+        return uses
 
     def forward_to(self, other: Value) -> None:
         for user, index in self.uses:
@@ -65,8 +74,8 @@ class Operation:
     def __init__(self, name: str, location: Location, attributes: Attributes | None = None) -> None:
         self.name = name
         self.location = location
-        self.attributes: Attributes = attributes or {}  # properties too
-        self.written_properties: frozenset[str] = frozenset()  # those in `<{...}>`, for an op that is not known
+        self.attributes: Attributes = attributes or NO_ATTRIBUTES  # properties too
+        self.written_properties = NO_PROPERTIES  # those in `<{...}>`, for an op that is not known
         self.operands: Sequence[Value] = ()
         self.results: Sequence[Value] = ()
         self.regions: Sequence[Region] = ()
@@ -88,23 +97,26 @@ class Operation:
         return self.regions[0][0]
 
     def set_operands(self, operands: Iterable[Value]) -> None:
+        self.operands = [*operands]
         for index, value in enumerate(self.operands):
-            del value._uses[self, index]
-        self.operands = list(operands)
-        for index, value in enumerate(self.operands):
-            value._uses[self, index] = None
+            value._use_log += self, index
 
     def set_operand(self, index: int, value: Value) -> None:
         assert isinstance(self.operands, list)
-        del self.operands[index]._uses[self, index]
         self.operands[index] = value
-        value._uses[self, index] = None
+        value._use_log += self, index
 
     def create_results(self, types: Iterable[str]) -> None:
-        self.results = [Value(type, self, index) for index, type in enumerate(types)]
+        results: list[Value] = []
+        for type in types:
+            results.append(Value(type, self, len(results)))
+        self.results = results
 
     def add_region(self, region: Region) -> None:
-        self.regions = [*self.regions, region]
+        if isinstance(self.regions, list):
+            self.regions.append(region)
+        else:
+            self.regions = [*self.regions, region]
         for block in region:
             block.owner = self
 
@@ -114,15 +126,19 @@ class Operation:
 
     def walk(self) -> Iterator[Operation]:
         """This op and all inside it, in the order of the text."""
-        stack: list[Iterator[Operation]] = [iter((self,))]
-        while stack:
-            for op in stack[-1]:
+        pending: list[Operation | None] = [self]  # where to go on in each open block
+        while pending:
+            op = pending.pop()
+            while op is not None:
+                following = None if op is self else op.next
                 yield op
                 if op.regions:
-                    stack.append(inner for region in op.regions for block in region for inner in block)
+                    pending.append(following)
+                    for region in op.regions[::-1]:
+                        for block in region[::-1]:
+                            pending.append(block.first)
                     break
-            else:
-                stack.pop()
+                op = following
 
     def detach(self) -> None:
         if block := self.block:
@@ -131,36 +147,44 @@ class Operation:
 
     def erase(self) -> None:
         for op in self.walk() if self.regions else (self,):
-            op.set_operands(())
+            op.operands = []
         self.detach()
 
     def clone(self, values: dict[Value, Value]) -> Operation:
         """A deep copy. Its operands are looked up in `values`, to which the values that it defines are added."""
-        pairs: list[tuple[Operation, Operation]] = []
         blocks: dict[Block, Block] = {}
-        copy = self._copy_definitions(values, blocks, pairs)
+        pairs: list[tuple[Operation, Operation]] = []  # an op follows those inside it, which is how a parser sees uses
+        parents: list[tuple[Operation, Operation]] = []
+        for old in self.walk():
+            new = old._copy_definitions(values, blocks)
+            if parents and old.block:
+                while parents[-1][0] is not old.block.owner:
+                    pairs.append(parents.pop())
+                blocks[old.block].append(new)
+            (parents if old.regions else pairs).append((old, new))
+        pairs += reversed(parents)
         for old, new in pairs:
             if old.operands:
-                new.set_operands([values.get(value, value) for value in old.operands])
+                new.set_operands(map(values.get, old.operands, old.operands))
             if old.successors:
                 new.successors = [blocks.get(block, block) for block in old.successors]
-        return copy
+        return pairs[-1][1]
 
-    def _copy_definitions(
-        self, values: dict[Value, Value], blocks: dict[Block, Block], pairs: list[tuple[Operation, Operation]]
-    ) -> Operation:
+    def _copy_definitions(self, values: dict[Value, Value], blocks: dict[Block, Block]) -> Operation:
+        """A copy without operands, whose blocks are empty."""
         copy = Operation(self.name, self.location, self.attributes)
         copy.written_properties = self.written_properties
-        copy.create_results([result.type for result in self.results])
-        values.update(zip(self.results, copy.results, strict=True))
+        results: list[Value] = []
+        copy.results = results
+        for result in self.results:
+            values[result] = value = Value(result.type, copy, len(results))
+            results.append(value)
         for region in self.regions:
             for block in region:
-                blocks[block] = Block(argument.type for argument in block.arguments)
-                values.update(zip(block.arguments, blocks[block].arguments, strict=True))
-                for op in block:
-                    blocks[block].append(op._copy_definitions(values, blocks, pairs))
+                blocks[block] = twin = Block()
+                for argument in block.arguments:
+                    values[argument] = twin.add_argument(argument.type)
             copy.add_region([blocks[block] for block in region])
-        pairs.append((self, copy))
         return copy
 
 
@@ -170,7 +194,9 @@ class Block:
     __slots__ = ("arguments", "first", "last", "owner")
 
     def __init__(self, argument_types: Iterable[str] = ()) -> None:
-        self.arguments = [Value(type, self, index) for index, type in enumerate(argument_types)]
+        self.arguments: list[Value] = []
+        for type in argument_types:
+            self.add_argument(type)
         self.owner: Operation | None = None
         self.first: Operation | None = None
         self.last: Operation | None = None
@@ -188,7 +214,13 @@ class Block:
         return self.arguments[-1]
 
     def append(self, op: Operation) -> None:
-        self.insert(op, before=None)
+        last = self.last
+        op.block, op.previous, op.next = self, last, None
+        if last is None:
+            self.first = op
+        else:
+            last.next = op
+        self.last = op
 
     def insert(self, op: Operation, before: Operation | None) -> None:
         """Put a detached op in front of `before`, or at the end."""
@@ -245,7 +277,7 @@ def build(
     result_types: Iterable[str] = (),
     attributes: Attributes | None = None,
 ) -> Operation:
-    op = Operation(name, location, with_defaults(name, attributes or {}))
+    op = Operation(name, location, with_defaults(name, attributes or NO_ATTRIBUTES))
     op.set_operands(operands)
     op.create_results(result_types)
     return op

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from tfacts.ir.attributes import as_array, as_dictionary, as_string, format_array, format_dictionary
 from tfacts.ir.core import Operation
@@ -51,5 +52,10 @@ def format_attribute_list(dictionaries: Sequence[Mapping[str, str]]) -> str | No
 
 
 def _attribute_list(attribute: str | None, length: int) -> list[dict[str, str]]:
-    written = as_array(attribute)
-    return [as_dictionary(written[index]) if index < len(written) else {} for index in range(length)]
+    written = _decode_list(attribute) if attribute else ()
+    return [dict(written[index]) if index < len(written) else {} for index in range(length)]
+
+
+@lru_cache(maxsize=256)
+def _decode_list(attribute: str) -> Sequence[Mapping[str, str]]:
+    return [as_dictionary(each) for each in as_array(attribute)]

@@ -59,15 +59,24 @@ def without_controls(values: Sequence[Value]) -> list[Value]:
 
 
 def data_operands(op: Operation) -> list[Value]:
-    return without_controls(op.operands)
+    return [value for value in op.operands if value.type not in CONTROLS]
 
 
 def data_results(op: Operation) -> list[Value]:
-    return without_controls(op.results)
+    return [value for value in op.results if value.type not in CONTROLS]
 
 
 def control_operands(op: Operation) -> list[Value]:
     return [value for value in op.operands if value.type in CONTROLS]
+
+
+def fill_island(island: Operation, inner: Operation) -> None:
+    """Give an island a body that holds one op and yields its results."""
+    body, ending = Block(), Operation("tf_executor.yield", inner.location)
+    ending.set_operands(inner.results)
+    body.append(inner)
+    body.append(ending)
+    island.add_region([body])
 
 
 def wrapped_op(island: Operation) -> Operation | None:

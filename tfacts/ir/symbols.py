@@ -32,12 +32,12 @@ class Symbols:
     def resolve(self, user: Operation, path: Sequence[str]) -> Operation | None:
         """A path starts at the nearest module around its user."""
         found = user.parent or user
-        while found.name != "builtin.module" and found.parent is not None:
-            found = found.parent
+        while found.name != "builtin.module" and (parent := found.parent):
+            found = parent
         for name in path:
-            if found.name != "builtin.module" or name not in self.table(found):
+            if found.name != "builtin.module" or name not in (table := self.table(found)):
                 return None
-            found = self.table(found)[name]
+            found = table[name]
         return found
 
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from tfacts.ir.attributes import as_integer, as_sizes
 from tfacts.ir.core import Block, Operation, Value
-from tfacts.ir.structure import TERMINATORS, data_operands, data_results, kind_of, without_controls
+from tfacts.ir.structure import FUNCTIONS, TERMINATORS, data_operands, data_results, kind_of, without_controls
 
 _YIELDS_RESULTS = (
     "tf.CaseRegion",
@@ -28,6 +29,7 @@ class Transfer(NamedTuple):
     description: str  # of the targets, for messages
 
 
+@cache
 def may_transfer(name: str) -> bool:
     return name in TERMINATORS or kind_of(name) in _SOURCES
 
@@ -37,8 +39,9 @@ def transfers(op: Operation) -> Iterator[Transfer]:
     if op.successors:
         for block, passed in successor_operands(op):
             yield Transfer(passed, block.arguments, "argument(s) of the block that it branches to")
-    elif op.name in TERMINATORS and op.parent:
-        yield from _from_terminator(op, op.parent, indices)
+    elif op.name in TERMINATORS and (parent := op.parent):
+        if parent.name not in FUNCTIONS:
+            yield from _from_terminator(op, parent, indices)
     elif kind in ("tf.WhileRegion", "tf.ForRegion"):
         yield from _to_loop_state(op, indices[3:] if kind == "tf.ForRegion" else indices)
     elif kind == "tf_device.replicate":

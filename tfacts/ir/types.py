@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -15,7 +15,8 @@ TFG_CONTROL = "!tf_type.control"
 CONTROLS = (EXECUTOR_CONTROL, TFG_CONTROL)
 UNTYPED = "!tf_type.tensor"  # a value of a graph whose types were never inferred
 
-_TENSOR = re.compile(r"tensor<(\*x|(?:[0-9?]+x)*)(.*)>", re.DOTALL)
+_MOST_ELEMENTS = 10**100
+_TENSOR = re.compile(r"tensor<(\*x|(?:[0-9?]++x)*+)(.*)>", re.DOTALL)
 _REFERENCE = re.compile(r"!tf_type\.(\w+)ref")
 _DEREFERENCED = {
     "bfloat16": "bf16",
@@ -73,6 +74,14 @@ def as_function(type: str) -> FunctionType | None:
     return FunctionType(split_list(inputs[1:-1]), split_list(results[1:-1]) if results[0] == "(" else [results])
 
 
+def element_count(sizes: Iterable[int]) -> int:
+    """It stops far above the size of any tensor, so that a long shape is cheap."""
+    count = 1
+    for size in sizes:
+        count = min(count * size, _MOST_ELEMENTS)
+    return count
+
+
 def element_type(type: str) -> str:
     tensor = as_tensor(type)
     return tensor.element if tensor else type
@@ -115,18 +124,25 @@ def reference_to(element: str) -> str:
 
 def are_compatible(left: str, right: str) -> bool:
     """Whether one value could have both types at run time."""
-    if left == right or UNTYPED in (left, right):
-        return True
-    first, second = as_tensor(left), as_tensor(right)
-    if first is None or second is None:
-        return False
-    (kind, _, held), (other_kind, _, other_held) = (dereference(t.element).partition("<") for t in (first, second))
-    if kind != other_kind:
-        return False
-    if held and other_held and kind != "!tf_type.variant":
-        parts, other_parts = split_list(held[:-1]), split_list(other_held[:-1])
-        if len(parts) != len(other_parts) or not all(map(are_compatible, parts, other_parts)):
+    pairs = [(left, right)]
+    for one, other in pairs:
+        if one == other or UNTYPED in (one, other):
+            continue
+        first, second = as_tensor(one), as_tensor(other)
+        if first is None or second is None or not _shapes_agree(first, second):
             return False
+        (kind, _, held), (other_kind, _, other_held) = (dereference(t.element).partition("<") for t in (first, second))
+        if kind != other_kind:
+            return False
+        if held and other_held and kind != "!tf_type.variant":
+            parts, other_parts = split_list(held[:-1]), split_list(other_held[:-1])
+            if len(parts) != len(other_parts):
+                return False
+            pairs += zip(parts, other_parts, strict=True)
+    return True
+
+
+def _shapes_agree(first: TensorType, second: TensorType) -> bool:
     if first.shape is None or second.shape is None:
         return True
     sizes = zip(first.shape, second.shape, strict=False)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
+import sys
 
-from tfacts.diagnostics import Source
 from tfacts.ir.attributes import (
     BARE_NAME,
     STRING,
@@ -19,6 +19,7 @@ from tfacts.ir.text.dense import NUMBER, format_dense
 from tfacts.ir.text.numbers import format_number
 from tfacts.ir.text.scanner import SPACE, on_one_line
 from tfacts.ir.text.type_parser import TypeParser, modern_dialect
+from tfacts.ir.types import as_tensor
 
 _PLAIN_STRING_TEXT = r'"[ !#-\[\]-~]*+"'
 _PLAIN_STRING = re.compile(_PLAIN_STRING_TEXT)
@@ -29,27 +30,23 @@ _NUMBER = re.compile(NUMBER)
 _ELEMENT = re.compile(rf"{NUMBER}|true|false")
 _DIALECT_NAME = re.compile(r"#([A-Za-z_][\w$.-]*)")
 _DENSE_BODY = re.compile(rf'<((?:[^>"/]++|{STRING}|//[^\n]*+)*+)>')
-# Most entries are canonical as they stand, and are taken in one step.
-_SMALL = "(?:0|-?[1-9][0-9]{0,8})"
-_PLAIN_ENTRY = re.compile(
-    rf"({BARE_NAME}) = ({_PLAIN_STRING_TEXT}|true|false|{_SMALL} : i64|\[(?:{_SMALL}(?:, {_SMALL})*)?\])(?=[,}}])"
+# An entry whose value is a string that is canonical as it stands, or else a guess at where the entry ends.
+_ENTRY = re.compile(
+    rf"(?:({BARE_NAME}) = ({_PLAIN_STRING_TEXT})|([^,}}\[\n]{{1,200}}+(?:\[[^]\n]{{0,200}}+][^,}}\n]{{0,200}}+)?))"
+    r"(?:, (?=\w)|(?=([,}])))"
 )
 _OPAQUE = ("affine_map", "affine_set", "dense_resource", "distinct", "opaque", "sparse", "strided")
 _ELIDED_IN_ARRAYS = re.compile(r"(-?[0-9]+) : i64|(-?[0-9]+\.[0-9eE+-]*) : f64")
 
 
 class AttributeParser(TypeParser):
-    def __init__(self, source: Source, stretch: range) -> None:
-        super().__init__(source, stretch)
-        self.attribute_aliases: dict[str, str] = {}
-
     def attribute(self) -> str:
         if self.at('"'):
             return self.string() + self._type_suffix()
         if self.at("["):
-            return format_array(self.enclosed("[]", self._array_element))
+            return format_array(self.nested(lambda: self.enclosed("[]", self._array_element)))
         if self.at("{"):
-            return format_dictionary(self.dictionary())
+            return format_dictionary(self.nested(self.dictionary))
         if self.at("@"):
             path = [self.symbol()]
             while self.accept("::"):
@@ -91,22 +88,38 @@ class AttributeParser(TypeParser):
 
     def dictionary(self) -> dict[str, str]:
         entries: dict[str, str] = {}
-
-        def entry() -> None:
+        self.expect("{")
+        is_open = not self.accept("}")
+        while is_open:
             start = self.position
-            if plain := self.match(_PLAIN_ENTRY):
-                name, value = plain.groups()
+            found = _ENTRY.match(self.text, start, self.end)
+            if found and found[1]:
+                name, value = sys.intern(found[1]), found[2]
+            elif found and not self.depth and found[3] in self.memory:
+                name, value = self.memory[found[3]]
             else:
-                name = self.name("an attribute's name")
-                value = self.attribute() if self.accept("=") else UNIT
+                name, value = self._entry(found[3] if found else "")
+                found = None
             if not name or name in entries:
                 raise self.error(
                     f"the attribute '{name}' is given twice" if name else "an attribute needs a name", start
                 )
             entries[name] = value
-
-        self.enclosed("{}", entry)
+            if found:
+                self.position = found.end()
+                if not found[4]:  # the comma has been passed
+                    continue
+            is_open = not self.accept("}")
+            if is_open and not self.accept(","):
+                raise self.expected("',' or '}'")
         return entries
+
+    def _entry(self, guess: str) -> tuple[str, str]:
+        start = self.position
+        entry = sys.intern(self.name("an attribute's name")), self.attribute() if self.accept("=") else UNIT
+        if self.token_end == start + len(guess):
+            self.memory[guess] = entry
+        return entry
 
     def optional_dictionary(self) -> dict[str, str]:
         return self.dictionary() if self.at("{") and not self.at("{-#") else {}
@@ -134,6 +147,8 @@ class AttributeParser(TypeParser):
         body = self.require(_DENSE_BODY, "the elements of a constant, between '<' and '>'")
         self.expect(":")
         type = self.type()
+        if body[1].count("[") > self.most_levels and (tensor := as_tensor(type)) and tensor.shape:
+            self.reach(len(tensor.shape), body.start())
         try:
             return f"dense<{format_dense(on_one_line(body[1]).strip(), type)}> : {type}"
         except ValueError as error:
@@ -158,13 +173,9 @@ class AttributeParser(TypeParser):
         match = self.require(_DIALECT_NAME, "an attribute")
         name = modern_dialect(match[1])
         if not self.at("<") or self.position != match.end():
-            if "." in name:
-                return f"#{name}{self._type_suffix()}"
-            if name not in self.attribute_aliases:
-                raise self.error(f"undefined attribute alias '#{name}'", start)
-            return self.attribute_aliases[name]
+            return f"#{name}{self._type_suffix()}" if "." in name else self.expand_alias(f"#{name}", start)
         if name == "tf_type.func":
-            return f"#{name}<{', '.join(self.enclosed('<>', self._function_part))}>"
+            return f"#{name}<{', '.join(self.nested(lambda: self.enclosed('<>', self._function_part)))}>"
         body = self.balanced()
         if name in ("tf_type.shape", "tf_type.version"):
             body = re.sub(SPACE, "", body).replace("=", " = ").replace(",", ", ")

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from math import prod
 
 from tfacts.ir.attributes import STRING, quote, unquote
 from tfacts.ir.text.numbers import format_number
-from tfacts.ir.types import as_tensor
+from tfacts.ir.types import as_tensor, element_count
 
 NUMBER = r"-?(?:0x[0-9A-Fa-f]+|[0-9]+(?:\.[0-9]*(?:[eE][-+]?[0-9]+)?)?)"
 MOST_ELEMENTS = 100  # above this, MLIR prints hexadecimal
@@ -23,14 +22,17 @@ def format_dense(body: str, type: str) -> str:
     sizes = [size for size in tensor.shape or () if size is not None]
     if tensor.shape is None or len(sizes) < len(tensor.shape):
         raise ValueError(f"a constant needs a static shape, which {type} lacks")
-    is_list = body.startswith("[")
-    if body.startswith('"') or (is_list and prod(sizes) > MOST_ELEMENTS):
+    count = element_count(sizes)
+    if body.startswith('"') or (body.startswith("[") and count > MOST_ELEMENTS):
         return body
+    if count and _ELEMENT.fullmatch(body):
+        return _format_element(body, tensor.element)
     elements = [_format_element(element, tensor.element) for element in _ELEMENT.findall(body)]
     layout = "".join(_ELEMENT.sub("#", body).split())
-    if prod(sizes) == 0 and not layout.strip("[],"):
+    if count == 0 and not layout.strip("[],"):
         return ""
-    if layout != "#" and (prod(sizes) != len(elements) or layout != nest(["#"] * len(elements), sizes, ",")):
+    may_fit = count == len(elements) and len(layout) > len(sizes)
+    if layout != "#" and not (may_fit and layout == nest(["#"] * count, sizes, ",")):
         raise ValueError(f"these elements do not make a {type}")
     return elements[0] if len(set(elements)) == 1 else nest(elements, sizes)
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import lru_cache
 
 from tfacts.ir.attributes import as_sizes
 from tfacts.ir.core import Block, Operation, Region, Value
@@ -11,12 +12,6 @@ from tfacts.ir.text.syntax import SyntaxTable, ValueNames
 from tfacts.ops import group_sizes, lookup
 
 _NOT_IN_A_NAME = re.compile(rb"[^A-Za-z0-9$._-]")
-
-
-class _Counters(NamedTuple):
-    value: int = 0
-    argument: int = 0
-    conflict: int = 0
 
 
 class Names:
@@ -28,16 +23,17 @@ class Names:
     def __init__(self, root: Operation, syntax: SyntaxTable, generic: bool) -> None:
         self._generic = generic
         self.values: dict[Value, str] = {}
-        self.results: dict[Operation, str] = {}  # the text in front of ` = `
+        self.results: dict[Operation, str] = {}  # the text in front of ` = `, if there are several
         self.blocks: dict[Block, str] = {}
         self._syntax = syntax
         self._taken: set[str] = set()
         self._taken_here: list[str] = []
         self._value = self._argument = self._conflict = 0
+        self._namers: dict[str, Callable[[Operation], ValueNames] | None] = {}
         for region in root.regions:
-            self._name_region(root, region, _Counters())
+            self._name_region(root, region, (0, 0, 0))
 
-    def _name_region(self, owner: Operation, region: Region, counters: _Counters) -> None:
+    def _name_region(self, owner: Operation, region: Region, counters: tuple[int, int, int]) -> None:
         if not self._generic:
             self._value, self._argument, self._conflict = counters
         taken: list[str] = []
@@ -48,13 +44,14 @@ class Names:
         parents = []
         for index, block in enumerate(region):
             self.blocks[block] = f"^bb{index}"
-            self._name_arguments(block, is_entry=index == 0)
+            if block.arguments:
+                self._name_arguments(block, is_entry=index == 0)
             for op in block:
                 if op.results:
                     self._name_results(op)
                 if op.regions:
                     parents.append(op)
-        counters = _Counters(self._value, self._argument, self._conflict)
+        counters = self._value, self._argument, self._conflict
         for op in reversed(parents):
             for inner in reversed(op.regions):
                 self._name_region(op, inner, counters)
@@ -67,20 +64,27 @@ class Names:
                 self._argument += is_entry
 
     def _name_results(self, op: Operation) -> None:
-        syntax = self._syntax.of(op.name)
-        named = () if self._generic else ((syntax and syntax.result_names) or _signature_names)(op)
-        starts = {value.index: self._unique(name) for value, name in named}
+        if op.name not in self._namers:
+            self._namers[op.name] = None if self._generic else _namer(op.name, self._syntax)
+        namer, results = self._namers[op.name], op.results
+        if namer is None and len(results) == 1:
+            self.values[results[0]] = f"%{self._value}"
+            self._value += 1
+            return
+        starts = {value.index: self._unique(name) for value, name in namer(op)} if namer else {}
         if 0 not in starts:
             starts = {0: self._number(), **starts}
-        if len(op.results) == 1:
-            self.values[op.results[0]] = self.results[op] = starts[0]
-            return
-        groups = []
-        for (start, name), end in zip(starts.items(), [*list(starts)[1:], len(op.results)], strict=True):
-            for value in op.results[start:end]:
-                self.values[value] = name if end - start == 1 else f"{name}#{value.index - start}"
-            groups.append(name if end - start == 1 else f"{name}:{end - start}")
-        self.results[op] = ", ".join(groups)
+        groups, end = [], len(results)
+        for start, name in reversed(starts.items()):
+            if end - start == 1:
+                self.values[results[start]] = name
+                groups.append(name)
+            else:
+                self.values.update((results[index], f"{name}#{index - start}") for index in range(start, end))
+                groups.append(f"{name}:{end - start}")
+            end = start
+        if len(results) > 1:
+            self.results[op] = ", ".join(reversed(groups))
 
     def _number(self) -> str:
         self._value += 1
@@ -89,7 +93,7 @@ class Names:
     def _unique(self, wish: str) -> str:
         if not wish:
             return self._number()
-        name = base = _sanitize(wish)
+        name = base = wish if wish.isascii() and wish.isidentifier() else _sanitize(wish)
         while name in self._taken:
             name = f"{base}_{self._conflict}"
             self._conflict += 1
@@ -99,24 +103,33 @@ class Names:
 
 
 def _sanitize(name: str) -> str:
-    if name.isascii() and name.isidentifier():
-        return name
     data = name.replace(" ", "_").encode("utf-8", "surrogateescape")
     clean = _NOT_IN_A_NAME.sub(lambda match: b"%X" % match[0][0], data).decode("ascii")
     return f"_{clean}" if clean[0].isdigit() else clean
 
 
+def _namer(name: str, table: SyntaxTable) -> Callable[[Operation], ValueNames] | None:
+    """None for an op whose results are numbered."""
+    syntax, info = table.of(name), lookup(name)
+    if syntax and syntax.result_names:
+        return syntax.result_names
+    if name == "tf.Const":
+        return lambda op: [(op.results[0], "cst")]
+    return _signature_names if info and info.names_results else None
+
+
 def _signature_names(op: Operation) -> ValueNames:
     """An op with several groups of results names each after its place in the signature."""
-    if op.name == "tf.Const":
-        return [(op.results[0], "cst")]
-    info = lookup(op.name)
-    if info is None or not info.names_results:
-        return ()
-    sizes = group_sizes(info.results, len(op.results), as_sizes(op.attributes.get("resultSegmentSizes")))
-    named, start = [], 0
-    for group, size in zip(info.results, sizes or (), strict=False):
+    starts = _group_starts(op.name, len(op.results), op.attributes.get("resultSegmentSizes"))
+    return [(op.results[start], name) for start, name in starts]
+
+
+@lru_cache(maxsize=4096)
+def _group_starts(name: str, count: int, stated_sizes: str | None) -> list[tuple[int, str]]:
+    groups = info.results if (info := lookup(name)) else ()
+    starts, start = [], 0
+    for group, size in zip(groups, group_sizes(groups, count, as_sizes(stated_sizes)) or (), strict=False):
         if size:
-            named.append((op.results[start], group.name))
+            starts.append((start, group.name))
         start += size
-    return named
+    return starts

@@ -7,27 +7,29 @@ import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tfacts.diagnostics import Source
+from tfacts.diagnostics import Place, Source
 from tfacts.ir.attributes import BARE_NAME, format_sizes, unquote
-from tfacts.ir.core import Attributes, Block, Location, Module, Operation, Region, Value, with_defaults
+from tfacts.ir.core import NO_PROPERTIES, Block, Location, Module, Operation, Region, Value, with_defaults
+from tfacts.ir.nesting import make_room
 from tfacts.ir.structure import ISOLATED
 from tfacts.ir.text.attribute_parser import AttributeParser
-from tfacts.ir.text.scopes import BlockScope, Reference, ValueScope
+from tfacts.ir.text.plain_lines import Tail, read_plain_lines
+from tfacts.ir.text.scopes import VALUE_NAME, BlockScope, Reference, ValueScope
 from tfacts.ir.text.syntax import SyntaxTable
-from tfacts.ir.types import FunctionType
+from tfacts.ir.text.type_parser import Alias
+from tfacts.limits import DEPTH
 from tfacts.ops import lookup
 
-_SUFFIX = r"(?:[0-9]+|[A-Za-z_$.-][A-Za-z0-9_$.-]*+)"
-_DEFINITION = re.compile(rf"%{_SUFFIX}")
-_RESULTS = re.compile(rf"(%{_SUFFIX})(?:\s*:\s*([1-9][0-9]{{0,8}}))?")
-_USE = re.compile(rf"%{_SUFFIX}(?:#[0-9]+)?")
-_LABEL = re.compile(rf"\^{_SUFFIX}")
+_DEFINITION = re.compile(f"%{VALUE_NAME}")
+_RESULTS = re.compile(rf"(%{VALUE_NAME})(?:\s*+:\s*+([1-9][0-9]{{0,17}}))?")
+_USE = re.compile(f"%{VALUE_NAME}(?:#[0-9]+)?")
+_LABEL = re.compile(rf"\^{VALUE_NAME}")
 _OP_NAME = re.compile(BARE_NAME)
 _ALIAS = re.compile(r"([#!])([A-Za-z_][\w$.-]*)\s*=")
 _METADATA = re.compile(r"\{-#.*?#-\}", re.DOTALL)
 _LOCATION = re.compile(r"loc\s*(?=\()")
 _ALIASED_LOCATION = re.compile(r"loc\((#\w+)\)")
-_ONE_LINE_OP = re.compile(rf'"([\w.]+)"\(((?:{_USE.pattern}(?:, {_USE.pattern})*+)?)\)([^\n]*)')
+_MOST_IMPLIED_RESULTS = 1 << 20
 _SPELLING_OF_2021 = {
     "br": "cf.br",
     "builtin.func": "func.func",
@@ -49,14 +51,6 @@ class Argument(NamedTuple):
     type: str
 
 
-class _Tail(NamedTuple):
-    """What follows the operands of a generic op."""
-
-    attributes: Attributes
-    written_properties: frozenset[str]
-    type: FunctionType
-
-
 class Parser(AttributeParser):
     def __init__(self, source: Source, stretch: range, syntax: SyntaxTable) -> None:
         super().__init__(source, stretch)
@@ -64,7 +58,9 @@ class Parser(AttributeParser):
         self._values = ValueScope(source)
         self._blocks = BlockScope(source)
         self._default_dialect = "builtin"
-        self._tails: dict[tuple[str, str], _Tail] = {}
+        self._open_regions = 0
+        self._room_for_results = _MOST_IMPLIED_RESULTS + len(stretch)
+        self._tails: dict[tuple[str, str], Tail] = {}
 
     def module(self) -> Module:
         body, start = Block(), self.position
@@ -74,7 +70,7 @@ class Parser(AttributeParser):
                 self._define_alias(alias)
             elif section := self.match(_METADATA):
                 metadata.append(section[0])
-            else:
+            elif not read_plain_lines(self, body, self._values, self._tails):
                 body.append(self.operation())
         self._values.check_resolved()
         self._blocks.check_resolved()
@@ -84,15 +80,18 @@ class Parser(AttributeParser):
         else:
             root = Operation("builtin.module", Location(self.source, start))
             root.add_region([body])
-        locations = {f"#{name}": text[4:-1] for name, text in self.attribute_aliases.items() if text.startswith("loc(")}
+        locations = {name: text[4:-1] for name, (text, _) in self.aliases.items() if text.startswith("loc(")}
         return Module(root, locations, "\n".join(metadata))
 
     def _define_alias(self, alias: re.Match[str]) -> None:
-        aliases = self.attribute_aliases if alias[1] == "#" else self.type_aliases
-        if alias[2] in aliases:
-            raise self.error(f"the alias '{alias[1]}{alias[2]}' is already defined", alias.start())
+        name = alias[1] + alias[2]
+        if name in self.aliases:
+            raise self.error(f"the alias '{name}' is already defined", alias.start())
         self.keyword("type")  # the spelling of 2021
-        aliases[alias[2]] = self.attribute() if alias[1] == "#" else self.type()
+        self.memory.clear()  # so that all of it is parsed, and its depth is seen
+        self.deepest = 0
+        text = self.attribute() if alias[1] == "#" else self.type()
+        self.aliases[name] = Alias(text, self.deepest)
 
     def operation(self) -> Operation:
         start, groups = self.position, []
@@ -115,67 +114,58 @@ class Parser(AttributeParser):
 
     def generic_operation(self) -> Operation:
         """An op in generic form, after the names of its results."""
-        line = self.peek(_ONE_LINE_OP)
-        text = line[3] if line else ""
-        if text.endswith(")"):
-            text = text.rpartition(" loc(")[0] or text
-        tail = self._tails.get((line[1], text)) if line else None
-        if line and tail and (op := self._repeated_operation(line, text, tail)):
-            return op
         op = Operation("", Location(self.source, self.position))
         name = unquote(self.string())
         if not name:
             raise self.error("an operation needs a name", op.location.offset)
-        op.name = sys.intern(_SPELLING_OF_2021.get(name, name))
+        op.name = _modern_name(name)
         references = self.enclosed("()", self.reference)
-        tail = self._tail(op)
-        if line and self.token_end == line.start(3) + len(text) and not op.regions and not op.successors:
-            self._tails[line[1], text] = tail
-        op.set_operands(self.resolve(references, tail.type.inputs, op))
-        self._finish_generic(op, tail)
+        if self.at("["):
+            op.successors = self.enclosed("[]", self.successor)
+        properties = self._properties()
+        if self.at("("):
+            self.enclosed("()", lambda: self.region(op))
+        _, op.attributes, op.written_properties, inputs, results = self._tail(op.name, properties)
+        op.set_operands(self.resolve(references, inputs, op))
+        op.create_results(results)
+        self._annotate(op)
         if (syntax := self._syntax.of(op.name)) and syntax.after_generic:
             syntax.after_generic(op)
         return op
 
-    def _repeated_operation(self, line: re.Match[str], text: str, tail: _Tail) -> Operation | None:
-        """Most ops of a model differ from an earlier one in their operands alone, and share its parsed tail."""
-        names, values = line[2].split(", ") if line[2] else [], self._values.values
-        operands = [values[name] for name in names if name in values]
-        if len(operands) != len(names) or [value.type for value in operands] != tail.type.inputs:
-            return None
-        op = Operation(sys.intern(_SPELLING_OF_2021.get(line[1], line[1])), Location(self.source, self.position))
-        op.set_operands(operands)
-        self.move_to(line.start(3) + len(text))
-        self._finish_generic(op, tail)
-        return op
+    def plain_tail(self, name: str) -> Tail | None:
+        """What follows the operands of a generic op; None if it has successors or regions."""
+        properties = self._properties()
+        return None if self.at(("[", "(")) else self._tail(_modern_name(name), properties)
 
-    def _tail(self, op: Operation) -> _Tail:
-        if self.at("["):
-            op.successors = self.enclosed("[]", self.successor)
-        properties = {}
-        if self.accept("<"):
-            properties = self.dictionary()
-            self.expect(">")
-        if self.at("("):
-            self.enclosed("()", lambda: self.region(op))
-        attributes = _modernize(op.name, self.optional_dictionary() | properties)
+    def _properties(self) -> dict[str, str]:
+        if not self.accept("<"):
+            return {}
+        properties = self.dictionary()
+        self.expect(">")
+        return properties
+
+    def _tail(self, name: str, properties: dict[str, str]) -> Tail:
+        attributes = _modernize(name, self.optional_dictionary() | properties)
         self.expect(":")
-        info = lookup(op.name)
-        written = frozenset(() if info and info.is_modelled else properties)
-        return _Tail(with_defaults(op.name, attributes), written, self.function_type())
+        info = lookup(name)
+        written = frozenset(properties) if properties and not (info and info.is_modelled) else NO_PROPERTIES
+        return Tail(name, with_defaults(name, attributes), written, *self.function_type())
 
-    def _finish_generic(self, op: Operation, tail: _Tail) -> None:
-        op.attributes, op.written_properties = tail.attributes, tail.written_properties
-        op.create_results(tail.type.results)
-        self._annotate(op)
+    def allow_results(self, count: int, op: Operation) -> None:
+        """A form that gives only the number of its results could fill the memory from a few lines."""
+        self._room_for_results -= count
+        if self._room_for_results < 0:
+            raise self.error(f"{count:,} more results are too many for a text of this size", op.location.offset)
 
     def _custom_operation(self) -> Operation:
         start = self.position
         written = self.require(_OP_NAME, "an operation")[0]
         name = written if "." in written else f"{self._default_dialect}.{written}"
-        if self._syntax.of(name) is None or (name == "func.constant" and not self.at("@")):
-            name = _SPELLING_OF_2021.get(written, written)
         syntax = self._syntax.of(name)
+        if syntax is None or (name == "func.constant" and not self.at("@")):
+            name = _modern_name(written)
+            syntax = self._syntax.of(name)
         if syntax is None:
             hint = f'; write it in generic form, as "{written}"(...) : (...) -> ...' if "." in written else ""
             raise self.error(f"unknown operation '{written}'{hint}", start)
@@ -186,7 +176,7 @@ class Parser(AttributeParser):
 
     def _annotate(self, op: Operation) -> None:
         if annotation := self.optional_location():
-            op.location = op.location._replace(annotation=annotation)
+            op.location = Location(self.source, op.location.offset, annotation)
 
     def optional_location(self) -> str | None:
         if not self.at("loc"):
@@ -233,12 +223,16 @@ class Parser(AttributeParser):
         """Parse `{...}` and add it to `owner`."""
         opening = self.position
         self.expect("{")
+        self._open_regions += 1
+        if self._open_regions > self.most_levels + 1:  # a module around it all is not counted
+            raise DEPTH.exceeded(Place(self.source, opening), "this region is nested")
+        make_room(self._open_regions)
         outer = self._values, self._blocks, self._default_dialect
         syntax = self._syntax.of(owner.name)
         self._values = ValueScope(self.source) if owner.name in ISOLATED else self._values
         self._blocks = BlockScope(self.source)
         self._default_dialect = (syntax and syntax.default_dialect) or self._default_dialect
-        self._values.open_region()
+        outer_names = len(self._values.values)
         region: Region = []
         if arguments or not self.at(("^", "}")) or (needs_block and self.at("}")):
             region.append(Block())
@@ -248,13 +242,15 @@ class Parser(AttributeParser):
                 raise self.error("this '{' is never closed", opening)
             if self.at("^"):
                 region.append(self._block_header())
-            else:
+            elif not read_plain_lines(self, region[-1], self._values, self._tails):
                 region[-1].append(self.operation())
-        self._values.close_region()
         self._blocks.check_resolved()
         if owner.name in ISOLATED:
             self._values.check_resolved()
+        else:
+            self._values.forget(keep=outer_names)
         self._values, self._blocks, self._default_dialect = outer
+        self._open_regions -= 1
         owner.add_region(region)
 
     def _block_header(self) -> Block:
@@ -274,15 +270,21 @@ class Parser(AttributeParser):
             self._values.define(reference.name, [block.add_argument(type)], reference.offset)
 
 
+def _modern_name(name: str) -> str:
+    return sys.intern(_SPELLING_OF_2021.get(name, name))
+
+
 def _modernize(name: str, attributes: dict[str, str]) -> dict[str, str]:
     """Bring the attribute names of 2021 up to date."""
     if name in ("func.func", "tfg.func") and "function_type" not in attributes and "type" in attributes:
         attributes["function_type"] = attributes.pop("type")
-    for old in _SEGMENTS_OF_2021.keys() & attributes.keys():
-        sizes = re.fullmatch(r"dense<\[?([0-9, ]+)\]?> : vector<([0-9]{1,2})xi32>", attributes[old])
+    for old, new in _SEGMENTS_OF_2021.items():
+        if old not in attributes:
+            continue
+        sizes = re.fullmatch(r"dense<\[?([0-9, ]{1,1000})\]?> : vector<([0-9]{1,2})xi32>", attributes[old])
         text = attributes.pop(old)
         if sizes:
             numbers = [int(number) for number in re.findall("[0-9]+", sizes[1])]
             text = format_sizes(numbers * int(sizes[2]) if len(numbers) == 1 else numbers)
-        attributes[_SEGMENTS_OF_2021[old]] = text
+        attributes[new] = text
     return attributes

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 
-from tfacts.ir.attributes import format_dictionary, quote
+from tfacts.ir.attributes import format_dictionary, format_entry, quote
 from tfacts.ir.core import Block, Location, Module, Operation, Region, Value, types_of
 from tfacts.ir.text.naming import Names
 from tfacts.ir.text.syntax import SyntaxTable
-from tfacts.ir.types import FunctionType
 from tfacts.ops import lookup
 
 
@@ -19,7 +19,7 @@ class Printer:
         self._locations = locations
         self._names = Names(module.root, self._syntax, generic)
         self._default_dialect = "builtin"
-        self._generic_parts: dict[tuple[str, int], tuple[str, str, str]] = {}
+        self._generic_parts: dict[tuple[str, int, frozenset[str]], tuple[str, str, str]] = {}
         self.newline = "\n"  # with the indentation of the current op
 
     def module(self) -> str:
@@ -31,23 +31,34 @@ class Printer:
         return self._module.with_constants("\n".join(lines) + "\n")
 
     def operation(self, op: Operation) -> str:
-        results = f"{self._names.results[op]} = " if op.results else ""
         syntax = self._syntax.of(op.name)
-        location = f" loc({_annotation(op.location)})" if self._locations else ""
         if syntax is None:
-            return results + self.generic_operation(op) + location
-        name = op.name.removeprefix(f"{self._default_dialect}.") if op.name.count(".") == 1 else op.name
-        return results + name + syntax.print(self, op) + location
+            text = self.generic_operation(op)
+        else:
+            text = _short_name(op.name, self._default_dialect) + syntax.print(self, op)
+        if self._locations:
+            text += f" loc({_annotation(op.location)})"
+        results = op.results
+        if len(results) == 1:
+            return f"{self._names.values[results[0]]} = {text}"
+        return f"{self._names.results[op]} = {text}" if results else text
 
     def generic_operation(self, op: Operation) -> str:
         """An op in generic form, without the names of its results."""
-        key = op.name, id(op.attributes)  # ops that were written alike share their attributes
-        if key not in self._generic_parts:
-            self._generic_parts[key] = _generic_parts(op)
-        name, properties, attributes = self._generic_parts[key]
-        successors = f"[{', '.join(map(self.label, op.successors))}]" if op.successors else ""
-        regions = f" ({', '.join(self.region(op, region) for region in op.regions)})" if op.regions else ""
-        return f"{name}({self.values(op.operands)}){successors}{properties}{regions}{attributes} : {signature(op)}"
+        key = op.name, id(op.attributes), op.written_properties  # ops that were written alike share their attributes
+        parts = self._generic_parts.get(key)
+        if parts is None:
+            parts = self._generic_parts[key] = _generic_parts(op)
+        name, properties, attributes = parts
+        if op.successors:
+            properties = f"[{', '.join(map(self.label, op.successors))}]{properties}"
+        if op.regions:
+            properties += f" ({', '.join(self.regions(op))})"
+        names, operands, types = self._names.values, [], []
+        for value in op.operands:
+            operands.append(names[value])
+            types.append(value.type)
+        return f"{name}({', '.join(operands)}){properties}{attributes} : ({', '.join(types)}) -> {_result_types(op)}"
 
     def value(self, value: Value) -> str:
         return self._names.values[value]
@@ -61,52 +72,77 @@ class Printer:
     def label(self, block: Block) -> str:
         return self._names.blocks[block]
 
-    def have_one_location(self, *ops: Operation) -> bool:
-        annotations = (op.location.annotation for op in ops)
-        places = (self._module.location_aliases.get(text, text) if text else None for text in annotations)
-        return len({place or op.location for op, place in zip(ops, places, strict=True)}) == 1
+    def have_one_location(self, first: Operation, second: Operation) -> bool:
+        return first.location is second.location or self._place(first.location) == self._place(second.location)
+
+    def _place(self, location: Location) -> Location | str:
+        text = location.annotation
+        return (self._module.location_aliases.get(text, text) if text else None) or location
+
+    def regions(self, owner: Operation) -> list[str]:
+        return [self.region(owner, region) for region in owner.regions]
 
     def region(self, owner: Operation, region: Region, entry_header: bool = True) -> str:
         """Without `entry_header`, the op's custom form has declared the entry block's arguments."""
         outer, outer_dialect = self.newline, self._default_dialect
         syntax = self._syntax.of(owner.name)
         self.newline, self._default_dialect = f"{outer}  ", syntax.default_dialect if syntax else ""
-        predecessors: dict[Block, list[Block]] = {block: [] for block in region}
-        for block in region:
-            for successor in block.last.successors if block.last else ():
-                predecessors[successor].append(block)
+        predecessors = _predecessors(region) if len(region) > 1 else {}
         parts = ["{"]
         for block in region:
             if block is not region[0]:
-                parts += outer, self._header(block), self._predecessors(predecessors[block])
+                parts += outer, self._header(block), self._comment(predecessors[block])
             elif entry_header and (block.arguments or block.first is None):
                 parts += outer, self._header(block)
             for op in block:
                 parts += self.newline, self.operation(op)
         self.newline, self._default_dialect = outer, outer_dialect
-        return "".join([*parts, outer, "}"])
+        parts += outer, "}"
+        return "".join(parts)
 
     def _header(self, block: Block) -> str:
         arguments = ", ".join(f"{self.value(argument)}: {argument.type}" for argument in block.arguments)
         return f"{self.label(block)}({arguments}):" if arguments else f"{self.label(block)}:"
 
-    def _predecessors(self, blocks: list[Block]) -> str:
+    def _comment(self, blocks: list[Block]) -> str:
         if not blocks:
             return "  // no predecessors"
         return f"  // {'pred' if len(blocks) == 1 else f'{len(blocks)} preds'}: {', '.join(map(self.label, blocks))}"
 
 
+def _predecessors(region: Region) -> dict[Block, list[Block]]:
+    predecessors: dict[Block, list[Block]] = {block: [] for block in region}
+    for block in region:
+        for successor in block.last.successors if block.last else ():
+            predecessors[successor].append(block)
+    return predecessors
+
+
+@lru_cache(maxsize=4096)
+def _short_name(name: str, default_dialect: str) -> str:
+    return name.removeprefix(f"{default_dialect}.") if name.count(".") == 1 else name
+
+
 def _annotation(location: Location) -> str:
+    if location.annotation:
+        return location.annotation
     line, column = location.source.line_and_column(location.offset)
-    return location.annotation or f"{quote(location.source.name)}:{line}:{column}"
+    return f"{quote(location.source.name)}:{line}:{column}"
+
+
+def _result_types(op: Operation) -> str:
+    results = op.results
+    return results[0].type if len(results) == 1 and results[0].type[0] != "(" else f"({', '.join(types_of(results))})"
 
 
 def signature(op: Operation) -> str:
-    return str(FunctionType([value.type for value in op.operands], [value.type for value in op.results]))
+    return f"({', '.join(types_of(op.operands))}) -> {_result_types(op)}"
 
 
 def attribute_dictionary(op: Operation, without: Collection[str] = (), keyword: str = "") -> str:
     """The attributes that a custom form does not show in another way, with a space in front; or nothing."""
+    if not op.attributes:
+        return ""
     shown = {name: text for name, text in op.attributes.items() if name not in without}
     return f" {keyword}{format_dictionary(shown)}" if shown else ""
 
@@ -114,5 +150,12 @@ def attribute_dictionary(op: Operation, without: Collection[str] = (), keyword: 
 def _generic_parts(op: Operation) -> tuple[str, str, str]:
     info = lookup(op.name)
     names = op.written_properties | info.properties if info else op.written_properties
-    properties = {name: text for name, text in op.attributes.items() if name in names}
-    return quote(op.name), f" <{format_dictionary(properties)}>" if properties else "", attribute_dictionary(op, names)
+    properties: list[str] = []
+    others: list[str] = []
+    for name, text in sorted(op.attributes.items()):
+        (properties if name in names else others).append(format_entry(name, text))
+    return (
+        quote(op.name),
+        f" <{{{', '.join(properties)}}}>" if properties else "",
+        f" {{{', '.join(others)}}}" if others else "",
+    )

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, Self, TypeVar
 
 from tfacts.diagnostics import InputError, Place, Source
 from tfacts.ir.attributes import BARE_NAME, STRING
+from tfacts.ir.nesting import make_room
+from tfacts.limits import DEPTH
 
 T = TypeVar("T")
 
-SPACE = r"(?:\s++|//[^\n]*+)*+"
-_SPACE = re.compile(SPACE)
+SPACE = r"\s*+(?://[^\n]*+\s*+)*+"
+LONGEST_LINE = 2000  # that a shortcut looks at, so that a module on one line takes linear time
+_match_space: Callable[[str, int, int], Any] = re.compile(SPACE).match
 _WORD = re.compile(BARE_NAME)
 _NEXT_TOKEN = re.compile(r"[%@^#!]?[\w$.]{1,40}|.", re.DOTALL)
 _BRACKETS = re.compile(rf'{STRING}|->|>=|[\[\](){{}}<>"]')
@@ -26,13 +29,52 @@ class Scanner:
         self.end = stretch.stop
         self.position = stretch.start
         self.token_end = stretch.start  # where the last token ended
+        self.most_levels = DEPTH.value()
+        self.depth = 0  # of the attribute or type at the cursor
+        self.deepest = 0
+        self.memory: dict[object, Any] = {}  # what texts were parsed to
         self.move_to(stretch.start)
 
     def move_to(self, offset: int) -> None:
         self.token_end = offset
-        space = _SPACE.match(self.text, offset, self.end)
-        assert space
-        self.position = space.end()
+        self.position = _match_space(self.text, offset, self.end).end()
+
+    def rest_of_line(self) -> str:
+        """Nothing if it is long."""
+        end = self.text.find("\n", self.position, min(self.position + LONGEST_LINE, self.end))
+        return self.text[self.position : end] if end > 0 else ""
+
+    def remembered(self, guess: str, parse: Callable[[Self], T]) -> T:
+        """`parse`, which is likely to read the text `guess`. If it does, the same text is not parsed again.
+
+        What follows the text must have no bearing on the result.
+        """
+        if self.depth or not guess:
+            return parse(self)
+        key, end = (parse, guess), self.position + len(guess)
+        result: T | None = self.memory.get(key)
+        if result is None:
+            result = parse(self)
+            if self.token_end == end:
+                self.memory[key] = result
+        else:
+            self.move_to(end)
+        return result
+
+    def nested(self, parse: Callable[[], T]) -> T:
+        """Parse a part of an attribute or type that can hold others."""
+        self.depth += 1
+        self.reach(self.depth, self.position)
+        result = parse()
+        self.depth -= 1
+        return result
+
+    def reach(self, depth: int, offset: int) -> None:
+        if depth > self.deepest:
+            if depth > self.most_levels:
+                raise DEPTH.exceeded(Place(self.source, offset), "this attribute or type is nested")
+            self.deepest = depth
+            make_room(depth)
 
     def error(self, message: str, offset: int | None = None) -> InputError:
         return InputError(Place(self.source, self.position if offset is None else offset), message)
@@ -51,7 +93,8 @@ class Scanner:
 
     def accept(self, text: str) -> bool:
         if found := self.text.startswith(text, self.position, self.end):
-            self.move_to(self.position + len(text))
+            self.token_end = end = self.position + len(text)
+            self.position = _match_space(self.text, end, self.end).end()
         return found
 
     def expect(self, text: str) -> None:
@@ -63,7 +106,8 @@ class Scanner:
 
     def match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         if found := pattern.match(self.text, self.position, self.end):
-            self.move_to(found.end())
+            self.token_end = end = found.end()
+            self.position = _match_space(self.text, end, self.end).end()
         return found
 
     def require(self, pattern: re.Pattern[str], what: str) -> re.Match[str]:
@@ -72,7 +116,7 @@ class Scanner:
         return found
 
     def keyword(self, *choices: str) -> str | None:
-        word = self.peek(_WORD)
+        word = self.peek(_WORD) if self.text.startswith(choices, self.position, self.end) else None
         if word is None or word[0] not in choices:
             return None
         self.move_to(word.end())
@@ -109,11 +153,20 @@ class Scanner:
                     raise self.error(f"unbalanced {token[0]!r}", token.start())
                 if not closers:
                     self.move_to(token.end())
-                    return on_one_line(self.text[start : token.end()])
+                    return self._without_line_breaks(start, token.end())
         raise self.error(f"this '{self.text[start]}' is never closed", start)
+
+    def _without_line_breaks(self, start: int, end: int) -> str:
+        written = self.text[start:end]
+        text = on_one_line(written)
+        if text is not written and _BRACKETS.findall(text) != _BRACKETS.findall(written):
+            raise self.error("a comment in here holds a bracket or a string, so it is unclear where this ends", start)
+        return text
 
 
 def on_one_line(text: str) -> str:
     if "\n" not in text:
         return text
-    return re.sub(rf"({STRING})|[ \t]*(?://[^\n]*)?\n{SPACE}", lambda match: match[1] or " ", text)
+    # The last two choices step over what does not end a line, so that it is scanned once.
+    pieces = rf"{STRING}|([ \t]*+(?://[^\n]*+)?\n{SPACE})|//[^\n]*+|[ \t]++"
+    return re.sub(pieces, lambda match: " " if match[1] else match[0], text)

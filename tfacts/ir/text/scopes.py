@@ -8,6 +8,8 @@ from typing import NamedTuple
 from tfacts.diagnostics import InputError, Place, Source
 from tfacts.ir.core import Block, Value
 
+VALUE_NAME = r"(?:[0-9]++|[A-Za-z_$.-][A-Za-z0-9_$.-]*+)"  # after the `%`, or a label's `^`
+
 
 class Reference(NamedTuple):
     """A value's name as it was written: `%x` or `%x#1`."""
@@ -22,21 +24,18 @@ class ValueScope:
     def __init__(self, source: Source) -> None:
         self._source = source
         self.values: dict[str, Value] = {}
-        self._regions: list[list[str]] = [[]]  # the names that each open region defines
-        self._placeholders: dict[str, tuple[Value, int]] = {}
+        self.placeholders: dict[str, tuple[Value, int]] = {}
 
-    def open_region(self) -> None:
-        self._regions.append([])
-
-    def close_region(self) -> None:
-        for name in self._regions.pop():
-            del self.values[name]
+    def forget(self, keep: int) -> None:
+        """Drop all but the oldest names, at the end of the region that defines them."""
+        for _ in range(len(self.values) - keep):
+            self.values.popitem()
 
     def use(self, reference: Reference, type: str) -> Value:
         name = reference.name.removesuffix("#0")
         value = self.values.get(name)
         if value is None:
-            value, _ = self._placeholders.setdefault(name, (Value(type, Block(), 0), reference.offset))
+            value, _ = self.placeholders.setdefault(name, (Value(type, Block(), 0), reference.offset))
         if value.type != type:
             raise self._error(reference.offset, f"{reference.name} has type {value.type}, but is used as {type}")
         return value
@@ -44,18 +43,19 @@ class ValueScope:
     def define(self, name: str, values: Sequence[Value], offset: int) -> None:
         if name in self.values:
             raise self._error(offset, f"{name} is already defined")
+        if len(values) > 1:
+            self.values[f"{name}#0"] = values[0]
         for index, value in enumerate(values):
             key = f"{name}#{index}" if index else name
             self.values[key] = value
-            self._regions[-1].append(key)
-            if key in self._placeholders:
-                placeholder, used_at = self._placeholders.pop(key)
+            if key in self.placeholders:
+                placeholder, used_at = self.placeholders.pop(key)
                 if placeholder.type != value.type:
                     raise self._error(used_at, f"{key} has type {value.type}, but is used as {placeholder.type}")
                 placeholder.forward_to(value)
 
     def check_resolved(self) -> None:
-        for name, (_, offset) in self._placeholders.items():
+        for name, (_, offset) in self.placeholders.items():
             raise self._error(offset, f"use of undefined value {name}")
 
     def _error(self, offset: int, message: str) -> InputError:

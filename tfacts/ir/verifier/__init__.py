@@ -5,17 +5,19 @@ from __future__ import annotations
 from tfacts.ir.core import Module
 from tfacts.ir.symbols import Symbols
 from tfacts.ir.verifier.dominance import check_dominance
-from tfacts.ir.verifier.references import check_references
-from tfacts.ir.verifier.shapes import check_shape
-from tfacts.ir.verifier.signatures import check_signature
+from tfacts.ir.verifier.references import REFERRING, check_references
+from tfacts.ir.verifier.shapes import check_shapes
+from tfacts.ir.verifier.signatures import check_signature, has_signature
 
 
 def verify(module: Module) -> None:
     """Raises `InputError` at the first fault."""
     ops, symbols = list(module.root.walk()), Symbols()
-    for op in ops:
-        check_shape(op)
+    check_shapes(ops)
     check_dominance(module.root)
+    passing = set(filter(has_signature, {op.name for op in ops}))
     for op in ops:
-        check_references(op, symbols)
-        check_signature(op, symbols)
+        if op.name in REFERRING:
+            check_references(op, symbols)
+        if op.name in passing:
+            check_signature(op, symbols)

@@ -2,85 +2,121 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from tfacts.ir.core import Block, Operation, Region, Value
+from tfacts.ir.nesting import make_room
 from tfacts.ir.structure import ISOLATED
 from tfacts.ir.verifier.faults import fault
+from tfacts.limits import DEPTH
 
 
 def check_dominance(root: Operation) -> None:
-    _check_regions(root, set())
+    """This also holds the nesting of regions to its limit, which a pass may have crossed."""
+    _Checker().check_regions(root, set(), 0)
 
 
-def _check_regions(owner: Operation, available: set[Value]) -> None:
-    if owner.name in ISOLATED:
-        available = set()
-    is_unordered = owner.name == "builtin.module" or owner.name.startswith("tfg.")
-    for region in owner.regions:
-        if len(region) == 1:
-            _check_block(region[0], available, is_unordered)
-            available.difference_update(_defined_in(region[0]))
-        elif region:
-            _check_blocks(region, available)
+class _Checker:
+    def __init__(self) -> None:
+        self._most_levels = DEPTH.value()
+        self._deepest = 0
+
+    def check_regions(self, owner: Operation, available: set[Value], depth: int) -> None:
+        if depth > self._deepest:
+            if depth > self._most_levels:
+                raise DEPTH.exceeded(owner.location, "this region is nested")
+            self._deepest = depth
+            make_room(depth)
+        is_isolated = owner.name in ISOLATED
+        for region in owner.regions:
+            if is_isolated:
+                available = set()
+            if len(region) == 1:
+                if owner.name == "builtin.module" or owner.name.startswith("tfg."):  # order does not matter in these
+                    available.update(_defined_in(region[0]))
+                self._check_block(region[0], available, depth)
+                if not is_isolated:
+                    available.difference_update(_defined_in(region[0]))
+            elif region:
+                self._check_blocks(region, available, depth)
+
+    def _check_block(self, block: Block, available: set[Value], depth: int) -> None:
+        """Leaves the block's values in `available`."""
+        available.update(block.arguments)
+        for op in block:
+            if not available.issuperset(op.operands):
+                index, value = next(pair for pair in enumerate(op.operands) if pair[1] not in available)
+                note = (value.owner, "it is defined here") if isinstance(value.owner, Operation) else None
+                raise fault(op, f"uses operand #{index} where its definition does not dominate", note)
+            if op.regions:
+                self.check_regions(op, available, depth + 1)
+            available.update(op.results)
+
+    def _check_blocks(self, region: Region, available: set[Value], depth: int) -> None:
+        children = _dominator_tree(region)
+        stack = [(region[0], False)]
+        while stack:
+            block, is_done = stack.pop()
+            if is_done:
+                available.difference_update(_defined_in(block))
+            else:
+                self._check_block(block, available, depth)
+                stack += [(block, True), *((child, False) for child in children[block])]
+        if len(children) < len(region):
+            # As in MLIR, a block that is never reached may use any value of its region.
+            everything = [value for block in region for value in _defined_in(block)]
+            available.update(everything)
+            for block in region:
+                if block not in children:
+                    self._check_block(block, available, depth)
+            available.difference_update(everything)
 
 
 def _defined_in(block: Block) -> list[Value]:
-    return [*block.arguments, *(result for op in block for result in op.results)]
-
-
-def _check_block(block: Block, available: set[Value], is_unordered: bool = False) -> None:
-    """Leaves the block's values in `available`."""
-    available.update(_defined_in(block) if is_unordered else block.arguments)
+    values = [*block.arguments]
     for op in block:
-        if not available.issuperset(op.operands):
-            index, value = next(pair for pair in enumerate(op.operands) if pair[1] not in available)
-            note = (value.owner, "it is defined here") if isinstance(value.owner, Operation) else None
-            raise fault(op, f"uses operand #{index} where its definition does not dominate", note)
-        if op.regions:
-            _check_regions(op, available)
-        available.update(op.results)
-
-
-def _check_blocks(region: Region, available: set[Value]) -> None:
-    children = _dominator_tree(region)
-    stack = [(region[0], False)]
-    while stack:
-        block, is_done = stack.pop()
-        if is_done:
-            available.difference_update(_defined_in(block))
-        else:
-            _check_block(block, available)
-            stack += [(block, True), *((child, False) for child in children[block])]
-    # As in MLIR, a block that is never reached may use any value of its region.
-    everything = available.union(*map(_defined_in, region))
-    for block in region:
-        if block not in children:
-            _check_block(block, everything)
+        values += op.results
+    return values
 
 
 def _dominator_tree(region: Region) -> dict[Block, list[Block]]:
-    """The children of each block that can be reached."""
-    entry = region[0]
-    predecessors: dict[Block, list[Block]] = {entry: []}
-    reached = [entry]
-    for block in reached:
-        for successor in block.last.successors if block.last else ():
-            if successor is entry and block.last:
+    """The children of each block that can be reached, by the algorithm of Cooper, Harvey and Kennedy."""
+    blocks = _postorder(region[0])
+    numbers = {block: number for number, block in enumerate(blocks)}
+    predecessors: list[list[int]] = [[] for _ in blocks]
+    for block in blocks:
+        for successor in _successors(block):
+            if successor is region[0] and block.last:
                 raise fault(block.last, "branches to the entry block of its region")
-            if successor not in predecessors:
-                reached.append(successor)
-            predecessors.setdefault(successor, []).append(block)
-    # Sets of blocks are bits. The search was breadth-first, so a block's nearest dominator has the highest bit.
-    dominators = {block: 1 if block is entry else -1 for block in reached}
-    changed = True
+            predecessors[numbers[successor]].append(numbers[block])
+    entry = len(blocks) - 1
+    parents, changed = {entry: entry}, True
     while changed:
         changed = False
-        for number, block in enumerate(reached[1:], 1):
-            common = -1
-            for predecessor in predecessors[block]:
-                common &= dominators[predecessor]
-            changed |= dominators[block] != common | 1 << number
-            dominators[block] = common | 1 << number
-    children: dict[Block, list[Block]] = {block: [] for block in reached}
-    for number, block in enumerate(reached[1:], 1):
-        children[reached[(dominators[block] ^ 1 << number).bit_length() - 1]].append(block)
+        for number in reversed(range(entry)):
+            common, *others = (each for each in predecessors[number] if each in parents)
+            for other in others:
+                while common != other:
+                    common, other = (parents[common], other) if common < other else (common, parents[other])
+            changed |= parents.get(number) != common
+            parents[number] = common
+    children: dict[Block, list[Block]] = {block: [] for block in blocks}
+    for number in range(entry):
+        children[blocks[parents[number]]].append(blocks[number])
     return children
+
+
+def _postorder(entry: Block) -> list[Block]:
+    order, seen, stack = [], {entry}, [(entry, iter(_successors(entry)))]
+    while stack:
+        following = next((block for block in stack[-1][1] if block not in seen), None)
+        if following is None:
+            order.append(stack.pop()[0])
+        else:
+            seen.add(following)
+            stack.append((following, iter(_successors(following))))
+    return order
+
+
+def _successors(block: Block) -> Sequence[Block]:
+    return block.last.successors if block.last else ()

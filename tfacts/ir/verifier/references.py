@@ -11,6 +11,8 @@ from tfacts.ir.structure import FUNCTIONS
 from tfacts.ir.symbols import Symbols
 from tfacts.ir.verifier.faults import fault
 
+REFERRING = {"builtin.module", "tf_saved_model.session_initializer", "func.constant", ENTRY_POINT, ASSET, *FUNCTIONS}
+
 
 def check_references(op: Operation, symbols: Symbols) -> None:
     if op.name == "builtin.module":
@@ -55,7 +57,9 @@ def _check_unique(module: Operation) -> None:
             raise fault(
                 op, f"redefines the symbol {format_symbol(symbol_name(op))}", (first, "it is first defined here")
             )
-        names = op.attributes.get("tf_saved_model.exported_names", "[]")
+        names = op.attributes.get("tf_saved_model.exported_names")
+        if names is None:
+            continue
         if not names.startswith("[") or any(as_string(name) is None for name in as_array(names)):
             raise fault(op, "needs an array of strings as its attribute 'tf_saved_model.exported_names'")
         for name in as_array(names):

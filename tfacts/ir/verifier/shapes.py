@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from tfacts.ir.attributes import as_integer, as_sizes, as_string
 from tfacts.ir.core import Block, Operation, Value, types_of
 from tfacts.ir.entry_points import ASSET, ENTRY_POINT
 from tfacts.ir.functions import function_type, visibility
-from tfacts.ir.structure import FUNCTIONS, data_operands, is_terminator, kind_of
+from tfacts.ir.structure import FUNCTIONS, TERMINATORS, data_operands, kind_of
 from tfacts.ir.transfers import operand_segments
 from tfacts.ir.types import CONTROLS, EXECUTOR_CONTROL, TFG_CONTROL, as_function
 from tfacts.ir.verifier.faults import fault
 from tfacts.ops import Group, group_sizes, lookup
 
+_Check: TypeAlias = Callable[[Operation], None]
+
 _SOME = -1
+_SEGMENTS = ("operandSegmentSizes", "resultSegmentSizes")
 _ATTRIBUTE_KINDS: dict[str, Callable[[str], bool]] = {
     "a function type": lambda text: as_function(text) is not None,
     "a positive integer": lambda text: (as_integer(text) or 0) > 0,
@@ -36,6 +39,26 @@ class _Shape(NamedTuple):
     least_operands: int = 0
     results: int | None = None
     successors: int = 0
+
+    def check(self, op: Operation) -> None:
+        regions, terminators, parents, attributes, least_operands, results, successors = self
+        if len(op.regions) != regions and not (regions == _SOME and op.regions):
+            raise fault(op, f"needs {'at least 1' if regions == _SOME else regions} region(s)")
+        if len(op.successors) != successors:
+            raise fault(op, f"needs {successors} successor(s)")
+        if least_operands and len(data_operands(op)) < least_operands:
+            raise fault(op, f"needs at least {least_operands} operand(s)")
+        if results is not None and results != len(op.results):
+            raise fault(op, f"needs {results} result(s)")
+        if parents and ((parent := op.parent) is None or parent.name not in parents):
+            raise fault(op, f"must be directly inside '{parents[0]}'")
+        for name in attributes:
+            if name not in op.attributes or not _ATTRIBUTE_KINDS[attributes[name]](op.attributes[name]):
+                raise fault(op, f"needs {attributes[name]} as its attribute '{name}'")
+        for number, region in enumerate(op.regions) if terminators else ():
+            terminator = terminators[number if number < len(terminators) else -1]
+            if len(region) != 1 or region[0].last is None or region[0].last.name != terminator:
+                raise fault(op, f"needs region #{number} to be one block that ends in '{terminator}'")
 
 
 _FUNCTION = _Shape(1, attributes={"sym_name": "a string", "function_type": "a function type"}, results=0)
@@ -85,27 +108,31 @@ _TFG_REGION_SHAPES = {
 }
 
 
-def check_shape(op: Operation) -> None:
-    shape = _shape_of(op.name)
-    if shape is not None:
-        _check_against(op, shape)
-    if problem := _arity_problem(
-        op.name,
-        len(op.operands),
-        len(op.results),
-        op.attributes.get("operandSegmentSizes"),
-        op.attributes.get("resultSegmentSizes"),
-    ):
-        raise fault(op, problem)
-    if op.next is not None and (is_terminator(op) or op.successors):
-        raise fault(op, "must be the last op of its block")
-    if op.name.startswith(("tfg.", "tf_executor.")):
-        _check_controls(op)
-    if op.name in _FURTHER_CHECKS:
-        _FURTHER_CHECKS[op.name](op)
+def check_shapes(ops: Iterable[Operation]) -> None:
+    # What is left to check of an op, once another with its name and numbers of values has passed.
+    remaining: dict[tuple[str, int, int], Sequence[_Check]] = {}
+    for op in ops:
+        key = op.name, len(op.operands), len(op.results)
+        checks = remaining.get(key)
+        if checks is None:
+            checks = _checks_of(op.name)
+            remaining[key] = [check for check in checks if check is not _check_arity or _has_segments(op.name)]
+        for check in checks:
+            check(op)
+        if op.successors:
+            _check_last(op)
 
 
-@cache
+def _checks_of(name: str) -> list[_Check]:
+    shape = _shape_of(name)
+    checks: list[_Check] = [_check_arity] if shape is None else [shape.check, _check_arity]
+    if name in TERMINATORS:
+        checks.append(_check_last)
+    if name.startswith(("tfg.", "tf_executor.")):
+        checks.append(_check_controls)
+    return [*checks, _FURTHER_CHECKS[name]] if name in _FURTHER_CHECKS else checks
+
+
 def _shape_of(name: str) -> _Shape | None:
     if name in _SHAPES:
         return _SHAPES[name]
@@ -116,24 +143,19 @@ def _shape_of(name: str) -> _Shape | None:
     return _IN_GRAPH if name.startswith("tf_executor.") else None
 
 
-def _check_against(op: Operation, shape: _Shape) -> None:
-    if len(op.regions) != shape.regions and not (shape.regions == _SOME and op.regions):
-        raise fault(op, f"needs {'at least 1' if shape.regions == _SOME else shape.regions} region(s)")
-    if len(op.successors) != shape.successors:
-        raise fault(op, f"needs {shape.successors} successor(s)")
-    if shape.least_operands and len(data_operands(op)) < shape.least_operands:
-        raise fault(op, f"needs at least {shape.least_operands} operand(s)")
-    if shape.results not in (None, len(op.results)):
-        raise fault(op, f"needs {shape.results} result(s)")
-    if shape.parents and (op.parent is None or op.parent.name not in shape.parents):
-        raise fault(op, f"must be directly inside '{shape.parents[0]}'")
-    for name, kind in shape.attributes.items():
-        if name not in op.attributes or not _ATTRIBUTE_KINDS[kind](op.attributes[name]):
-            raise fault(op, f"needs {kind} as its attribute '{name}'")
-    for number, region in enumerate(op.regions if shape.terminators else ()):
-        terminator = shape.terminators[min(number, len(shape.terminators) - 1)]
-        if len(region) != 1 or region[0].last is None or region[0].last.name != terminator:
-            raise fault(op, f"needs region #{number} to be one block that ends in '{terminator}'")
+def _check_last(op: Operation) -> None:
+    if op.next is not None:
+        raise fault(op, "must be the last op of its block")
+
+
+def _has_segments(name: str) -> bool:
+    info = lookup(name)
+    return info is not None and not info.properties.isdisjoint(_SEGMENTS)
+
+
+def _check_arity(op: Operation) -> None:
+    if problem := _arity_problem(op.name, len(op.operands), len(op.results), *map(op.attributes.get, _SEGMENTS)):
+        raise fault(op, problem)
 
 
 @cache
@@ -157,16 +179,20 @@ def _arity_problem(name: str, operands: int, results: int, *segments: str | None
 
 
 def _check_controls(op: Operation) -> None:
-    data = data_operands(op)
-    if list(op.operands[: len(data)]) != data:
-        raise fault(op, "has a data operand after a control operand")
-    if op.name == "tf_executor.island" and data:
+    controls = 0
+    for value in op.operands:
+        if value.type in CONTROLS:
+            controls += 1
+        elif controls:
+            raise fault(op, "has a data operand after a control operand")
+    if op.name == "tf_executor.island" and controls < len(op.operands):
         raise fault(op, "takes only control operands")
+    if (not op.results and op.name in _SHAPES) or op.name in ("tf_executor.graph", "tfg.get_result"):
+        return
     control = TFG_CONTROL if op.name.startswith("tfg.") else EXECUTOR_CONTROL
-    needs_control = op.results or (op.name not in _SHAPES and control == TFG_CONTROL)
-    if needs_control and op.name not in ("tf_executor.graph", "tfg.get_result"):
+    if op.results or control == TFG_CONTROL:
         types = types_of(op.results)
-        if types[-1:] != [control] or any(type in CONTROLS for type in types[:-1]):
+        if not types or types.pop() != control or TFG_CONTROL in types or EXECUTOR_CONTROL in types:
             raise fault(op, f"needs one result of type {control}, as its last")
 
 
@@ -184,13 +210,13 @@ def _check_executor_graph(op: Operation) -> None:
 
 def _check_function(op: Operation) -> None:
     blocks, inputs = op.regions[0], list(function_type(op).inputs)
-    if visibility(op) not in ("public", "private", "nested"):
-        raise fault(op, f"has the unknown visibility '{visibility(op)}'")
+    if (seen := visibility(op)) not in ("public", "private", "nested"):
+        raise fault(op, f"has the unknown visibility '{seen}'")
     if op.name == "tfg.func" and (
         len(inputs) % 2 or any((i % 2 == 1) != (t == TFG_CONTROL) for i, t in enumerate(inputs))
     ):
         raise fault(op, "needs a control argument after each data argument")
-    if op.name == "func.func" and not blocks and visibility(op) == "public":
+    if op.name == "func.func" and not blocks and seen == "public":
         raise fault(op, "has no body, so it must be private")
     if blocks and types_of(op.body.arguments) != inputs:
         raise fault(op, "has a body whose arguments differ from its signature")
@@ -202,9 +228,10 @@ def _check_ending(function: Operation, block: Block) -> None:
     last, wanted = block.last, function.name.replace(".func", ".return")
     if last is None:
         raise fault(function, f"has an empty block; a block must end in a terminator such as '{wanted}'")
+    if last.name == wanted:
+        return
     info = lookup(last.name)
-    may_end = function.name == "func.func" and (last.successors or info is None or not info.is_modelled)
-    if last.name != wanted and not may_end:
+    if not (function.name == "func.func" and (last.successors or info is None or not info.is_modelled)):
         raise fault(last, f"ends its block, but is not a terminator such as '{wanted}'")
 
 
@@ -221,7 +248,7 @@ def _check_sink(op: Operation) -> None:
         raise fault(op, "needs the token of a 'tf_executor.NextIteration.Source'")
 
 
-_FURTHER_CHECKS: dict[str, Callable[[Operation], None]] = {
+_FURTHER_CHECKS: dict[str, _Check] = {
     **dict.fromkeys(FUNCTIONS, _check_function),
     **dict.fromkeys(("builtin.module", "tfg.graph", "tf_executor.island"), _check_single_block),
     "tf_device.replicate": _check_replicate,

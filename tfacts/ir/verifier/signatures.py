@@ -18,6 +18,10 @@ from tfacts.ir.verifier.faults import fault
 Agreement = Callable[[str, str], bool]
 
 
+def has_signature(name: str) -> bool:
+    return may_transfer(name) or may_call(name)
+
+
 def check_signature(op: Operation, symbols: Symbols) -> None:
     if op.name in ("func.return", "tfg.return") and op.parent:
         agree = operator.eq if op.name == "func.return" else are_compatible
@@ -38,11 +42,13 @@ def check_signature(op: Operation, symbols: Symbols) -> None:
 
 
 def _check_transfers(op: Operation) -> None:
+    parent = op.parent
+    if op.name == "tf_executor.yield" and parent and types_of(op.operands) == types_of(parent.results[:-1]):
+        return  # the common case, in few steps: a graph has one for each node
     for indices, targets, description in transfers(op):
         given = [op.operands[index].type for index in indices]
         _check(op, "passes", given, types_of(targets), description, operator.eq if op.successors else are_compatible)
-    loop = op.parent
-    if loop and kind_of(loop.name) == "tf.WhileRegion" and op is loop.body.last and not op.operands:
+    if parent and kind_of(parent.name) == "tf.WhileRegion" and op is parent.body.last and not op.operands:
         raise fault(op, "ends the condition of a loop, so it must yield that condition")
 
 
@@ -83,6 +89,8 @@ def _check(
     agree: Agreement,
     note: tuple[Operation, str] | None = None,
 ) -> None:
+    if given == wanted:
+        return
     if len(given) != len(wanted):
         raise fault(op, f"{verb} {len(given)} value(s) for the {len(wanted)} {description}", note)
     for index, (found, expected) in enumerate(zip(given, wanted, strict=True)):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tfacts.ir.core import Block, Operation, build
+from tfacts.ir.core import NO_ATTRIBUTES, Block, Operation, build
 from tfacts.ir.structure import is_terminator
 from tfacts.ir.text.parser import Parser
 from tfacts.ir.text.printer import Printer, attribute_dictionary
@@ -12,7 +12,7 @@ from tfacts.ir.text.syntax import Syntax
 def _parse_terminator(parser: Parser, op: Operation) -> None:
     attributes = parser.optional_dictionary()
     op.set_operands(parser.typed_values(op))
-    op.attributes = attributes | parser.optional_dictionary()
+    op.attributes = attributes | parser.optional_dictionary() or NO_ATTRIBUTES
 
 
 def terminator(attributes_first: bool) -> Syntax:

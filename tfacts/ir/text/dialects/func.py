@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -33,6 +34,12 @@ class Parameter(NamedTuple):
     attributes: Mapping[str, str]
 
 
+class Signature(NamedTuple):
+    attributes: Mapping[str, str]  # of the function, which say what the signature does
+    named: Sequence[Argument]
+    is_partly_named: bool
+
+
 def parse_parameter(parser: Parser) -> Parameter:
     reference, type = parser.argument() if parser.at("%") else (None, parser.type())
     parameter = Parameter(reference, type, parser.optional_dictionary())
@@ -40,32 +47,37 @@ def parse_parameter(parser: Parser) -> Parameter:
     return parameter
 
 
-def parse_visibility(parser: Parser, op: Operation) -> None:
-    if keyword := parser.keyword("public", "private", "nested"):
-        op.set_attributes({"sym_visibility": quote(keyword)})
+def parse_visibility(parser: Parser) -> dict[str, str]:
+    keyword = parser.keyword("public", "private", "nested")
+    return {"sym_visibility": sys.intern(f'"{keyword}"')} if keyword else {}
 
 
-def parse_rest_of_function(parser: Parser, op: Operation, arguments: Sequence[Parameter]) -> None:
-    """The results, attributes and body that follow the arguments."""
+def parse_results(parser: Parser, arguments: Sequence[Parameter]) -> Signature:
     results = []
     if parser.accept("->"):
         is_list = parser.at("(")
         results = (
             parser.enclosed("()", lambda: parse_parameter(parser)) if is_list else [Parameter(None, parser.type(), {})]
         )
-    op.attributes = {**(parser.dictionary() if parser.keyword("attributes") else {}), **op.attributes}
-    op.set_attributes(
-        {
-            "function_type": str(FunctionType([each.type for each in arguments], [each.type for each in results])),
-            "arg_attrs": format_attribute_list([each.attributes for each in arguments]),
-            "res_attrs": format_attribute_list([each.attributes for each in results]),
-        }
-    )
+    attributes = {
+        "function_type": str(FunctionType([each.type for each in arguments], [each.type for each in results])),
+        "arg_attrs": format_attribute_list([each.attributes for each in arguments]),
+        "res_attrs": format_attribute_list([each.attributes for each in results]),
+    }
     named = [Argument(each.reference, each.type) for each in arguments if each.reference]
-    if 0 < len(named) < len(arguments):
+    return Signature({name: text for name, text in attributes.items() if text}, named, 0 < len(named) < len(arguments))
+
+
+def parse_rest_of_function(parser: Parser, op: Operation, header: Mapping[str, str], signature: Signature) -> None:
+    """The attributes and body that follow the signature."""
+    written = parser.dictionary() if parser.keyword("attributes") else {}
+    written.pop("arg_attrs", None)
+    written.pop("res_attrs", None)
+    op.attributes = {**written, **header, **signature.attributes}
+    if signature.is_partly_named:
         raise parser.error("name all of a function's arguments, or none", op.location.offset)
     if parser.at("{") and not parser.at("{-#"):
-        parser.region(op, named, needs_block=True)
+        parser.region(op, signature.named, needs_block=True)
     else:
         op.add_region([])
 
@@ -83,9 +95,14 @@ def format_function_attributes(op: Operation, *shown_elsewhere: str) -> str:
 
 
 def _parse_function(parser: Parser, op: Operation) -> None:
-    parse_visibility(parser, op)
-    op.set_attributes({"sym_name": quote(parser.symbol())})
-    parse_rest_of_function(parser, op, parser.enclosed("()", lambda: parse_parameter(parser)))
+    header = parse_visibility(parser) | {"sym_name": quote(parser.symbol())}
+    line = parser.rest_of_line()
+    guess = line.removesuffix(" {").partition(" attributes ")[0] if line.endswith(" {") else ""
+    parse_rest_of_function(parser, op, header, parser.remembered(guess, _parse_signature))
+
+
+def _parse_signature(parser: Parser) -> Signature:
+    return parse_results(parser, parser.enclosed("()", lambda: parse_parameter(parser)))
 
 
 def _print_function(printer: Printer, op: Operation) -> str:

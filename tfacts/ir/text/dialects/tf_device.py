@@ -36,6 +36,7 @@ def _parse_replicate(parser: Parser, op: Operation) -> None:
     references = [reference for references, _ in inputs for reference in references]
     op.set_operands(parser.resolve(references, [each.type for group, each in inputs for _ in group], op))
     returned = ensure_terminator(op.body, "tf_device.return", op).operands
+    parser.allow_results(len(returned) * replicas, op)
     op.create_results(value.type for value in returned for _ in range(replicas))
 
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import islice
 
 from tfacts.ir.attributes import as_integer
-from tfacts.ir.core import Block, Operation, build, types_of
-from tfacts.ir.structure import data_operands, wrapped_op
+from tfacts.ir.core import Operation, types_of
+from tfacts.ir.structure import data_operands, fill_island, wrapped_op
 from tfacts.ir.text.dialects.common import ensure_terminator, terminator
 from tfacts.ir.text.parser import Parser
 from tfacts.ir.text.printer import Printer, attribute_dictionary, signature
@@ -85,9 +86,7 @@ def _parse_island(parser: Parser, op: Operation) -> None:
     if parser.keyword("wraps"):
         inner = parser.generic_operation()
         op.location = inner.location
-        op.add_region([Block()])
-        op.body.append(inner)
-        op.body.append(build("tf_executor.yield", inner.location, inner.results))
+        fill_island(op, inner)
     else:
         parser.region(op, needs_block=True)
     _set_operands(parser, op, controls, [])
@@ -97,7 +96,7 @@ def _parse_island(parser: Parser, op: Operation) -> None:
 
 def _share_location(island: Operation) -> None:
     """Only an island at one location with its op prints as `wraps`. A generic dump without locations has lost that."""
-    ops = list(island.walk())
+    ops = list(islice(island.walk(), 4))
     if len(ops) == 3 and not any(op.location.annotation for op in ops):
         island.location = ops[2].location = ops[1].location
 
@@ -105,7 +104,8 @@ def _share_location(island: Operation) -> None:
 def _print_island(printer: Printer, op: Operation) -> str:
     controls = f"({printer.values(op.operands)})" if op.operands else ""
     inner = wrapped_op(op)
-    if inner and not op.attributes and printer.have_one_location(op, *op.body):
+    agree = printer.have_one_location
+    if inner and inner.next and not op.attributes and agree(op, inner) and agree(op, inner.next):
         return f"{controls} wraps {printer.generic_operation(inner)}"
     return controls + _print_graph(printer, op)
 
@@ -114,6 +114,7 @@ def _parse_switch_n(parser: Parser, op: Operation) -> None:
     references = parser.references()
     parser.expect_keyword("of")
     count = int(parser.require(_COUNT, "the number of outputs")[0])
+    parser.allow_results(count, op)
     references += parser.enclosed("()", parser.reference) if parser.at("(") else []
     op.attributes = {"num_outs": f"{count} : i64"}
     _parse_types(parser, op, references, lambda type: FunctionType([type, "tensor<i32>"], [type] * count))

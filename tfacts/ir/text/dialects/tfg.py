@@ -115,13 +115,13 @@ def _print_graph(printer: Printer, op: Operation) -> str:
 
 
 def _parse_function(parser: Parser, op: Operation) -> None:
-    func.parse_visibility(parser, op)
-    op.set_attributes({"generic": UNIT if parser.keyword("generic") else None, "sym_name": quote(parser.symbol())})
+    header = func.parse_visibility(parser) | ({"generic": UNIT} if parser.keyword("generic") else {})
+    header["sym_name"] = quote(parser.symbol())
     arguments: list[func.Parameter] = []
     for each in parser.enclosed("()", lambda: func.parse_parameter(parser)):
         control = each.reference and each.reference._replace(name=f"{each.reference.name}.ctl")
         arguments += each, func.Parameter(control, TFG_CONTROL, {})
-    func.parse_rest_of_function(parser, op, arguments)
+    func.parse_rest_of_function(parser, op, header, func.parse_results(parser, arguments))
 
 
 def _print_function(printer: Printer, op: Operation) -> str:

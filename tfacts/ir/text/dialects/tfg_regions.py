@@ -55,7 +55,7 @@ def _parse_if(parser: Parser, op: Operation) -> None:
 
 
 def _print_if(printer: Printer, op: Operation) -> str:
-    then, otherwise = (printer.region(op, region) for region in op.regions)
+    then, otherwise = printer.regions(op)
     header = f" {printer.value(op.operands[0])}{format_controls(printer, op)}"
     return f"{header} then {then} else {otherwise}{_format_ending(op)}"
 
@@ -67,7 +67,7 @@ def _parse_case(parser: Parser, op: Operation) -> None:
 
 
 def _print_case(printer: Printer, op: Operation) -> str:
-    branches = ", ".join(printer.region(op, region) for region in op.regions)
+    branches = ", ".join(printer.regions(op))
     return f" {printer.value(op.operands[0])}{format_controls(printer, op)} {branches}{_format_ending(op)}"
 
 
@@ -81,7 +81,7 @@ def _parse_while(parser: Parser, op: Operation) -> None:
 
 
 def _print_while(printer: Printer, op: Operation) -> str:
-    condition, body = (printer.region(op, region) for region in op.regions)
+    condition, body = printer.regions(op)
     header = format_data(printer, data_operands(op)) + format_controls(printer, op)
     return f"{header} {condition} do {body}{_format_ending(op) if data_operands(op) else _attributes(op)}"
 
