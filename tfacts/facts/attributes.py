@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
-from hashlib import sha256
+from collections.abc import Iterable
+from functools import cache
 
 from tfacts.facts.numbering import Numbering, Row
 from tfacts.ir.attributes import DEFERRED_CONSTANT, STRING, as_array, as_string, unquote
-from tfacts.ir.core import Attributes
 from tfacts.ir.devices import device_fields
 from tfacts.ir.functions import argument_attributes
 from tfacts.ir.structure import FUNCTIONS
@@ -20,73 +19,74 @@ _ONE_STRING = re.compile(rf"dense<({STRING})> : tensor<!tf_type\.string>")
 _INTEGER_TENSOR = re.compile(r"[<x][su]?i[0-9]+>$")
 
 
-def _tabulate(ids: Numbering, rows_of: Callable[[Attributes], list[Row]]) -> list[Row]:
-    """Ops that were written alike share one mapping, which is decoded once."""
-    decoded: dict[int, list[Row]] = {}
-    rows: list[Row] = []
-    for op, number in ids.ops.items():
-        if id(op.attributes) not in decoded:
-            decoded[id(op.attributes)] = rows_of(_with_plain_device(op.attributes))
-        for row in decoded[id(op.attributes)]:
-            rows.append((number, *row))
-    return rows
-
-
-def _with_plain_device(attributes: Attributes) -> Attributes:
-    """A node of `tfg` has its device under another name."""
-    return {"device": attributes["_mlir_device"], **attributes} if "_mlir_device" in attributes else attributes
-
-
 def _abbreviate(text: str) -> str:
-    is_long_constant = len(text) > _LONGEST_CONSTANT and text.startswith("dense<")
-    return (
-        f"dense<...> : {text.rpartition('> : ')[2]}" if is_long_constant else DEFERRED_CONSTANT.sub("dense<...>", text)
-    )
+    if len(text) > _LONGEST_CONSTANT and text.startswith("dense<"):
+        return f"dense<...> : {text.rpartition('> : ')[2]}"
+    return DEFERRED_CONSTANT.sub("dense<...>", text)
 
 
 def attribute(ids: Numbering) -> Iterable[Row]:
-    return _tabulate(ids, lambda attributes: [(name, _abbreviate(text)) for name, text in attributes.items()])
+    return [
+        (number, name, _abbreviate(text) if "dense<" in text else text)
+        for number, attributes in ids.attributes.items()
+        for name, text in attributes.items()
+    ]
 
 
 def string_attribute(ids: Numbering) -> Iterable[Row]:
-    def rows_of(attributes: Attributes) -> list[Row]:
-        return [(name, string) for name, text in attributes.items() if (string := as_string(text)) is not None]
-
-    return _tabulate(ids, rows_of)
+    decode = cache(as_string)
+    return [
+        (number, name, string)
+        for number, attributes in ids.attributes.items()
+        for name, text in attributes.items()
+        if text[0] == '"' and (string := decode(text)) is not None
+    ]
 
 
 def string_element(ids: Numbering) -> Iterable[Row]:
-    def rows_of(attributes: Attributes) -> list[Row]:
-        arrays = ((name, as_array(text)) for name, text in attributes.items() if text[0] == "[" and '"' in text)
-        elements = ((name, index, as_string(text)) for name, array in arrays for index, text in enumerate(array))
-        return [(name, index, string) for name, index, string in elements if string is not None]
+    @cache
+    def strings(array: str) -> list[tuple[int, str]]:
+        if not array.startswith('["') and ', "' not in array:
+            return []
+        return [(index, each) for index, each in enumerate(map(as_string, as_array(array))) if each is not None]
 
-    return _tabulate(ids, rows_of)
+    return [
+        (number, name, index, string)
+        for number, attributes in ids.attributes.items()
+        for name, text in attributes.items()
+        if text[0] == "["
+        for index, string in strings(text)
+    ]
 
 
 def argument_attribute(ids: Numbering) -> Iterable[Row]:
     for function, _ in ids.named(FUNCTIONS.__contains__):
-        arguments = function.body.arguments if function.regions[0] else ()
-        for argument, attributes in zip(arguments, argument_attributes(function), strict=False):
-            for name, text in attributes.items() if argument in ids.values else ():
-                yield ids.values[argument], name, text if (string := as_string(text)) is None else string
+        if function.regions[0] and "arg_attrs" in function.attributes:
+            for argument, attributes in zip(function.body.arguments, argument_attributes(function), strict=False):
+                for name, text in attributes.items() if argument in ids.values else ():
+                    yield ids.values[argument], name, text if (string := as_string(text)) is None else string
+
+
+def _constants(ids: Numbering) -> list[tuple[int, str]]:
+    return [(number, attributes["value"]) for number, attributes in ids.attributes.items() if "value" in attributes]
 
 
 def first_integer(ids: Numbering) -> Iterable[Row]:
-    for op, number in ids.ops.items():
-        found = _FIRST_ELEMENT.match(op.attributes.get("value", ""))
-        if found and _INTEGER_TENSOR.search(found.string[-16:]) and -(2**31) <= int(found[1]) < 2**31:
+    for number, text in _constants(ids):
+        found = _FIRST_ELEMENT.match(text)
+        if found and _INTEGER_TENSOR.search(text[-16:]) and -(2**31) <= int(found[1]) < 2**31:
             yield number, int(found[1])
 
 
 def string_constant(ids: Numbering) -> Iterable[Row]:
-    found = ((number, _ONE_STRING.fullmatch(op.attributes.get("value", ""))) for op, number in ids.ops.items())
-    return [(number, unquote(match[1])) for number, match in found if match]
+    return [(number, unquote(match[1])) for number, text in _constants(ids) if (match := _ONE_STRING.fullmatch(text))]
 
 
 def constant_digest(ids: Numbering) -> Iterable[Row]:
-    for op, number in ids.ops.items():
-        if (text := op.attributes.get("value", "")).endswith(("!tf_type.string>", "i32>", "i64>")):
+    from hashlib import sha256  # loads OpenSSL
+
+    for number, text in _constants(ids):
+        if text.endswith(("!tf_type.string>", "i32>", "i64>")):
             yield number, sha256(ids.module.with_constants(text).encode("utf-8", "surrogateescape")).hexdigest()[:16]
 
 
@@ -97,7 +97,7 @@ def attribute_default(ids: Numbering) -> Iterable[Row]:
 
 
 def _devices(ids: Numbering) -> Iterable[str]:
-    written = dict.fromkeys(op.attributes.get(name) for op in ids.ops for name in ("device", "_mlir_device"))
+    written = dict.fromkeys([each.get(name) for each in ids.attributes.values() for name in ("device", "_mlir_device")])
     return filter(None, map(as_string, written))
 
 

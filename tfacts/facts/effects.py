@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from tfacts.facts.numbering import Numbering, Row
 from tfacts.ir.attributes import as_sizes
@@ -12,6 +12,8 @@ from tfacts.ir.structure import data_operands, data_results, kind_of, node_name
 from tfacts.ir.types import UNTYPED, is_reference, is_resource
 from tfacts.ops import Effect, Group, OpInfo, group_sizes, lookup
 
+_XLA_CALL = "tf.XlaCallModule"  # the one op whose effects depend on an attribute
+
 
 @cache
 def _info(name: str) -> OpInfo | None:
@@ -19,41 +21,48 @@ def _info(name: str) -> OpInfo | None:
 
 
 def _effects(op: Operation) -> Sequence[Effect] | None:
-    if node_name(op.name) == "tf.XlaCallModule" and op.attributes.get("function_list", "[]") == "[]":
+    if node_name(op.name) == _XLA_CALL and op.attributes.get("function_list", "[]") == "[]":
         return ()
     info = _info(op.name)
     return info.effects if info else None
 
 
-def _in_groups(groups: Sequence[Group], values: list[Value], sizes: str | None) -> Iterator[tuple[Group, int, Value]]:
-    counts = group_sizes(groups, len(values), as_sizes(sizes) if sizes else None) or [1] * len(groups)
-    each_group = (group for group, count in zip(groups, counts, strict=True) for _ in range(count))
-    return zip(each_group, range(len(values)), values, strict=False)
+@lru_cache(maxsize=4096)
+def _each_group(groups: tuple[Group, ...], count: int, stated_sizes: str | None) -> list[Group]:
+    """The group of each of so many values, as far as it is known."""
+    sizes = group_sizes(groups, count, as_sizes(stated_sizes)) or [1] * len(groups)
+    return [group for group, size in zip(groups, sizes, strict=True) for _ in range(size)][:count]
 
 
-def _operands(op: Operation, info: OpInfo) -> Iterator[tuple[Group, int, Value]]:
-    return _in_groups(info.operands, data_operands(op), op.attributes.get("operandSegmentSizes"))
+def _operands(op: Operation, info: OpInfo) -> Iterator[tuple[Group, Value]]:
+    values = data_operands(op)
+    return zip(_each_group(info.operands, len(values), op.attributes.get("operandSegmentSizes")), values, strict=False)
 
 
-def _results(op: Operation, info: OpInfo) -> Iterator[tuple[Group, int, Value]]:
-    return _in_groups(info.results, data_results(op), op.attributes.get("resultSegmentSizes"))
+def _results(op: Operation, info: OpInfo) -> Iterator[tuple[Group, Value]]:
+    values = data_results(op)
+    return zip(_each_group(info.results, len(values), op.attributes.get("resultSegmentSizes")), values, strict=False)
 
 
-def _known_ops(ids: Numbering) -> Iterator[tuple[OpInfo, list[tuple[Operation, int]]]]:
-    return ((info, group) for name, group in ids.by_name.items() if (info := _info(name)))
+def _known_ops(ids: Numbering) -> Iterator[tuple[OpInfo, Iterable[tuple[Operation, int]]]]:
+    return ((info, group.items()) for name, group in ids.by_name.items() if (info := _info(name)))
 
 
-@cache
+@lru_cache(maxsize=4096)
 def _form(type: str) -> str | None:
     if is_resource(type):
         return "resource"
     return "reference" if is_reference(type) else "untyped" if type == UNTYPED else None
 
 
+def _class_of(op: Operation) -> str:
+    effects = _effects(op)
+    return "undeclared" if effects is None else "declared" if effects else "none"
+
+
 def effect_class(ids: Numbering) -> Iterable[Row]:
-    for op, number in ids.ops.items():
-        effects = _effects(op)
-        yield number, "undeclared" if effects is None else "declared" if effects else "none"
+    classes = {name: _class_of(next(iter(ops))) for name, ops in ids.by_name.items() if node_name(name) != _XLA_CALL}
+    return [(number, classes.get(op.name) or _class_of(op)) for op, number in ids.ops.items()]
 
 
 def kind_defined(ids: Numbering) -> Iterable[Row]:
@@ -65,11 +74,18 @@ def kind_defined(ids: Numbering) -> Iterable[Row]:
 def effect(ids: Numbering) -> Iterable[Row]:
     for info, ops in _known_ops(ids):
         named = [each for each in info.effects or () if each.group]
-        for op, number in ops if named else ():
-            for group, _, value in (*_operands(op, info), *_results(op, info)):
-                for access, state, name in named:
-                    if name == group.name and (not group.is_variadic or _form(value.type)):
-                        yield number, access, ids.values[value], state
+        names = {each.group for each in named}
+        sides = [
+            side
+            for side, groups in ((_operands, info.operands), (_results, info.results))
+            if any(group.name in names for group in groups)
+        ]
+        for op, number in ops if sides else ():
+            for side in sides:
+                for group, value in side(op, info):
+                    for access, state, name in named:
+                        if name == group.name and (not group.is_variadic or _form(value.type)):
+                            yield number, access, ids.values[value], state
 
 
 def global_effect(ids: Numbering) -> Iterable[Row]:
@@ -81,16 +97,15 @@ def global_effect(ids: Numbering) -> Iterable[Row]:
 def reference_operand(ids: Numbering) -> Iterable[Row]:
     for info, ops in _known_ops(ids):
         for op, number in ops if any(group.is_reference for group in info.operands) else ():
-            yield from ((number, index) for group, index, _ in _operands(op, info) if group.is_reference)
+            yield from ((number, index) for index, (group, _) in enumerate(_operands(op, info)) if group.is_reference)
 
 
 def handle_value(ids: Numbering) -> Iterable[Row]:
-    forms = {number: form for value, number in ids.values.items() if (form := _form(value.type))}
+    of_type = {type: form for type in ids.types if (form := _form(type))}
+    forms = {number: of_type[value.type] for value, number in ids.values.items() if value.type in of_type}
     for info, ops in _known_ops(ids):
         for op, _ in ops if any(group.is_reference for group in info.results) else ():
-            forms.update(
-                (ids.values[value], "reference") for group, _, value in _results(op, info) if group.is_reference
-            )
+            forms.update((ids.values[value], "reference") for group, value in _results(op, info) if group.is_reference)
     return forms.items()
 
 

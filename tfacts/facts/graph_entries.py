@@ -9,7 +9,7 @@ from tfacts.ir.entry_points import ASSET, ENTRY_POINT, Asset, EntryPoint, GraphN
 
 
 def _entries(ids: Numbering) -> Iterator[tuple[int, EntryPoint, GraphNames]]:
-    for op, number in ids.by_name.get(ENTRY_POINT, ()):
+    for op, number in ids.by_name.get(ENTRY_POINT, {}).items():
         if (names := ids.symbols.graph_names(op)).graph:
             yield number, EntryPoint.of(op), names
 
@@ -40,7 +40,7 @@ def target(ids: Numbering) -> Iterable[Row]:
 
 
 def asset(ids: Numbering) -> Iterable[Row]:
-    for op, _ in ids.by_name.get(ASSET, ()):
+    for op in ids.by_name.get(ASSET, ()):
         tensor, filename = Asset.of(op)
         if value := ids.symbols.graph_names(op).tensor(tensor):
             yield ids.values[value], filename

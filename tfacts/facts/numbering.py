@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
+from itertools import chain, count
 from typing import TypeAlias
 
 from tfacts.ir.calls import Call, calls, may_call
-from tfacts.ir.core import Block, Module, Operation, Value
+from tfacts.ir.core import Attributes, Block, Module, Operation, Value
 from tfacts.ir.symbols import Symbols
 from tfacts.ir.types import CONTROLS
 
@@ -19,13 +21,12 @@ class Numbering:
 
     def __init__(self, module: Module) -> None:
         self.module = module
-        self.ops = {op: number for number, op in enumerate(module.root.walk())}
+        self.ops = dict(zip(module.root.walk(), count()))
         self.symbols = Symbols()
 
     @cached_property
     def blocks(self) -> dict[Block, int]:
-        blocks = (block for op in self.ops for region in op.regions for block in region)
-        return {block: number for number, block in enumerate(blocks)}
+        return dict(zip([block for op in self.ops for region in op.regions for block in region], count()))
 
     @cached_property
     def values(self) -> dict[Value, int]:
@@ -34,24 +35,36 @@ class Numbering:
         for op in self.ops:
             values += op.results
             for region in op.regions:
-                values += (argument for block in region for argument in block.arguments)
-        return {value: number for number, value in enumerate(v for v in values if v.type not in CONTROLS)}
+                for block in region:
+                    values += block.arguments
+        return dict(zip([value for value in values if value.type not in CONTROLS], count()))
+
+    @cached_property
+    def types(self) -> Collection[str]:
+        return dict.fromkeys([value.type for value in self.values])
+
+    @cached_property
+    def attributes(self) -> dict[int, Attributes]:
+        """Of the ops that have any. The device of a node of `tfg` is also given under its usual name."""
+        return {
+            number: {"device": each["_mlir_device"], **each} if "_mlir_device" in each else each
+            for op, number in self.ops.items()
+            if (each := op.attributes)
+        }
 
     @cached_property
     def calls(self) -> list[tuple[Operation, Call]]:
         return [(op, call) for op, _ in self.named(may_call) for call in calls(op, self.symbols)]
 
     @cached_property
-    def by_name(self) -> dict[str, list[tuple[Operation, int]]]:
-        groups: dict[str, list[tuple[Operation, int]]] = {}
+    def by_name(self) -> dict[str, dict[Operation, int]]:
+        groups: defaultdict[str, dict[Operation, int]] = defaultdict(dict)
         for op, number in self.ops.items():
-            groups.setdefault(op.name, []).append((op, number))
-        return groups
+            groups[op.name][op] = number
+        return dict(groups)
 
     def named(self, is_wanted: Callable[[str], object]) -> Iterator[tuple[Operation, int]]:
-        for name, group in self.by_name.items():
-            if is_wanted(name):
-                yield from group
+        return chain.from_iterable(group.items() for name, group in self.by_name.items() if is_wanted(name))
 
 
 Table: TypeAlias = Callable[[Numbering], Iterable[Row]]

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from math import prod
+from collections.abc import Iterable, Iterator
 
 from tfacts.facts.numbering import Numbering, Row
 from tfacts.ir.core import Block, Operation
 from tfacts.ir.structure import TERMINATORS, data_results, is_graph, kind_of, without_controls
 from tfacts.ir.transfers import may_transfer, transfers
-from tfacts.ir.types import CONTROLS, as_tensor, held_tensor
+from tfacts.ir.types import CONTROLS, as_tensor, element_count, held_tensor
 
 
 def op(ids: Numbering) -> Iterable[Row]:
-    return [(number, kind_of(each.name)) for each, number in ids.ops.items()]
+    kinds = {name: kind_of(name) for name in ids.by_name}
+    return [(number, kinds[each.name]) for each, number in ids.ops.items()]
 
 
 def op_name(ids: Numbering) -> Iterable[Row]:
@@ -25,9 +25,14 @@ def op_position(ids: Numbering) -> Iterable[Row]:
 
 
 def block(ids: Numbering) -> Iterable[Row]:
-    for owner, number in ids.ops.items():
-        for index, region in enumerate(owner.regions):
-            yield from ((ids.blocks[each], number, index) for each in region)
+    blocks = ids.blocks
+    return [
+        (blocks[each], number, index)
+        for owner, number in ids.ops.items()
+        if owner.regions
+        for index, region in enumerate(owner.regions)
+        for each in region
+    ]
 
 
 def graph_block(ids: Numbering) -> Iterable[Row]:
@@ -51,8 +56,12 @@ def result(ids: Numbering) -> Iterable[Row]:
 
 
 def argument(ids: Numbering) -> Iterable[Row]:
-    for each, number in ids.blocks.items():
-        yield from ((number, index, ids.values[value]) for index, value in enumerate(without_controls(each.arguments)))
+    return [
+        (number, index, ids.values[value])
+        for each, number in ids.blocks.items()
+        if each.arguments
+        for index, value in enumerate(without_controls(each.arguments))
+    ]
 
 
 def operand(ids: Numbering) -> Iterable[Row]:
@@ -84,22 +93,26 @@ def argument_control(ids: Numbering) -> Iterable[Row]:
 
 
 def static_type(ids: Numbering) -> Iterable[Row]:
-    tensors = {type: as_tensor(type) for type in dict.fromkeys(value.type for value in ids.values)}
+    tensors = {type: as_tensor(type) for type in ids.types}
     return [(type,) for type, each in tensors.items() if each and each.shape is not None and None not in each.shape]
 
 
 def static_contents(ids: Numbering) -> Iterable[Row]:
     for (type,) in static_type(ids):
         if tensor := as_tensor(str(type)):
-            yield type, f"{prod(size or 0 for size in tensor.shape or ())}x{tensor.element}"
+            yield type, f"{element_count(size or 0 for size in tensor.shape or ())}x{tensor.element}"
+
+
+def _held_traits(type: str) -> Iterator[tuple[str, str]]:
+    if held := held_tensor(type):
+        yield "element", held.element
+        if held.shape is not None and None not in held.shape:
+            yield "shape", str(list(held.shape))
 
 
 def held_type(ids: Numbering) -> Iterable[Row]:
-    for value, number in ids.values.items():
-        if held := held_tensor(value.type):
-            yield number, "element", held.element
-            if held.shape is not None and None not in held.shape:
-                yield number, "shape", str(list(held.shape))
+    traits = {type: list(_held_traits(type)) for type in ids.types}
+    return [(number, trait, text) for value, number in ids.values.items() for trait, text in traits[value.type]]
 
 
 def value_type(ids: Numbering) -> Iterable[Row]:
@@ -107,10 +120,12 @@ def value_type(ids: Numbering) -> Iterable[Row]:
 
 
 def flows_to(ids: Numbering) -> Iterable[Row]:
+    values = ids.values
     for each, number in ids.named(may_transfer):
         for indices, targets, _ in transfers(each):
-            pairs = zip(indices, targets, strict=True)
-            yield from ((number, index, ids.values[target]) for index, target in pairs if target in ids.values)
+            for index, target in zip(indices, targets, strict=True):
+                if target in values:
+                    yield number, index, values[target]
     for each, call in ids.calls:
         if call.role == "body":  # a loop that does not run gives its operands back
             pairs = zip(call.operands, data_results(each), strict=False)

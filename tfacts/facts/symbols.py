@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
 
 from tfacts.facts.numbering import Numbering, Row
 from tfacts.ir.attributes import as_array, as_string, symbol_paths
@@ -17,9 +18,8 @@ def _functions(ids: Numbering) -> Iterator[tuple[Operation, int]]:
     return ids.named((*FUNCTIONS, "tfg.graph").__contains__)
 
 
-def _targets(ids: Numbering, user: Operation, attribute: str) -> Iterator[int]:
-    found = (ids.symbols.resolve(user, path) for path in symbol_paths(attribute))
-    return (ids.ops[target] for target in found if target)
+def _targets(ids: Numbering, user: Operation, attribute: str) -> list[int]:
+    return [ids.ops[target] for path in symbol_paths(attribute) if (target := ids.symbols.resolve(user, path))]
 
 
 def symbol_name(ids: Numbering) -> Iterable[Row]:
@@ -32,16 +32,24 @@ def function(ids: Numbering) -> Iterable[Row]:
 
 
 def in_function(ids: Numbering) -> Iterable[Row]:
+    numbers = list(ids.ops.values())
     nearest: dict[int, int] = {}
-    for op, number in sorted(_functions(ids), key=lambda pair: pair[1]):  # outer ones first
-        nearest.update((ids.ops[inner], number) for inner in op.walk() if inner is not op)
+    for op, number in sorted(_functions(ids), key=itemgetter(1)):  # outer ones first
+        nearest.update(dict.fromkeys(numbers[number + 1 : ids.ops[_last_inside(op)] + 1], number))
     return nearest.items()
+
+
+def _last_inside(op: Operation) -> Operation:
+    """The op itself if it holds none."""
+    while endings := [block.last for region in op.regions for block in region if block.last]:
+        op = endings[-1]
+    return op
 
 
 def parameter(ids: Numbering) -> Iterable[Row]:
     for op, number in _functions(ids):
-        arguments = without_controls(op.body.arguments) if op.regions[0] else []
-        yield from ((number, position, ids.values[value]) for position, value in enumerate(arguments))
+        for position, value in enumerate(without_controls(op.body.arguments) if op.regions[0] else ()):
+            yield number, position, ids.values[value]
 
 
 def return_op(ids: Numbering) -> Iterable[Row]:
@@ -50,10 +58,14 @@ def return_op(ids: Numbering) -> Iterable[Row]:
 
 
 def symbol_ref(ids: Numbering) -> Iterable[Row]:
-    for op, number in ids.ops.items():
-        for name, text in op.attributes.items():
-            if "@" in text:
-                yield from ((number, name, *each) for each in enumerate(_targets(ids, op, text)))
+    return [
+        (number, name, index, target)
+        for op, number in ids.ops.items()
+        if op.attributes
+        for name, text in op.attributes.items()
+        if "@" in text
+        for index, target in enumerate(_targets(ids, op, text))
+    ]
 
 
 def call(ids: Numbering) -> Iterable[Row]:
@@ -63,8 +75,8 @@ def call(ids: Numbering) -> Iterable[Row]:
 def call_operand(ids: Numbering) -> Iterable[Row]:
     for op, each in ids.calls:
         if each.callee:
-            positions = enumerate(each.operands, each.first_argument)
-            yield from ((ids.ops[op], index, ids.ops[each.callee], position) for position, index in positions)
+            for position, index in enumerate(each.operands, each.first_argument):
+                yield ids.ops[op], index, ids.ops[each.callee], position
 
 
 def call_result(ids: Numbering) -> Iterable[Row]:
@@ -78,26 +90,27 @@ def call_result(ids: Numbering) -> Iterable[Row]:
 
 
 def saved_model(ids: Numbering) -> Iterable[Row]:
-    modules = ids.by_name["builtin.module"]
+    modules = ids.by_name["builtin.module"].items()
     return [(number,) for op, number in modules if "tf_saved_model.semantics" in op.attributes]
 
 
 def exported_name(ids: Numbering) -> Iterable[Row]:
     for op, number in _functions(ids):
-        names = as_array(op.attributes.get("tf_saved_model.exported_names"))
-        yield from ((number, index, as_string(name) or "") for index, name in enumerate(names))
+        for index, name in enumerate(as_array(op.attributes.get("tf_saved_model.exported_names"))):
+            yield number, index, as_string(name) or ""
 
 
 def initializer(ids: Numbering) -> Iterable[Row]:
-    for op, _ in ids.by_name.get("tf_saved_model.session_initializer", ()):
+    for op in ids.by_name.get("tf_saved_model.session_initializer", ()):
         yield from ((target,) for target in _targets(ids, op, op.attributes["initializers"]))
 
 
 def bound_input(ids: Numbering) -> Iterable[Row]:
     for op, _ in ids.named(FUNCTIONS.__contains__):
-        for value, attributes in zip(op.body.arguments if op.regions[0] else (), argument_attributes(op), strict=False):
-            targets = _targets(ids, op, attributes.get("tf_saved_model.bound_input", ""))
-            yield from ((ids.values[value], target) for target in targets if value in ids.values)
+        if op.regions[0] and "tf_saved_model.bound_input" in op.attributes.get("arg_attrs", ""):
+            for value, attributes in zip(op.body.arguments, argument_attributes(op), strict=False):
+                targets = _targets(ids, op, attributes.get("tf_saved_model.bound_input", ""))
+                yield from ((ids.values[value], target) for target in targets if value in ids.values)
 
 
 TABLES = (
