@@ -239,6 +239,15 @@ class Block:
             later.previous = earlier
 
 
+class Mention(NamedTuple):
+    """A place outside a graph that names one of its nodes or functions; see the fact `mention`."""
+
+    holder: str
+    role: str
+    name: str
+    variable: str = ""  # if this is a part of a variable
+
+
 class Surroundings(NamedTuple):
     """What a SavedModel has beside its graph."""
 
@@ -246,6 +255,7 @@ class Surroundings(NamedTuple):
     object_graph_variables: Sequence[str] = ()
     files: Sequence[str] | None = None  # None if it was not read from a folder
     checkpoint_shards: Sequence[str] = ()
+    mentions: Callable[[], Iterable[Mention]] = tuple
 
 
 class Module(NamedTuple):
