@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 
 from tfacts.checks.findings import Call, EntryPointUse, Finding, ResourceUse, Step
@@ -19,6 +19,7 @@ class ServingView:
         self._analysis = analysis
         self._module = analysis.module
         self._calls = analysis.grouped("active_call")
+        self._searches: dict[tuple[Operation, frozenset[Operation]], dict[Operation | None, Operation]] = {}
         self._entries: dict[Operation, tuple[str, str]] = {}
         for entry, name, phase in analysis["entry_point"]:
             self._entries.setdefault(entry, (name if phase == "request" else _load_step_name(entry, name), phase))
@@ -40,7 +41,7 @@ class ServingView:
     def _path(self, entry: Operation, evidence: Evidence) -> list[Step]:
         """Through calls that pass the subject on, if any do."""
         function = enclosing_function(evidence.op)
-        calls = self._calls_to(entry, function, lambda call: (entry, call, evidence.subject) in self._carriers)
+        calls = self._calls_to(entry, function, frozenset(self._carriers.get((entry, evidence.subject), ())))
         name, phase = self._entries[entry]
         steps = [(f"a request for '{name}'" if phase == "request" else f"the {name}, at load time", entry)]
         steps += ((f"{describe(call, self._module)} calls @{symbol_name(callee)}", call) for call, callee in calls)
@@ -49,11 +50,21 @@ class ServingView:
         return [Step(text, site_of(op, self._module)) for text, op in steps]
 
     def _calls_to(
-        self, entry: Operation, function: Operation | None, is_preferred: Callable[[Operation], bool]
+        self, entry: Operation, function: Operation | None, preferred: frozenset[Operation]
     ) -> list[tuple[Operation, Operation]]:
         """A shortest chain of calls."""
+        if (entry, preferred) not in self._searches:
+            self._searches[entry, preferred] = self._first_calls(entry, preferred)
+        reached_by, chain = self._searches[entry, preferred], []
+        while function is not None and function is not entry and function in reached_by:
+            chain.append((reached_by[function], function))
+            function = enclosing_function(reached_by[function])
+        return chain[::-1]
+
+    def _first_calls(self, entry: Operation, preferred: frozenset[Operation]) -> dict[Operation | None, Operation]:
+        """The call by which a breadth-first search comes to each function."""
         made_in: dict[Operation | None, list[tuple[Operation, Operation]]] = {}
-        for call, callee in sorted(self._calls.get(entry, ()), key=lambda row: not is_preferred(row[0])):
+        for call, callee in sorted(self._calls.get(entry, ()), key=lambda row: row[0] not in preferred):
             made_in.setdefault(enclosing_function(call), []).append((call, callee))
         start = entry if entry.name in FUNCTIONS else None
         reached_by: dict[Operation | None, Operation] = {start: entry}
@@ -62,15 +73,14 @@ class ServingView:
             for call, callee in made_in.get(caller, ()):
                 if reached_by.setdefault(callee, call) is call:
                     queue.append(callee)
-        chain = []
-        while function is not None and function is not start and function in reached_by:
-            chain.append((reached_by[function], function))
-            function = enclosing_function(reached_by[function])
-        return chain[::-1]
+        return reached_by
 
     @cached_property
-    def _carriers(self) -> set[tuple[object, ...]]:
-        return set(self._analysis["call_carries"])
+    def _carriers(self) -> dict[tuple[Operation, str], list[Operation]]:
+        calls: dict[tuple[Operation, str], list[Operation]] = {}
+        for entry, call, resource in self._analysis["call_carries"]:
+            calls.setdefault((entry, resource), []).append(call)
+        return calls
 
     def blind_spots(self) -> Iterator[Step]:
         return (Step(text, site_of(op, self._module)) for op, text in self._analysis["blind_spot"])
@@ -78,7 +88,7 @@ class ServingView:
     def resources(self) -> Iterator[ResourceUse]:
         used = self._analysis.grouped("resource_use")
         for resource, kind in self._analysis["resource"]:
-            rows = used.get(resource, [])
+            rows = dict.fromkeys(used.get(resource, ()))
             entries = dict.fromkeys(entry for entry, _ in rows)
             uses = (
                 EntryPointUse(self._entries[each][0], (each, "read") in rows, (each, "write") in rows)

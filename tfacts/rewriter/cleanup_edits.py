@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import TypeVar
 
 from tfacts.ir.core import Operation, Value, build, types_of
@@ -11,13 +11,6 @@ from tfacts.ir.types import FunctionType
 from tfacts.rewriter.edits import drop_arguments, drop_operands, insert_before
 
 T = TypeVar("T")
-
-
-def grouped(rows: Iterable[tuple[Operation, int]]) -> dict[Operation, set[int]]:
-    groups: dict[Operation, set[int]] = {}
-    for op, index in rows:
-        groups.setdefault(op, set()).add(index)
-    return groups
 
 
 def build_cast(value: Value, type: str, user: Operation) -> Operation:

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import count
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.attributes import as_array, format_array, format_symbol, symbol_paths
 from tfacts.ir.core import Operation
-from tfacts.ir.functions import symbol_name
 from tfacts.ir.symbols import Symbols
 from tfacts.rewriter.cleanup_edits import narrow_function
-from tfacts.rewriter.edits import copy_function
+from tfacts.rewriter.copies import CopyNames, copy_function
 
 _ATTRIBUTES = {"tf.If": ("then_branch", "else_branch"), "tf.While": ("cond", "body")}
 
@@ -43,11 +41,11 @@ class Unsharing:
     def apply(
         self, arguments: Mapping[Operation, Collection[int]], results: Mapping[Operation, Collection[int]]
     ) -> None:
-        symbols = Symbols()
-        names = _name_copies(self._copied, symbols)
+        free = CopyNames("_lifted", Symbols())
+        names = {branch: free.next(branch.function) for branch in self._copied}
         # Repoint before copying: a recursive function holds the very op that needs the copy.
         _repoint(names)
-        copies = {branch: copy_function(branch.function, name, symbols, {}) for branch, name in names.items()}
+        copies = {branch: copy_function(branch.function, name) for branch, name in names.items()}
         for branch in self._branches:
             op, in_loop = branch.op, branch.op.name == "tf.While"
             returned = () if in_loop and branch.number == 0 else results.get(op, ())
@@ -58,28 +56,6 @@ def _in_copying_order(branches: list[_Branch]) -> list[_Branch]:
     """If both branches of a `tf.If` are one function, TensorFlow gives the first copy to `else_branch`."""
     is_twin = branches and branches[0].op.name == "tf.If" and branches[0].function is branches[1].function
     return branches[::-1] if is_twin else branches
-
-
-def _name_copies(branches: Iterable[_Branch], symbols: Symbols) -> dict[_Branch, str]:
-    """Each function goes on from its last suffix, so that many copies of one take linear time."""
-    candidates: dict[Operation, Iterator[str]] = {}
-    given: set[tuple[Operation, str]] = set()
-    names = {}
-    for branch in branches:
-        module = branch.function.parent
-        assert module is not None
-        untried = candidates.setdefault(branch.function, _copy_names(branch.function))
-        names[branch] = next(
-            name for name in untried if name not in symbols.table(module) and (module, name) not in given
-        )
-        given.add((module, names[branch]))
-    return names
-
-
-def _copy_names(function: Operation) -> Iterator[str]:
-    wish = f"{symbol_name(function)}_lifted"
-    yield wish
-    yield from (f"{wish}_{number}" for number in count())
 
 
 def _repoint(names: Mapping[_Branch, str]) -> None:

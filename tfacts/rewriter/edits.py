@@ -5,10 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Mapping
 
-from tfacts.ir.attributes import format_array, format_dictionary, quote, rename_symbols
+from tfacts.ir.attributes import format_array, format_dictionary, rename_symbols
 from tfacts.ir.core import Block, Operation, Value, types_of
 from tfacts.ir.functions import argument_attributes, format_attribute_list, result_attributes
-from tfacts.ir.symbols import Symbols, free_name
 from tfacts.ir.types import FunctionType
 
 
@@ -28,17 +27,6 @@ def repoint(users: Iterable[Operation], renaming: Mapping[str, str]) -> None:
         user.attributes = {name: rename_symbols(text, renaming) for name, text in user.attributes.items()}
 
 
-def copy_function(function: Operation, wish: str, symbols: Symbols, values: dict[Value, Value]) -> Operation:
-    """A private copy at the end of the module, under the first free name. `values` gets the copy of each value."""
-    assert function.parent is not None
-    table = symbols.table(function.parent)
-    name = free_name(wish, table)
-    copy = table[name] = function.clone(values)
-    copy.set_attributes({"sym_name": quote(name), "sym_visibility": quote("private")})
-    function.parent.body.append(copy)
-    return copy
-
-
 def reset_function_type(function: Operation) -> None:
     """Take a function's type from its arguments and its return. Attribute lists are cut or padded at their ends."""
     returned = next(block.last for block in function.regions[0] if block.last and block.last.name == "func.return")
@@ -48,6 +36,13 @@ def reset_function_type(function: Operation) -> None:
     function.set_attributes(
         {"arg_attrs": format_attribute_list(arguments), "res_attrs": format_attribute_list(results)}
     )
+
+
+def grouped(rows: Iterable[tuple[Operation, int]]) -> dict[Operation, set[int]]:
+    groups: dict[Operation, set[int]] = {}
+    for op, index in rows:
+        groups.setdefault(op, set()).add(index)
+    return groups
 
 
 def drop_operands(op: Operation, indices: Collection[int]) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterator
 
 from tfacts.datalog.analysis import Analysis
@@ -25,7 +25,8 @@ class Hoisting:
         self._hoisted: set[Operation] = set(analysis.members("hoistable"))
         self._fetched_in: dict[Value, Block] = dict(analysis["published"])
         self._slots = {value: slot for slot, value in enumerate(self._fetched_in)}
-        self._prerequisites = Counter(function for _, function in analysis["published_before"])
+        self._awaiting: set[Operation] = set(analysis.members("awaits_values"))
+        self._callees = analysis.grouped("fetching_call")
 
     def apply(self, fuse_fetches: bool) -> None:
         self._root.body.insert(self._build_initializer(), before=self._root.body.first)
@@ -40,8 +41,7 @@ class Hoisting:
     def _build_initializer(self) -> Operation:
         location, body = self._root.location, Block()
         copies: dict[Value, Value] = {}
-        # `published_before` is transitive, so a function has more prerequisites than each of its prerequisites.
-        for function in sorted(self._root.body, key=lambda op: self._prerequisites[op]):
+        for function in self._in_storing_order():
             for op in _in_dependency_order(function, self._hoisted):
                 body.append(op.clone(copies))
         for value, slot in self._slots.items():
@@ -54,6 +54,20 @@ class Hoisting:
         )
         function.add_region([body])
         return function
+
+    def _in_storing_order(self) -> Iterator[Operation]:
+        """The order of the text, but a function that awaits values goes to the end, behind those that it leads to."""
+        yield from (function for function in self._root.body if function not in self._awaiting)
+        seen: set[Operation] = set()
+        stack = [(function, False) for function in self._root.body if function in self._awaiting][::-1]
+        while stack:
+            function, is_leaving = stack.pop()
+            if is_leaving and function in self._awaiting:
+                yield function
+            elif function not in seen:
+                seen.add(function)
+                stack.append((function, True))
+                stack += ((callee, False) for (callee,) in reversed(self._callees.get(function, ())))
 
     def _fetch(self, values: list[Value]) -> None:
         sources = [_defining_op(value) for value in values]
@@ -73,13 +87,17 @@ class Hoisting:
 def _in_dependency_order(function: Operation, hoisted: set[Operation]) -> Iterator[Operation]:
     """TensorFlow's order: breadth first from the handles and constants."""
     queue = deque(op for op in function.walk() if op in hoisted and not op.operands)
-    placed: set[Operation] = set()
+    unmet = dict.fromkeys(queue, 0)  # how many of an op's operands are yet to be placed
     while queue:
         op = queue.popleft()
-        if op in hoisted and op not in placed and all(value.owner in placed for value in op.operands):
-            placed.add(op)
+        if unmet.get(op) == 0:
+            del unmet[op]
             yield op
-            queue += (user for result in op.results for user, _ in result.uses)
+            for result in op.results:
+                for user, _ in result.uses:
+                    if user in hoisted:
+                        unmet[user] = unmet.get(user, len(user.operands)) - 1
+                        queue.append(user)
 
 
 def _defining_op(value: Value) -> Operation:

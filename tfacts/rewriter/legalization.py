@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.attributes import format_symbol, quote
-from tfacts.ir.core import Attributes, Block, Operation, Value, build, types_of
+from tfacts.ir.core import NO_ATTRIBUTES, Attributes, Block, Operation, Value, build, types_of
 from tfacts.ir.functions import (
     argument_attributes,
     data_inputs,
@@ -16,9 +15,10 @@ from tfacts.ir.functions import (
     result_attributes,
     symbol_name,
 )
+from tfacts.ir.structure import data_operands
 from tfacts.ir.symbols import Symbols, free_name
 from tfacts.ir.types import EXECUTOR_CONTROL, EXECUTOR_TOKEN, FunctionType
-from tfacts.rewriter.edits import drop_arguments, insert_before, pass_on_versions
+from tfacts.rewriter.edits import drop_arguments, grouped, insert_before, pass_on_versions
 from tfacts.rewriter.graph_order import order_uses_as_parsed, sort_depth_first
 from tfacts.rewriter.node_attributes import canonical_device, dialect_attributes
 
@@ -32,9 +32,7 @@ class Legalization:
         self._names: dict[Operation, str] = dict(analysis["legalizes_to"])
         self._callees = {node: symbol_name(callee) for node, callee in analysis["library_call"]}
         self._devices: dict[Operation, str] = dict(analysis["node_device"])
-        self._operand_indices: dict[tuple[Operation, str], list[int]] = defaultdict(list)
-        for node, index, role in analysis["node_operand"]:
-            self._operand_indices[node, role].append(index)
+        self._dropped = grouped(analysis["dropped_operand"])
 
     def apply(self) -> None:
         graphs = [function for function in self._functions if function.name == "tfg.graph"]
@@ -57,11 +55,13 @@ class Legalization:
             if node in self._names and node not in self._loop_ends:
                 self._convert_node(node, self._names[node])
 
-    def _operands(self, node: Operation, role: str) -> list[Value]:
-        return [node.operands[index] for index in self._operand_indices.get((node, role), ())]
+    def _operands(self, node: Operation) -> tuple[list[Value], list[Value]]:
+        """The data operands, and the control operands that are kept."""
+        data, dropped = data_operands(node), self._dropped.get(node, ())
+        return data, [node.operands[index] for index in range(len(data), len(node.operands)) if index not in dropped]
 
     def _split_loop_end(self, node: Operation) -> None:
-        (value,), controls = self._operands(node, "data"), self._operands(node, "control")
+        (value,), controls = self._operands(node)
         types = value.type, EXECUTOR_TOKEN, EXECUTOR_CONTROL
         source = build("tf_executor.NextIteration.Source", node.location, [], types)
         output, token, control = source.results
@@ -72,7 +72,7 @@ class Legalization:
         node.erase()
 
     def _convert_node(self, node: Operation, name: str) -> None:
-        data, controls = self._operands(node, "data"), self._operands(node, "control")
+        data, controls = self._operands(node)
         if node.results:
             node.results[-1].type = EXECUTOR_CONTROL
         if name.startswith("tf_executor."):
@@ -81,7 +81,7 @@ class Legalization:
         else:
             attributes = dialect_attributes(name, self._attributes(node))
             _fill_island(node, build(name, node.location, data, types_of(node.results[:-1]), attributes))
-            node.name, node.attributes = "tf_executor.island", {}
+            node.name, node.attributes = "tf_executor.island", NO_ATTRIBUTES
             node.set_operands(controls)
 
     def _attributes(self, node: Operation) -> Attributes:
@@ -96,9 +96,10 @@ class Legalization:
 
 
 def _fill_island(island: Operation, op: Operation) -> None:
-    island.add_region([Block()])
-    island.body.append(op)
-    island.body.append(build("tf_executor.yield", op.location, op.results))
+    body = Block()
+    body.append(op)
+    body.append(build("tf_executor.yield", op.location, op.results))
+    island.add_region([body])
 
 
 def _give_signatures(graphs: Iterable[Operation]) -> None:

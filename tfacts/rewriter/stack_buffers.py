@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from functools import lru_cache
 
 from tfacts.ir.attributes import format_array
-from tfacts.ir.core import Operation, Value
+from tfacts.ir.core import Attributes, Operation, Value
 from tfacts.ir.text.dense import format_dense
 from tfacts.ir.types import as_tensor
 from tfacts.rewriter.edits import insert_before
 
+Shape = tuple[int, ...]
+
 _COUNT = "tensor<1xi32>"
+_ZERO = {"value": "dense<0> : tensor<i32>"}
 
 
+@lru_cache(maxsize=256)
 def variable_type(held: str) -> str:
     return f"tensor<!tf_type.resource<{held}>>"
 
@@ -29,19 +34,17 @@ class BufferBuilder:
         self._op = op
         self._buffer_type = buffer_type
         self._dtype = tensor.element
-        self._capacity, *self._element_shape = shape
-        self._slot_shape = [1, *self._element_shape]
+        self._shape, self._element_shape, self._slot_shape = shape, shape[1:], (1, *shape[1:])
 
     def create(self) -> tuple[Value, Value]:
         """The buffer variable and the count variable of an empty stack."""
         zero = self._zero()
         if self._dtype != "i32":
-            zero = self._value("tf.Cast", [zero], _tensor([], self._dtype))
-        shape = self._vector([self._capacity, *self._element_shape])
-        zeros = self._value("tf.BroadcastTo", [zero, shape], self._buffer_type)
+            zero = self._value("tf.Cast", [zero], _tensor((), self._dtype))
+        zeros = self._value("tf.BroadcastTo", [zero, self._vector(self._shape)], self._buffer_type)
         buffer = self._value("tf.MlirLocalVarOp", [], variable_type(self._buffer_type))
         count = self._value("tf.MlirLocalVarOp", [], COUNT_VARIABLE)
-        self._assign(count, self._vector([0]))
+        self._assign(count, self._vector((0,)))
         self._assign(buffer, zeros)
         return buffer, count
 
@@ -51,11 +54,11 @@ class BufferBuilder:
         slot = element if fits else self._reshape(element, self._slot_shape)
         updated = self._value("tf.XlaDynamicUpdateSlice", [contents, slot, self._start(size)], self._buffer_type)
         self._assign(buffer, updated)
-        self._assign(count, self._value("tf.AddV2", [size, self._vector([1])], _COUNT))
+        self._assign(count, self._value("tf.AddV2", [size, self._vector((1,))], _COUNT))
 
     def pop(self, buffer: Value, count: Value) -> Value:
         contents, size = self._read(buffer, count)
-        top = self._value("tf.Sub", [size, self._vector([1])], _COUNT)
+        top = self._value("tf.Sub", [size, self._vector((1,))], _COUNT)
         extent = self._vector(self._slot_shape)
         slot = self._value("tf.Slice", [contents, self._start(top), extent], _tensor(self._slot_shape, self._dtype))
         # Elements of one size may differ in shape, and then the pop knows best.
@@ -67,10 +70,10 @@ class BufferBuilder:
     def _start(self, index: Value) -> Value:
         if not self._element_shape:
             return index
-        parts = [index, self._vector([0] * len(self._element_shape)), self._zero()]
-        return self._value("tf.ConcatV2", parts, _tensor([len(self._slot_shape)], "i32"))
+        parts = [index, self._vector((0,) * len(self._element_shape)), self._zero()]
+        return self._value("tf.ConcatV2", parts, _tensor((len(self._slot_shape),), "i32"))
 
-    def _reshape(self, value: Value, shape: Sequence[int]) -> Value:
+    def _reshape(self, value: Value, shape: Shape) -> Value:
         return self._value("tf.Reshape", [value, self._vector(shape)], _tensor(shape, self._dtype))
 
     def _read(self, buffer: Value, count: Value) -> tuple[Value, Value]:
@@ -81,34 +84,39 @@ class BufferBuilder:
         self._emit("tf.AssignVariableOp", [variable, value], [])
 
     def _zero(self) -> Value:
-        return self._constant("0", "tensor<i32>")
+        return self._emit("tf.Const", [], ["tensor<i32>"], _ZERO).results[0]
 
-    def _vector(self, numbers: Sequence[int]) -> Value:
-        return self._constant(format_array(map(str, numbers)), _tensor([len(numbers)], "i32"))
-
-    def _constant(self, elements: str, type: str) -> Value:
-        op = self._emit("tf.Const", [], [type])
-        op.set_attributes({"value": f"dense<{format_dense(elements, type)}> : {type}"})
-        return op.results[0]
+    def _vector(self, numbers: Shape) -> Value:
+        return self._emit("tf.Const", [], [_tensor((len(numbers),), "i32")], _vector_attributes(numbers)).results[0]
 
     def _value(self, name: str, operands: Iterable[Value], type: str) -> Value:
         return self._emit(name, operands, [type]).results[0]
 
-    def _emit(self, name: str, operands: Iterable[Value], result_types: Iterable[str]) -> Operation:
+    def _emit(
+        self, name: str, operands: Iterable[Value], result_types: Iterable[str], attributes: Attributes | None = None
+    ) -> Operation:
         """Unlike `build`, this fills in no default attribute, as TensorFlow does not here."""
-        op = Operation(name, self._op.location)
+        op = Operation(name, self._op.location, attributes)
         op.set_operands(operands)
         op.create_results(result_types)
         insert_before(self._op, op)
         return op
 
 
-def _tensor(shape: Sequence[int], dtype: str) -> str:
+@lru_cache(maxsize=256)
+def _vector_attributes(numbers: Shape) -> Attributes:
+    type = _tensor((len(numbers),), "i32")
+    return {"value": f"dense<{format_dense(format_array(map(str, numbers)), type)}> : {type}"}
+
+
+@lru_cache(maxsize=256)
+def _tensor(shape: Shape, dtype: str) -> str:
     return f"tensor<{''.join(f'{size}x' for size in shape)}{dtype}>"
 
 
-def _static_shape(type: str) -> list[int] | None:
+@lru_cache(maxsize=256)
+def _static_shape(type: str) -> Shape | None:
     tensor = as_tensor(type)
     if tensor is None or tensor.shape is None or None in tensor.shape:
         return None
-    return [size for size in tensor.shape if size is not None]
+    return tuple(size for size in tensor.shape if size is not None)

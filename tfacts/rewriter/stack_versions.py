@@ -13,7 +13,7 @@ from tfacts.ir.calls import Call, calls
 from tfacts.ir.core import Operation
 from tfacts.ir.functions import symbol_name
 from tfacts.ir.symbols import Symbols
-from tfacts.rewriter.edits import copy_function
+from tfacts.rewriter.copies import CopyNames, copy_function
 
 
 class _Version(NamedTuple):
@@ -32,20 +32,21 @@ class Versions:
         }
         self._callers = {(op, signature) for op, signature, _, _ in self._followed}
         self._copied = {function for function, _ in analysis["stack_copied"]}
-        self._steps = [step for main in analysis.members("stack_start") for step in self._depth_first(main)]
+        self._starts = [_Version(start, "") for start in analysis.members("stack_start")]
         self._refuse_first(analysis, "stack_error")
         self._refuse_first(analysis, "stack_obstacle")
 
     def separate(self) -> bool:
         """Make the copies, point the calls at them, and say whether there are any."""
+        if not any(version.signature for version in self._followed.values()):
+            return False
         homes: dict[_Version, Operation] = {}
-        taken = set(self._copied)
-        for version, _ in self._steps:
+        taken, names = set(self._copied), CopyNames("_stack_decomposed", self._symbols)
+        for version, _ in self._depth_first():
             if version not in homes:
                 function, signature = version
                 needs_copy = signature and function in taken
-                wish = f"{symbol_name(function)}_stack_decomposed"
-                homes[version] = copy_function(function, wish, self._symbols, {}) if needs_copy else function
+                homes[version] = copy_function(function, names.next(function)) if needs_copy else function
                 taken.add(function)
         changes = [
             (twin, self._references(op, signature, homes))
@@ -57,7 +58,7 @@ class Versions:
             op.set_attributes(references)
         return any(home is not version.function for version, home in homes.items())
 
-    def _depth_first(self, main: Operation) -> Iterator[tuple[_Version, Operation]]:
+    def _depth_first(self) -> Iterator[tuple[_Version, Operation]]:
         """TensorFlow's order, which decides the first error and the order of the copies."""
         seen: set[_Version] = set()
 
@@ -67,7 +68,7 @@ class Versions:
                     seen.add(version)
                     yield from ((version, op) for op in version.function.walk())
 
-        pending = [steps([_Version(main, "")])]
+        pending = [steps(self._starts)]
         while pending:
             for version, op in pending[-1]:
                 yield version, op
@@ -83,7 +84,7 @@ class Versions:
 
     def _refuse_first(self, analysis: Analysis, relation: str) -> None:
         refusals = {(op, signature): rest for op, signature, *rest in reversed(analysis[relation])}
-        for version, op in self._steps if refusals else ():
+        for version, op in self._depth_first() if refusals else ():
             if refusal := refusals.get((op, version.signature)):
                 message, cause, note = refusal
                 raise RewriteRefused(op.location, f"'{op.name}' op {message}", [(cause.location, note)])

@@ -28,10 +28,11 @@ class CoarsenTpuIslands(Pass):
         if analysis["refused_graph"]:
             raise RewriteRefused.of(_refusals(analysis))
         skipped = analysis.members("under_partitioned_call")
+        may_erase = bool(analysis["may_erase_identities"])
         _merge_clusters(analysis)
         for function in skipped:
             function.set_attributes({"_skip_island_outlining": "true"})
-        for identity in analysis.again().members("erasable_identity"):
+        for identity in analysis.again().members("erasable_identity") if may_erase else ():
             identity.results[0].forward_to(identity.operands[0])
             identity.erase()
 

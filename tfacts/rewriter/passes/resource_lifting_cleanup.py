@@ -10,10 +10,10 @@ from tfacts.diagnostics import RewriteRefused
 from tfacts.ir.core import Operation, Value
 from tfacts.ir.structure import is_terminator
 from tfacts.rewriter.base import Pass, option
-from tfacts.rewriter.cleanup_edits import build_cast, cast_returns, grouped
+from tfacts.rewriter.cleanup_edits import build_cast, cast_returns
 from tfacts.rewriter.cleanup_order import Step, cleaning_steps
 from tfacts.rewriter.cleanup_unsharing import Unsharing
-from tfacts.rewriter.edits import drop_arguments, drop_operands, drop_results, insert_after
+from tfacts.rewriter.edits import drop_arguments, drop_operands, drop_results, grouped, insert_after
 
 
 @dataclass(frozen=True)
