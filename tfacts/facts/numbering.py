@@ -54,7 +54,9 @@ class Numbering:
 
     @cached_property
     def calls(self) -> list[tuple[Operation, Call]]:
-        return [(op, call) for op, _ in self.named(may_call) for call in calls(op, self.symbols)]
+        defined = {name for module in self.by_name["builtin.module"] for name in self.symbols.table(module)}
+        callers = self.named(lambda name: may_call(name, defined))
+        return [(op, call) for op, _ in callers for call in calls(op, self.symbols)]
 
     @cached_property
     def by_name(self) -> dict[str, dict[Operation, int]]:

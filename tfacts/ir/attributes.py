@@ -9,6 +9,7 @@ from itertools import starmap
 
 UNIT = "unit"
 STRING = r'"(?:[^"\\\n]++|\\.)*+"'
+PLAIN_STRING = r'"[ !#-\[\]-~]*+"'  # canonical as it stands
 BARE_NAME = r"[A-Za-z_][A-Za-z0-9_$.]*+"
 
 DEFERRED_CONSTANT = re.compile("dense<\0([0-9]+)>")

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from tfacts.ir.attributes import symbol_paths
@@ -49,10 +48,14 @@ class Call(NamedTuple):
     is_verified: bool
 
 
-@cache
-def may_call(name: str) -> bool:
-    """A quick test by an op's name alone. Any node of `tfg` may be named after a function of the library."""
-    return name.startswith("tfg.") or kind_of(name) in _FORMS
+def names_callee(name: str) -> bool:
+    """Whether ops of this name have an attribute that says what they call."""
+    return kind_of(name) in _FORMS
+
+
+def may_call(name: str, symbol_names: Container[str]) -> bool:
+    """A quick test by an op's name alone. A node of `tfg` may be named after a function of the library."""
+    return names_callee(name) or (name.startswith("tfg.") and name.removeprefix("tfg.") in symbol_names)
 
 
 def calls(op: Operation, symbols: Symbols) -> Iterator[Call]:

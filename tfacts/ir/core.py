@@ -52,8 +52,11 @@ class Value:
         return uses
 
     def forward_to(self, other: Value) -> None:
-        for user, index in self.uses:
-            user.set_operand(index, other)
+        log, self._use_log = self._use_log, []
+        while log:
+            index, user = log.pop(), log.pop()
+            if index < len(user.operands) and user.operands[index] is self:
+                user.set_operand(index, other)
 
 
 class Operation:

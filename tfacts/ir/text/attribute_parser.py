@@ -7,6 +7,7 @@ import sys
 
 from tfacts.ir.attributes import (
     BARE_NAME,
+    PLAIN_STRING,
     STRING,
     UNIT,
     format_array,
@@ -21,8 +22,7 @@ from tfacts.ir.text.scanner import SPACE, on_one_line
 from tfacts.ir.text.type_parser import TypeParser, modern_dialect
 from tfacts.ir.types import as_tensor
 
-_PLAIN_STRING_TEXT = r'"[ !#-\[\]-~]*+"'
-_PLAIN_STRING = re.compile(_PLAIN_STRING_TEXT)
+_PLAIN_STRING = re.compile(PLAIN_STRING)
 _STRING = re.compile(STRING)
 _BAD_ESCAPE = re.compile(r'(?:[^\\]++|\\[\\"nt]|\\[0-9A-Fa-f]{2})*+(?=\\)')
 _NAME = re.compile(BARE_NAME)
@@ -32,7 +32,7 @@ _DIALECT_NAME = re.compile(r"#([A-Za-z_][\w$.-]*)")
 _DENSE_BODY = re.compile(rf'<((?:[^>"/]++|{STRING}|//[^\n]*+)*+)>')
 # An entry whose value is a string that is canonical as it stands, or else a guess at where the entry ends.
 _ENTRY = re.compile(
-    rf"(?:({BARE_NAME}) = ({_PLAIN_STRING_TEXT})|([^,}}\[\n]{{1,200}}+(?:\[[^]\n]{{0,200}}+][^,}}\n]{{0,200}}+)?))"
+    rf"(?:({BARE_NAME}) = ({PLAIN_STRING})|([^,}}\[\n]{{1,200}}+(?:\[[^]\n]{{0,200}}+][^,}}\n]{{0,200}}+)?))"
     r"(?:, (?=\w)|(?=([,}])))"
 )
 _OPAQUE = ("affine_map", "affine_set", "dense_resource", "distinct", "opaque", "sparse", "strided")

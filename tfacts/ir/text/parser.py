@@ -14,15 +14,15 @@ from tfacts.ir.nesting import make_room
 from tfacts.ir.structure import ISOLATED
 from tfacts.ir.text.attribute_parser import AttributeParser
 from tfacts.ir.text.plain_lines import Tail, read_plain_lines
-from tfacts.ir.text.scopes import VALUE_NAME, BlockScope, Reference, ValueScope
+from tfacts.ir.text.scopes import USE, VALUE_NAME, BlockScope, Reference, ValueScope
 from tfacts.ir.text.syntax import SyntaxTable
 from tfacts.ir.text.type_parser import Alias
 from tfacts.limits import DEPTH
 from tfacts.ops import lookup
 
 _DEFINITION = re.compile(f"%{VALUE_NAME}")
-_RESULTS = re.compile(rf"(%{VALUE_NAME})(?:\s*+:\s*+([1-9][0-9]{{0,17}}))?")
-_USE = re.compile(f"%{VALUE_NAME}(?:#[0-9]+)?")
+_RESULTS = re.compile(rf"(%{VALUE_NAME})(?:\s*+:\s*+([1-9][0-9]{{0,17}}))?(?:\s*+([,=]))?")
+_USE = re.compile(USE)
 _LABEL = re.compile(rf"\^{VALUE_NAME}")
 _OP_NAME = re.compile(BARE_NAME)
 _ALIAS = re.compile(r"([#!])([A-Za-z_][\w$.-]*)\s*=")
@@ -94,22 +94,31 @@ class Parser(AttributeParser):
         self.aliases[name] = Alias(text, self.deepest)
 
     def operation(self) -> Operation:
-        start, groups = self.position, []
-        if self.at("%"):
-            groups = self.separated(lambda: self.require(_RESULTS, "a result's name"))
-            self.expect("=")
+        start = self.position
+        groups = self._result_names() if self.at("%") else ()
         op = self.generic_operation() if self.at('"') else self._custom_operation()
         if groups:
             self._define_results(op, groups, start)
         return op
 
-    def _define_results(self, op: Operation, groups: list[re.Match[str]], start: int) -> None:
-        sizes = [int(group[2] or 1) for group in groups]
-        if sum(sizes) != len(op.results):
-            raise self.error(f"'{op.name}' has {len(op.results)} result(s), but {sum(sizes)} are named", start)
+    def _result_names(self) -> list[tuple[str, int, int]]:
+        """Each name, with the number of its values and its offset."""
+        groups = []
+        while True:
+            group = self.require(_RESULTS, "a result's name")
+            groups.append((group[1], int(group[2] or 1), group.start()))
+            if group[3] == "=":
+                return groups
+            if not group[3] and not self.accept(","):
+                self.expect("=")
+                return groups
+
+    def _define_results(self, op: Operation, groups: Sequence[tuple[str, int, int]], start: int) -> None:
+        if (count := sum([size for _, size, _ in groups])) != len(op.results):
+            raise self.error(f"'{op.name}' has {len(op.results)} result(s), but {count} are named", start)
         first = 0
-        for group, size in zip(groups, sizes, strict=True):
-            self._values.define(group[1], op.results[first : first + size], group.start())
+        for name, size, offset in groups:
+            self._values.define(name, op.results[first : first + size], offset)
             first += size
 
     def generic_operation(self) -> Operation:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from tfacts.diagnostics import InputError, Place, Source
 from tfacts.ir.core import Block, Value
 
 VALUE_NAME = r"(?:[0-9]++|[A-Za-z_$.-][A-Za-z0-9_$.-]*+)"  # after the `%`, or a label's `^`
+USE = f"%{VALUE_NAME}(?:#[0-9]++)?"
+_NOWHERE = Block()
 
 
 class Reference(NamedTuple):
@@ -16,6 +19,15 @@ class Reference(NamedTuple):
 
     name: str
     offset: int
+
+
+def split_references(listed: re.Match[str], group: int) -> list[Reference]:
+    """Those of a match of `%a, %b`."""
+    references, offset = [], listed.start(group)
+    for name in listed[group].split(", ") if listed[group] else ():
+        references.append(Reference(name, offset))
+        offset += len(name) + len(", ")
+    return references
 
 
 class ValueScope:
@@ -35,7 +47,7 @@ class ValueScope:
         name = reference.name.removesuffix("#0")
         value = self.values.get(name)
         if value is None:
-            value, _ = self.placeholders.setdefault(name, (Value(type, Block(), 0), reference.offset))
+            value, _ = self.placeholders.setdefault(name, (Value(type, _NOWHERE, 0), reference.offset))
         if value.type != type:
             raise self._error(reference.offset, f"{reference.name} has type {value.type}, but is used as {type}")
         return value

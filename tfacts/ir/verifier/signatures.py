@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable, Sequence
 
 from tfacts.ir.attributes import format_symbol
-from tfacts.ir.calls import Call, calls, may_call
+from tfacts.ir.calls import Call, calls, names_callee
 from tfacts.ir.core import Operation, types_of
 from tfacts.ir.functions import data_inputs, function_type
 from tfacts.ir.structure import data_operands, data_results, kind_of
@@ -19,7 +19,7 @@ Agreement = Callable[[str, str], bool]
 
 
 def has_signature(name: str) -> bool:
-    return may_transfer(name) or may_call(name)
+    return may_transfer(name) or names_callee(name)
 
 
 def check_signature(op: Operation, symbols: Symbols) -> None:
@@ -35,7 +35,7 @@ def check_signature(op: Operation, symbols: Symbols) -> None:
         )
     elif may_transfer(op.name):
         _check_transfers(op)
-    elif may_call(op.name):
+    else:
         for call in calls(op, symbols):
             if call.is_verified:
                 _check_call(op, call)

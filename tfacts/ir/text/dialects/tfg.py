@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Sequence
+from functools import lru_cache
 
 from tfacts.ir.attributes import (
+    PLAIN_STRING,
     UNIT,
     as_array,
     as_dictionary,
@@ -16,18 +19,23 @@ from tfacts.ir.attributes import (
     format_symbol,
     quote,
 )
-from tfacts.ir.core import Operation, Value, types_of
+from tfacts.ir.core import Attributes, Operation, Value, types_of
 from tfacts.ir.functions import argument_attributes, function_type, result_attributes, symbol_name
-from tfacts.ir.structure import control_operands, data_operands, data_results
+from tfacts.ir.structure import control_operands, data_operands
 from tfacts.ir.text.dialects import func
 from tfacts.ir.text.parser import Parser
 from tfacts.ir.text.printer import Printer, attribute_dictionary
-from tfacts.ir.text.scopes import Reference
+from tfacts.ir.text.scopes import USE, Reference, split_references
 from tfacts.ir.text.syntax import Syntax, ValueNames
 from tfacts.ir.types import TFG_CONTROL, UNTYPED
 
 _KEYWORD_ATTRIBUTES = {"_mlir_device": "device", "_mlir_assigned_device": "assigned_device", "_mlir_name": "name"}
 _KEYWORD = re.compile(r"(device|assigned_device|name)\s*\((?=\s*\")")
+_USES = f"({USE}(?:, {USE})*+)"
+# The start of a node, if it is spaced as the printer does it.
+_PLAIN_START = re.compile(
+    rf"(?:\({_USES}\) )?(?:\[{_USES}] )?(?:device\(({PLAIN_STRING})\) )?(?:name\(({PLAIN_STRING})\) )?(?=[{{:])"
+)
 _FUNCTIONAL = re.compile(r"tfg\.(?:(?:Stateless|Stateful)?(?:If|Case|While)|For)")
 _NUMBERED_ARGUMENT = re.compile(r"%arg([0-9]{1,9})")
 _INDEX = re.compile(r"[0-9]{1,9}")
@@ -41,8 +49,11 @@ def parse_references(parser: Parser, brackets: str) -> list[Reference]:
 def set_inputs(
     parser: Parser, op: Operation, data: Sequence[Reference], types: Sequence[str], controls: Sequence[Reference]
 ) -> None:
-    controls = [_control_reference(parser, reference) for reference in controls]
-    op.set_operands(parser.resolve(data, types, op) + parser.resolve(controls, [TFG_CONTROL] * len(controls), op))
+    values = parser.resolve(data, types, op)
+    if controls:
+        controls = [_control_reference(parser, reference) for reference in controls]
+        values += parser.resolve(controls, [TFG_CONTROL] * len(controls), op)
+    op.set_operands(values)
 
 
 def _control_reference(parser: Parser, reference: Reference) -> Reference:
@@ -69,33 +80,56 @@ def format_types(values: Sequence[Value]) -> str:
     return f" : {', '.join(types_of(values))}" if values else ""
 
 
+@lru_cache(maxsize=4096)
+def _data_name(op_name: str) -> str:
+    return "outs" if _FUNCTIONAL.fullmatch(op_name) else op_name.removeprefix("tfg.")
+
+
 def name_results(op: Operation) -> ValueNames:
-    name = "outs" if _FUNCTIONAL.fullmatch(op.name) else op.name.removeprefix("tfg.")
-    return [(op.results[0], name), (op.results[-1], "ctl")] if len(op.results) > 1 else [(op.results[0], "ctl")]
+    results = op.results
+    return [(results[0], _data_name(op.name)), (results[-1], "ctl")] if len(results) > 1 else [(results[0], "ctl")]
 
 
 def _parse_node(parser: Parser, op: Operation) -> None:
-    data, controls = parse_references(parser, "()"), parse_references(parser, "[]")
     keywords = {}
-    while keyword := parser.match(_KEYWORD):
-        keywords[f"_mlir_{keyword[1]}"] = parser.string()
-        parser.expect(")")
-    op.attributes = parser.optional_dictionary() | keywords
+    if plain := parser.match(_PLAIN_START):
+        data, controls = split_references(plain, 1), split_references(plain, 2)
+        if plain[3]:
+            keywords["_mlir_device"] = sys.intern(plain[3])
+        if plain[4]:
+            keywords["_mlir_name"] = plain[4]
+    else:
+        data, controls = parse_references(parser, "()"), parse_references(parser, "[]")
+        while keyword := parser.match(_KEYWORD):
+            keywords[f"_mlir_{keyword[1]}"] = parser.string()
+            parser.expect(")")
+    line = parser.rest_of_line().partition(" loc(")[0]
+    attributes, inputs, results = parser.remembered(line if line.endswith(")") else "", _parse_node_ending)
+    op.attributes = {**attributes, **keywords}
+    set_inputs(parser, op, data, inputs, controls)
+    op.create_results(results)
+
+
+def _parse_node_ending(parser: Parser) -> tuple[Attributes, Sequence[str], Sequence[str]]:
+    attributes = parser.optional_dictionary()
     inputs: Sequence[str] = []
     results: Sequence[str] = []
     if parser.accept(":"):
         inputs, results = parser.function_type() if parser.at("(") else (parser.types(), [])
-    set_inputs(parser, op, data, inputs, controls)
-    op.create_results([*results, TFG_CONTROL])
+    return attributes, inputs, [*results, TFG_CONTROL]
 
 
 def _print_node(printer: Printer, op: Operation) -> str:
-    data, results = data_operands(op), data_results(op)
-    text = format_data(printer, data) + format_controls(printer, op)
+    data, results, others = data_operands(op), op.results[:-1], dict(op.attributes)
+    text = format_data(printer, data)
+    if len(data) < len(op.operands):
+        text += format_controls(printer, op)
     for attribute, keyword in _KEYWORD_ATTRIBUTES.items():
-        if as_string(op.attributes.get(attribute)):
-            text += f" {keyword}({op.attributes[attribute]})"
-    text += attribute_dictionary(op, _KEYWORD_ATTRIBUTES)
+        value = others.pop(attribute, "")
+        if value.startswith('"') and not value.startswith('""'):
+            text += f" {keyword}({value})"
+    if others:
+        text += f" {format_dictionary(others)}"
     if not results:
         return text + format_types(data)
     return f"{text} : ({', '.join(types_of(data))}) -> ({', '.join(types_of(results))})"
