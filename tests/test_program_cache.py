@@ -7,9 +7,9 @@ from tfacts.diagnostics import Source
 @pytest.fixture
 def loads(tmp_path, monkeypatch):
     """Whether loading a program had to parse it."""
-    parsed, load_program = [], program_cache.load_program
+    parsed, load_library = [], program_cache.load_library
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    monkeypatch.setattr(program_cache, "load_program", lambda *sources: parsed.append(1) or load_program(*sources))
+    monkeypatch.setattr(program_cache, "load_library", lambda *sources: parsed.append(1) or load_library(*sources))
 
     def load(name):
         parsed.clear()
@@ -28,7 +28,7 @@ def test_rules_are_parsed_again_only_when_they_change(loads):
 )
 def test_a_damaged_or_shared_cache_is_not_used(loads, tmp_path, spoil):
     loads("a")
-    spoil(*tmp_path.glob("tfacts/*"))
+    spoil(*tmp_path.glob("tfacts/rules-*"))
     assert loads("a")
 
 

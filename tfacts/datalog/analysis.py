@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from tfacts import facts
@@ -24,21 +25,15 @@ class Analysis:
         self.options = options
         self.ruleset = ruleset
         self._numbering = facts.Numbering(module)
+        # No method, for a cycle would keep the relations in memory while the collector is off.
+        load = partial(_load, self._numbering, options, ruleset)
         self.database: Database | SouffleDatabase
         if ruleset.engine == "souffle":
             from tfacts.datalog import souffle
 
-            self.database = souffle.SouffleDatabase(ruleset, self._load)
+            self.database = souffle.SouffleDatabase(ruleset, load)
         else:
-            self.database = Database(ruleset.program, self._load, proofs=proofs)
-
-    def _load(self, relation: str) -> Iterable[Row]:
-        if relation not in built_in_program().inputs:
-            place = self.ruleset.declarations[relation].at
-            raise InputError(
-                place, f"'{relation}' is an .input, but only the model is read; write its rows in the file"
-            )
-        return facts.export(relation, self._numbering, self.options)
+            self.database = Database(ruleset.program, load, proofs=proofs)
 
     def again(self) -> Analysis:
         """An analysis of the module as it is after some edits."""
@@ -55,11 +50,16 @@ class Analysis:
     def decoded(self, relation: str) -> list[tuple[Any, ...]]:
         """As indexing, but by the name that a user's rules see, which may be a relation of their own."""
         rows = sorted(self.database[relation])
-        tables = [self.entities.get(column.type) for column in self.ruleset.declarations[relation].columns]
+        types = [column.type for column in self.ruleset.declarations[relation].columns]
+        if not rows or not types:
+            return rows
+        columns = (map(itemgetter(position), rows) for position in range(len(types)))
+        tables = (self.entities.get(type) for type in types)
+        decoded = (
+            cells if of is None else map(of.__getitem__, cells) for cells, of in zip(columns, tables, strict=True)
+        )
         try:
-            return [
-                tuple(cell if of is None else of[cell] for cell, of in zip(row, tables, strict=True)) for row in rows
-            ]
+            return list(zip(*decoded, strict=True))
         except IndexError:
             message = f"a row of '{relation}' has a number that is no op, value or block of this model"
             raise InputError(self.ruleset.declarations[relation].at, message) from None
@@ -80,3 +80,10 @@ class Analysis:
         """What the numbers of each type stand for."""
         numbering = self._numbering
         return {"Op": list(numbering.ops), "Value": list(numbering.values), "Block": list(numbering.blocks)}
+
+
+def _load(numbering: facts.Numbering, options: Mapping[str, str], ruleset: Ruleset, relation: str) -> Iterable[Row]:
+    if relation not in built_in_program().inputs:
+        place = ruleset.declarations[relation].at
+        raise InputError(place, f"'{relation}' is an .input, but only the model is read; write its rows in the file")
+    return facts.export(relation, numbering, options)

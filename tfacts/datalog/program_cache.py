@@ -1,59 +1,103 @@
-"""Keeps the checked rules in the user's cache folder: checking them takes longer than analysing a small module."""
+"""Keeps the checked rules, and the code compiled from them, in the user's cache folder.
+
+Checking and compiling take longer than analysing a small module. A cache that is missing, stale, damaged or not
+writable only costs time.
+"""
 
 from __future__ import annotations
 
-import os
+import io
+import marshal
 import pickle
-import sys
 import zlib
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from pathlib import Path
+from types import CodeType
 
 from tfacts.datalog import engine
-from tfacts.datalog.engine import Program, load_program
+from tfacts.datalog.cache_files import append_record, read_records, replace_records
+from tfacts.datalog.engine import Program, load_library
+from tfacts.datalog.engine.program import compile_text
+from tfacts.datalog.engine.syntax import Rule
 from tfacts.diagnostics import Source
 from tfacts.memory import collector_paused
 
 
 @collector_paused()
-def cached_program(sources: Sequence[Source]) -> Program:
-    """As `load_program`. A cache that is missing, stale, damaged or not writable only costs time."""
-    key = (sys.version, _engine_version(), [(source.name, source.text) for source in sources])
-    with suppress(Exception), _cache_file().open("rb") as file:  # a damaged pickle can raise anything
-        if _is_private(os.fstat(file.fileno())) and pickle.load(file) == key:
-            cached: Program = pickle.load(file)
-            return cached
-    program = load_program(*sources)
-    with suppress(OSError, RuntimeError):
-        _store(_cache_file(), pickle.dumps(key) + pickle.dumps(program))
+def cached_program(sources: Sequence[Source], name: str = "rules") -> Program:
+    """As `load_library`. The cache holds one program of each `name`."""
+    key = (_code_version(), [(source.name, source.text) for source in sources])
+    match read_records(name):
+        case [stored_key, outline, rules] if stored_key == key:
+            program: Program = _Unpickler(outline, sources).load()
+            program.rules = _StoredRules(rules, sources)
+        case _:
+            program = load_library(*sources)
+            without_rules = copy(program)
+            without_rules.rules = {}
+            rules = {relation: _pickled(each, sources) for relation, each in program.rules.items()}
+            replace_records(name, key, _pickled(without_rules, sources), rules)
+    program.compile_text = _StoredCode()
     return program
 
 
-def _cache_file() -> Path:
-    """One for each installation."""
-    folder = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    return Path(folder, "tfacts", f"rules-{zlib.crc32(os.fsencode(__file__)):08x}.pickle")
-
-
-def _engine_version() -> list[int]:
+def _code_version() -> list[int]:
     package = Path(engine.__file__).parent
-    return [
-        zlib.crc32(path.read_bytes()) for path in (*sorted(package.glob("*.py")), package.parents[1] / "diagnostics.py")
-    ]
+    paths = (*sorted(package.glob("*.py")), package.parents[1] / "diagnostics.py", Path(__file__))
+    return [zlib.crc32(path.read_bytes()) for path in paths]
 
 
-def _is_private(status: os.stat_result) -> bool:
-    """Loading a pickle runs it, so nobody else may have written it."""
-    return not hasattr(os, "getuid") or (status.st_uid == os.getuid() and not status.st_mode & 0o022)
+class _StoredRules(Mapping[str, Sequence[Rule]]):
+    """A command needs few of the relations, so each one's rules are unpickled on first use."""
+
+    def __init__(self, pickled: Mapping[str, bytes], sources: Sequence[Source]) -> None:
+        self._pickled = pickled
+        self._sources = sources
+        self._rules: dict[str, Sequence[Rule]] = {}
+
+    def __getitem__(self, name: str) -> Sequence[Rule]:
+        if name not in self._rules:
+            self._rules[name] = _Unpickler(self._pickled[name], self._sources).load()
+        return self._rules[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._pickled)
+
+    def __len__(self) -> int:
+        return len(self._pickled)
 
 
-def _store(path: Path, data: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(f".{os.getpid()}")
-    try:
-        with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-            file.write(data)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+class _StoredCode:
+    """Generated code depends on the plan, and so on the input: each run appends the texts that were new to it."""
+
+    def __init__(self) -> None:
+        records = read_records("code")
+        if records is None:
+            replace_records("code")
+        self._compiled: dict[str, bytes] = dict(records or ())
+
+    def __call__(self, text: str) -> CodeType:
+        if text not in self._compiled:
+            self._compiled[text] = marshal.dumps(compile_text(text))
+            append_record("code", (text, self._compiled[text]))
+        code: CodeType = marshal.loads(self._compiled[text])
+        return code
+
+
+def _pickled(value: object, sources: Sequence[Source]) -> bytes:
+    class Pickler(pickle.Pickler):
+        def persistent_id(self, each: object) -> int | None:
+            return sources.index(each) if isinstance(each, Source) else None
+
+    Pickler(file := io.BytesIO()).dump(value)
+    return file.getvalue()
+
+
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, data: bytes, sources: Sequence[Source]) -> None:
+        super().__init__(io.BytesIO(data))
+        self._sources = sources
+
+    def persistent_load(self, position: int) -> Source:
+        return self._sources[position]

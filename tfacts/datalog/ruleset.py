@@ -61,10 +61,11 @@ class Ruleset:
     @cached_property
     def program(self) -> Program:
         """For Soufflé, only the built-in part."""
+        library = cached_program(self.built_in_sources, "renamed-rules") if self.hidden else built_in_program()
         if not self.sources or self.engine == "souffle":
-            return load_program(*self.built_in_sources) if self.hidden else built_in_program()
+            return library
         try:
-            return load_program(*self.built_in_sources, *self.sources, include_folders=[INCLUDE_FOLDER])
+            return load_program(*self.sources, include_folders=[INCLUDE_FOLDER], library=library)
         except Unsupported as error:
             place, _, message = error.diagnostics[0]
             raise InputError(place, f"{message}; --engine souffle runs the whole language") from None
@@ -81,6 +82,8 @@ def read_ruleset(rules: Sequence[str | Path], engine: str) -> Ruleset:
 
 def _renamed(source: Source, names: Mapping[str, str]) -> Source:
     """A relation's name stands before `(`, or in the list of a `.decl`. Elsewhere it is a variable's."""
+    if not any(name in source.text for name in names):
+        return source
     parts: list[str] = []
     start, in_list = 0, False
     for token, following in pairwise(tokenize([source], ())):

@@ -2,7 +2,17 @@
 
 from tfacts.datalog.engine.costs import Profile, profiled
 from tfacts.datalog.engine.database import Database, Derivation
-from tfacts.datalog.engine.program import Program, load_program
+from tfacts.datalog.engine.program import Program, load_library, load_program
 from tfacts.datalog.engine.syntax import Declaration, Row
 
-__all__ = ["Database", "Declaration", "Derivation", "Profile", "Program", "Row", "load_program", "profiled"]
+__all__ = [
+    "Database",
+    "Declaration",
+    "Derivation",
+    "Profile",
+    "Program",
+    "Row",
+    "load_library",
+    "load_program",
+    "profiled",
+]

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from typing import TypeAlias
 
 from tfacts.datalog.engine.functors import FUNCTORS
 from tfacts.datalog.engine.grounding import binds
 from tfacts.datalog.engine.relation import Columns, Relation
 from tfacts.datalog.engine.syntax import (
+    Aggregation,
     Atom,
     Cast,
     Comparison,
@@ -21,37 +24,49 @@ from tfacts.datalog.engine.syntax import (
     variables,
 )
 
+# The relation of an atom. Of a complete one, only the rows that have the atom's constants.
+RowsOf: TypeAlias = Callable[[Atom], Relation]
+
 _TEST, _ASSIGNMENT, _NEEDED_LATE, _JOIN, _LATE = range(5)
-_GUESSED_ROWS_PER_KEY = (
-    16.0  # for a relation that is still growing; high, since a bad guess can cost a scan for each row
-)
+_GUESSED_ROWS_PER_KEY = 16.0  # of a growing relation; high, since a bad guess can cost a scan for each row
 
 
-def bound_columns(atom: Atom, bound: set[str]) -> Columns:
+def bound_columns(atom: Atom, bound: set[str], with_constants: bool = False) -> Columns:
     return tuple(
-        column
-        for column, term in enumerate(atom.arguments)
-        if isinstance(term, Constant) or (isinstance(term, Variable) and term.name in bound)
+        [
+            column
+            for column, term in enumerate(atom.arguments)
+            if (term.name in bound if isinstance(term, Variable) else with_constants and isinstance(term, Constant))
+        ]
     )
 
 
-def plan(body: Sequence[Literal], outer: set[str], relations: Mapping[str, Relation]) -> list[Literal]:
-    bound, waiting, order = set(outer), list(body), []
+def plan(body: Sequence[Literal], outer: set[str], results: set[str], rows_of: RowsOf) -> list[tuple[Literal, bool]]:
+    """Each literal, and whether it binds a variable that a later one or the `results` need."""
+    bound, waiting, order = set(outer), dict(enumerate(body)), []
+    used = [names(variables([each])) | (each.injected if isinstance(each, Aggregation) else set()) for each in body]
+    uses = Counter([name for each in (results, *used) for name in each])
     while waiting:
-        ready = {index: new for index, literal in enumerate(waiting) if (new := binds(literal, bound)) is not None}
-        ranks = {index: _rank(waiting[index], new, waiting) for index, new in ready.items()}
+        ranks = {}
+        for index, literal in waiting.items():
+            if not isinstance(literal, Atom):
+                if (new := binds(literal, bound)) is not None:
+                    ranks[index] = _rank(literal, new, waiting.values())
+            elif used[index] <= bound:
+                ranks[index] = _TEST
+            elif not literal.negated:
+                ranks[index] = _JOIN
         best = min(ranks.values())
         choices = [index for index, rank in ranks.items() if rank == best]
         if best == _JOIN and len(choices) > 1:
-            choices.sort(key=lambda index: _expected_rows(waiting[index], bound, relations))
-        bound |= ready[choices[0]]
-        order.append(waiting.pop(choices[0]))
+            choices.sort(key=lambda index: _expected_rows(waiting[index], bound, rows_of))
+        new = used[choices[0]] - bound
+        bound |= new
+        order.append((waiting.pop(choices[0]), any(uses[name] > 1 for name in new)))
     return order
 
 
-def _rank(literal: Literal, new: set[str], waiting: Sequence[Literal]) -> int:
-    if isinstance(literal, Atom):
-        return _JOIN if new else _TEST
+def _rank(literal: Literal, new: set[str], waiting: Collection[Literal]) -> int:
     if isinstance(literal, Comparison) and not any(map(_may_fail, literal_terms(literal))):
         return _ASSIGNMENT if new else _TEST
     # Aggregates and ranges are costly, and a division may have a guard: they wait, unless a join needs their value.
@@ -69,13 +84,9 @@ def _may_fail(term: Term) -> bool:
     return isinstance(term, Cast) and _may_fail(term.term)
 
 
-def _expected_rows(atom: Literal, bound: set[str], relations: Mapping[str, Relation]) -> float:
+def _expected_rows(atom: Literal, bound: set[str], rows_of: RowsOf) -> float:
     assert isinstance(atom, Atom)
-    relation, columns = relations[atom.relation], bound_columns(atom, bound)
-    constants = [term.value for term in atom.arguments if isinstance(term, Constant)]
-    is_connected = len(columns) > len(constants)
-    if not relation.is_complete:
-        return _GUESSED_ROWS_PER_KEY / len(columns) if is_connected else float("inf")
-    if constants and not is_connected:
-        return len(relation.index(columns).get(constants[0] if len(constants) == 1 else tuple(constants), ()))
-    return relation.rows_per_key(columns)
+    relation, columns = rows_of(atom), bound_columns(atom, bound)
+    if relation.is_complete:
+        return relation.rows_per_key(columns)
+    return _GUESSED_ROWS_PER_KEY / len(bound_columns(atom, bound, with_constants=True)) if columns else float("inf")

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
+from itertools import filterfalse
 from pathlib import Path
+from types import CodeType
 
 from tfacts.datalog.engine.functors import is_pattern
 from tfacts.datalog.engine.grounding import check_grounded
@@ -25,32 +29,59 @@ from tfacts.datalog.engine.types import Types, check_types
 from tfacts.diagnostics import Diagnostic, InputError, Source, suggestion
 
 
-def load_program(*sources: Source, include_folders: Sequence[Path] = ()) -> Program:
-    return Program(parse(tokenize(sources, include_folders)))
+def load_program(*sources: Source, include_folders: Sequence[Path] = (), library: Program | None = None) -> Program:
+    return Program(parse(tokenize(sources, include_folders)), library)
+
+
+def load_library(*sources: Source) -> Program:
+    """A program whose rules are known to end, for others to build on."""
+    program = load_program(*sources)
+    program.own_relations = frozenset()
+    return program
+
+
+@lru_cache(maxsize=2048)
+def compile_text(text: str) -> CodeType:
+    return compile(text, "<rule>", "exec")
 
 
 class Program:
-    def __init__(self, statements: Sequence[Statement]) -> None:
-        self.types = Types([statement for statement in statements if isinstance(statement, TypeDeclaration)])
-        self.declarations: dict[str, Declaration] = {}
-        self.rules: dict[str, list[Rule]] = {}
-        self.directives: list[Directive] = []
-        self.warnings: list[Diagnostic] = []
+    def __init__(self, statements: Sequence[Statement], library: Program | None = None) -> None:
+        """The statements follow those of the `library`, which is neither checked again nor changed."""
+        types = [statement for statement in statements if isinstance(statement, TypeDeclaration)]
+        self.types: Types = Types([*library.types.declared.values(), *types] if library else types)
+        self.declarations: dict[str, Declaration] = dict(library.declarations) if library else {}
+        self.directives: list[Directive] = list(library.directives) if library else []
+        self.warnings: list[Diagnostic] = list(library.warnings) if library else []
+        self.compile_text: Callable[[str], CodeType] = library.compile_text if library else compile_text
+        inherited: Mapping[str, Sequence[Rule]] = library.rules if library else {}
+        own: dict[str, list[Rule]] = {}
         for statement in statements:
             if isinstance(statement, Declaration):
                 self._declare(statement)
+                own[statement.name] = []
         for statement in statements:
             if isinstance(statement, Rule):
-                self._add_rule(statement)
+                rule = self._checked(statement)
+                if rule.head.relation not in own:
+                    own[rule.head.relation] = list(inherited[rule.head.relation])
+                own[rule.head.relation].append(rule)
             elif isinstance(statement, Directive):
                 self._add_directive(statement)
+        self.rules: Mapping[str, Sequence[Rule]] = ChainMap(own, inherited) if library else own  # type: ignore[arg-type]
+        self.own_relations = frozenset(own)
         self.inputs = frozenset(directive.relation for directive in self.directives if directive.kind == "input")
-        self._needs = {name: dependencies(rules) for name, rules in self.rules.items()}
-        self._strata = stratify(self._needs)
-        for stratum in self._strata:
+        self.needs: dict[str, list[str]] = dict(library.needs) if library else {}
+        self.needs |= {name: dependencies(rules) for name, rules in own.items()}
+        self._strata = stratify(self.needs)
+        self.stratum_of = {name: stratum for stratum in self._strata for name in stratum}
+        for stratum in filterfalse(self.is_library, self._strata):
             for name in stratum:
                 for rule in self.rules[name]:
-                    check_stratified(rule, stratum, self._needs)
+                    check_stratified(rule, stratum, self.needs)
+
+    def is_library(self, stratum: Sequence[str]) -> bool:
+        return self.own_relations.isdisjoint(stratum)
 
     def column_bases(self, relation: str) -> list[str]:
         """`number` or `symbol`, for each column."""
@@ -60,7 +91,7 @@ class Program:
     def strata_for(self, relations: Iterable[str]) -> list[tuple[str, ...]]:
         """The strata that the relations need, in the order of evaluation."""
         seen: set[str] = set()
-        needed = {name for relation in relations for name in post_order(self._needs, relation, seen)}
+        needed = {name for relation in relations for name in post_order(self.needs, relation, seen)}
         return [stratum for stratum in self._strata if stratum[0] in needed]
 
     def _declare(self, declaration: Declaration) -> None:
@@ -72,20 +103,19 @@ class Program:
         for column in declaration.columns:
             self.types.named(column.type, declaration.at)
         self.declarations[declaration.name] = declaration
-        self.rules[declaration.name] = []
 
-    def _add_rule(self, written: Rule) -> None:
+    def _checked(self, written: Rule) -> Rule:
         try:
             rule = normalize(written)
             check_grounded(rule)
             check_types(rule, self.declarations, self.types)
         except RecursionError:
             raise InputError(written.head.at, "an expression of this rule is nested too deeply") from None
-        self.rules[rule.head.relation].append(rule)
         for literal in nested_literals(rule.body):
             match literal:
                 case Comparison("match" | "!match", Constant(str(pattern), at)) if not is_pattern(pattern):
                     self.warnings.append(Diagnostic(str(at), "warning", "malformed pattern: this test never holds"))
+        return rule
 
     def _add_directive(self, directive: Directive) -> None:
         if directive.relation not in self.declarations:

@@ -6,10 +6,9 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
-from tfacts.datalog.engine.compiler import compile_rule
 from tfacts.datalog.engine.database import Database
 from tfacts.datalog.engine.grounding import binds
-from tfacts.datalog.engine.relation import Relation
+from tfacts.datalog.engine.relation import bare
 from tfacts.datalog.engine.syntax import (
     Atom,
     Comparison,
@@ -19,7 +18,6 @@ from tfacts.datalog.engine.syntax import (
     Rule,
     Variable,
     names,
-    nested_literals,
     variables,
 )
 from tfacts.diagnostics import InputError
@@ -57,15 +55,13 @@ class Prover:
 
     def __init__(self, database: Database) -> None:
         self.database = database
-        self._relations: dict[str, Relation] = {}
 
     def matches(self, goal: Goal) -> Sequence[Row]:
         """In the order in which they were derived, so the first has a short proof."""
         columns = tuple(column for column, cell in enumerate(goal.cells) if cell is not None)
-        if len(columns) == len(goal.cells):
-            return [goal.cells] if goal.cells in self.database[goal.relation] else []
-        key = tuple(goal.cells[column] for column in columns)
-        return self._relation(goal.relation).index(columns).get(key[0] if len(key) == 1 else key, [])
+        relation = self.database[goal.relation]
+        rows = relation.matching(columns, bare([goal.cells[column] for column in columns]))
+        return list(zip(rows)) if relation.arity == 1 else rows
 
     def rule(self, fact: Goal) -> Rule | None:
         """None for a row of the input."""
@@ -180,20 +176,11 @@ class Prover:
         at = literal.at
         given = [Comparison("=", Variable(name, at), Constant(value, at), at) for name, value in bindings.items()]
         head = Atom("", tuple(Variable(name, at) for name in binds(literal, set(bindings)) or ()), False, at)
-        used = (atom.relation for atom in nested_literals([literal]) if isinstance(atom, Atom))
-        relations = {"": Relation(), **{name: self._relation(name) for name in used}}
-        rows: list[Row] = []
         try:
-            compile_rule(Rule(head, (*given, literal)), None, relations, False)((), rows.append)
+            rows = self.database.answers(Rule(head, (*given, literal)))
         except InputError:  # undefined for these values, which the rule's other literals exclude
             return []
         return [_bound(head, row, bindings) for row in rows]
-
-    def _relation(self, name: str) -> Relation:
-        if name not in self._relations:
-            self._relations[name] = relation = Relation()
-            relation.rows, relation.is_complete = dict.fromkeys(self.database[name]), True
-        return self._relations[name]
 
 
 def goal_of(atom: Atom, bindings: Bindings) -> Goal:

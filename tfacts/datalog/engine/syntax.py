@@ -167,3 +167,7 @@ def nested_literals(literals: Iterable[Literal]) -> Iterator[Literal]:
         yield literal
         if isinstance(literal, Aggregation):
             yield from nested_literals(literal.body)
+
+
+def positive_atoms(rule: Rule) -> list[Atom]:
+    return [literal for literal in rule.body if isinstance(literal, Atom) and not literal.negated]

@@ -1,0 +1,58 @@
+"""Stops a rule that would not end, or would use up the memory first."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sized
+
+from tfacts.diagnostics import InputError, Place
+from tfacts.limits import ROWS, Limit
+
+STRIDE = 1 << 15  # rows that a rule may try between two checks
+
+_OWN_ROWS = 2 * 10**6
+_GROWTH = 5
+_TRIES_PER_ROW = 10
+_CHARACTERS_PER_ROW = 100
+
+
+def limit_for_own_rules(largest_read: int) -> Limit:
+    """The default of `ROWS` takes a minute and gigabytes to reach: too late for a rule that is being written."""
+    return ROWS._replace(default=min(ROWS.default, max(_OWN_ROWS, _GROWTH * largest_read)))
+
+
+class Budget:
+    """What the rules of one stratum may spend. The limit is asked for anew, since it grows with what they read."""
+
+    def __init__(self, limit: Callable[[], Limit], derived: Callable[[], int]) -> None:
+        self._limit = limit
+        self._derived = derived
+        self._most = limit().value()
+        self._tries = 0
+        self._characters = 0
+
+    def check_rows(self, at: Place, count: int = 0) -> None:
+        """`count` is the size of a range, or of what an aggregate has collected."""
+        if self._is_past(max(count, self._derived()), 1):
+            raise self._limit().exceeded(at, "this rule derives")
+
+    def spend_tries(self, at: Place, left: int, found: Sized) -> int:
+        """For a rule that has used up its stride. Gives the next one."""
+        self.check_rows(at, len(found))
+        self._tries += STRIDE - left
+        if self._is_past(self._tries, _TRIES_PER_ROW):
+            raise self._refusal(at, "tries", _TRIES_PER_ROW, "combinations of rows")
+        return STRIDE
+
+    def spend_characters(self, at: Place, count: int) -> None:
+        self._characters += count
+        if self._is_past(self._characters, _CHARACTERS_PER_ROW):
+            raise self._refusal(at, "builds", _CHARACTERS_PER_ROW, "characters of text")
+
+    def _is_past(self, count: int, per_row: int) -> bool:
+        if count > self._most * per_row:
+            self._most = self._limit().value()
+        return count > self._most * per_row
+
+    def _refusal(self, at: Place, verb: str, per_row: int, unit: str) -> InputError:
+        what = f"this rule {verb} more than {self._most * per_row:,} {unit}"
+        return InputError(at, f"{what}; to allow more, set {ROWS.variable} above {self._most}")
