@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import pytest
 from support import HOIST, assign, constant, functions, model, read, rows, variable
 
@@ -103,8 +105,17 @@ def test_a_hoisted_call_comes_after_the_values_that_its_callees_fetch():
     assert rewritten.to_mlir().index("f = @c") < rewritten.to_mlir().index("f = @b")
 
 
-def test_a_call_that_would_fetch_its_own_result_stays():
-    assert hoisted(calling("a", "b") + calling("b", "a")) == ["tf.Const", "tf.Const"]
+def test_a_hoisted_call_also_waits_for_what_lies_behind_calls_that_stay():
+    relay = 'func.func @b(%x: !f) -> !f { %v = "tf.PartitionedCall"(%x) {f = @c} : (!f) -> !f\n return %v : !f }'
+    leaf = "func.func @d(%x: !f) -> !f { return %x : !f }"
+    text = model(calling("a", "b") + relay + calling("c", "d") + calling("e", "a") + leaf).rewrite(HOIST).to_mlir()
+    assert text.index("f = @d") < text.index("f = @b") < text.index("f = @a")
+
+
+@pytest.mark.parametrize("order", list(permutations(["ab", "bc", "ca", "da"])))
+def test_a_call_that_would_fetch_its_own_result_stays(order):
+    text = "".join(calling(*pair) for pair in order)
+    assert hoisted(text) == ["tf.Const"] * 4 + ["tf.PartitionedCall"]
 
 
 @pytest.mark.parametrize("test", ['%c = "tf.VarIsInitializedOp"(%h) : (!h) -> !b', constant("%c", "true", "!b")])
