@@ -54,7 +54,7 @@ def _read_protobuf(name: str, data: bytes, selection: Selection, text_kind: str 
     from tfacts.graphdef.reader import parse_binary, parse_text
 
     message = parse_text(as_source(name, data), text_kind) if text_kind else parse_binary(name, data)
-    module = import_message(name, message, selection)
+    module = import_message(name, message, selection, is_text=text_kind is not None)
     verify(module)
     if not module.surroundings.is_saved_model or name == STANDARD_INPUT:
         return module

@@ -1,4 +1,4 @@
-"""Rebuild tfacts/graphdef/descriptors.binpb from the installed TensorFlow: SavedModel and all that it refers to.
+"""Rebuild tfacts/graphdef/descriptors.binpb from the installed TensorFlow: SavedModel and all that it can hold.
 
 uv run --group reference tools/build_descriptors.py [--check]
 """
@@ -14,7 +14,7 @@ from tfacts.graphdef.messages import DESCRIPTORS
 
 
 def build_descriptors() -> bytes:
-    from tensorflow.core.protobuf import saved_model_pb2
+    from tensorflow.core.protobuf import control_flow_pb2, queue_runner_pb2, saved_model_pb2
 
     files = descriptor_pb2.FileDescriptorSet()
 
@@ -25,7 +25,8 @@ def build_descriptors() -> bytes:
             files.file.add().ParseFromString(file.serialized_pb)
             files.file[-1].ClearField("options")  # only for the generators of other languages
 
-    add(saved_model_pb2.DESCRIPTOR)
+    for module in (saved_model_pb2, control_flow_pb2, queue_runner_pb2):
+        add(module.DESCRIPTOR)
     return files.SerializeToString(deterministic=True)
 
 

@@ -23,4 +23,19 @@ def object_graph_variable(ids: Numbering) -> Iterable[Row]:
     return [(name,) for name in ids.module.surroundings.object_graph_variables]
 
 
-TABLES = (has_folder, model_file, checkpoint_shard, object_graph_variable)
+def mention(ids: Numbering) -> Iterable[Row]:
+    root = ids.module.root
+    names, functions = ids.symbols.graph_names(root), ids.symbols.table(root)
+    for holder, role, name, variable in ids.module.surroundings.mentions():
+        if not variable and (op := functions.get(name) if role == "function" else names.node(name)):
+            yield ids.ops[op], holder, role
+
+
+def variable_part(ids: Numbering) -> Iterable[Row]:
+    names = ids.symbols.graph_names(ids.module.root)
+    for collection, part, name, variable in ids.module.surroundings.mentions():
+        if (owner := names.node(variable)) and (op := names.node(name)):
+            yield collection, ids.ops[owner], part, ids.ops[op]
+
+
+TABLES = (has_folder, model_file, checkpoint_shard, object_graph_variable, mention, variable_part)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import NamedTuple
 
 from tfacts.graphdef.messages import Malformed
 from tfacts.ir.types import reference_to
 
-_REFERENCE_OFFSET = 100
+REFERENCE_OFFSET = 100
 
 
 class DataType(NamedTuple):
@@ -54,11 +55,22 @@ DATA_TYPES = {
 }
 
 
+@cache
+def type_number(element: str) -> int:
+    """The inverse of `element_type`. What a resource or variant holds is not part of its number."""
+    plain = element.partition("<")[0] if element.startswith("!") else element
+    numbers = (0, *DATA_TYPES, *(number + REFERENCE_OFFSET for number in DATA_TYPES))
+    for number in numbers:
+        if element_type(number) == plain:
+            return number
+    raise Malformed(f"{element[:80]} is not a type or value of TensorFlow")
+
+
 def element_type(number: int) -> str:
     if number in DATA_TYPES:
         return DATA_TYPES[number].element
-    if number - _REFERENCE_OFFSET in DATA_TYPES:
-        return reference_to(DATA_TYPES[number - _REFERENCE_OFFSET].element)
+    if number - REFERENCE_OFFSET in DATA_TYPES:
+        return reference_to(DATA_TYPES[number - REFERENCE_OFFSET].element)
     if number == 0:  # DT_INVALID, which some ops use for "not set"
         return "none"
     raise Malformed(f"the data type {number} is not known")

@@ -4,8 +4,13 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 from contextlib import suppress
 from pathlib import Path
+
+from tfacts.diagnostics import InputError
+from tfacts.files import cannot
+from tfacts.graphdef.formats import MODEL_FILES
 
 CHECKPOINT_INDEX = "variables/variables.index"
 _LFS_POINTER = b"version https://git-lfs"
@@ -35,3 +40,36 @@ def checkpoint_shards(folder: Path) -> list[str]:
     header = _HEADER.match(_head(folder / CHECKPOINT_INDEX, folder))
     count = sum((byte & 0x7F) << 7 * place for place, byte in enumerate(header[1])) if header else 0
     return [f"variables/variables.data-{shard:05}-of-{count:05}" for shard in range(count)]
+
+
+def copy_companions(model_file: Path, target: Path, is_unchanged: bool) -> None:
+    """Copy all that goes with a model's file. A fingerprint fits only the model that it was taken of."""
+    folder = model_file.parent
+    left = {*MODEL_FILES, *(() if is_unchanged else ("fingerprint.pb",))}
+    has_own_folder = model_file.name in MODEL_FILES
+    for path in _children(folder):
+        if path.name not in left if has_own_folder else path.name in ("assets", "assets.extra", "variables"):
+            _copy(path, target / path.name, folder.resolve())
+
+
+def _children(folder: Path) -> list[Path]:
+    try:
+        return sorted(folder.iterdir())
+    except OSError as error:
+        raise cannot(folder, "read", error) from None
+
+
+def _copy(path: Path, target: Path, folder: Path) -> None:
+    real = Path(os.path.realpath(path))
+    if path.is_symlink() and not real.is_relative_to(folder):  # nothing outside the folder is opened
+        target.symlink_to(real)
+    elif path.is_symlink():
+        target.symlink_to(os.path.relpath(real, path.parent.resolve()))
+    elif path.is_dir():
+        target.mkdir()
+        for child in _children(path):
+            _copy(child, target / child.name, folder)
+    elif path.is_file() and os.access(path, os.R_OK):
+        shutil.copyfile(path, target)
+    else:
+        raise InputError(path, "cannot copy: this is not a readable file")

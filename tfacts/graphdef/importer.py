@@ -102,8 +102,14 @@ class _Importer:
         for user, tensors in named.items():  # these may be the only users of an unknown op's results
             for tensor in tensors:
                 importer.values(tensor, user.location)
-        importer.finish()
+        self._finish(importer, op, graph, graph.node)
         return op
+
+    def _finish(self, importer: NodeImporter, owner: Operation, message: Message, nodes: Sequence[Message]) -> None:
+        importer.finish()
+        self._source.remember(owner, message)
+        for op, node in zip(owner.body, nodes, strict=False):
+            self._source.remember(op, node)
 
     def _function(self, function: Message, location: Location, gradients: Mapping[str, str]) -> Operation:
         signature, op = function.signature, _with_block("tfg.func", location)
@@ -125,11 +131,11 @@ class _Importer:
         controls = sorted(function.control_ret)
         names = format_array(format_dictionary({"tfg.name": quote(name)}) for name in controls)
         returned += (importer.control(function.control_ret[name], location) for name in controls)
-        importer.finish()
         op.body.append(build("tfg.return", location, returned, attributes={"control_ret_attrs": names}))
         self._location = location
         with _at(location):
             op.set_attributes(self._header(function, FunctionType(types_of(op.body.arguments), results), gradients))
+        self._finish(importer, op, function, function.node_def)
         return op
 
     def _header(self, function: Message, type: FunctionType, gradients: Mapping[str, str]) -> dict[str, str | None]:

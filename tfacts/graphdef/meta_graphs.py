@@ -10,38 +10,43 @@ from tfacts.diagnostics import InputError
 from tfacts.graphdef.messages import Message, new_message
 from tfacts.ir.entry_points import Asset, EntryPoint, split_tensor_name
 
-_INIT_SIGNATURE = "__saved_model_init_op"
-_TRAIN_SIGNATURE = "__saved_model_train_op"
-_INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op")  # in the order in which the loader tries them
+INIT_SIGNATURE = "__saved_model_init_op"
+TRAIN_SIGNATURE = "__saved_model_train_op"
+INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op")  # in the order in which the loader tries them
 
 
-def choose_meta_graph(place: str, meta_graphs: Sequence[Message], tags: Sequence[str] | None) -> Message:
+def choose_meta_graph(place: str, meta_graphs: Sequence[Message], tags: Sequence[str] | None) -> int:
     if tags is None and len(meta_graphs) == 1:
-        return meta_graphs[0]
+        return 0
     wanted = {"serve"} if tags is None else set(tags)
-    for meta_graph in meta_graphs:
+    for index, meta_graph in enumerate(meta_graphs):
         if set(meta_graph.meta_info_def.tags) == wanted:
-            return meta_graph
+            return index
     choices = " or ".join(f"--tags '{','.join(each.meta_info_def.tags)}'" for each in meta_graphs)
     raise InputError(place, f"no MetaGraph has exactly the tags '{','.join(sorted(wanted))}'; use {choices}")
 
 
 def signatures(meta_graph: Message) -> Iterator[EntryPoint]:
-    for name in sorted(set(meta_graph.signature_def) - {_INIT_SIGNATURE, _TRAIN_SIGNATURE}):
+    for name in sorted(set(meta_graph.signature_def) - {INIT_SIGNATURE, TRAIN_SIGNATURE}):
         signature = meta_graph.signature_def[name]
-        yield EntryPoint(name, "signature", _tensors(signature.inputs), _tensors(signature.outputs))
+        yield EntryPoint(name, "signature", tensors_of(signature.inputs), tensors_of(signature.outputs))
 
 
-def _tensors(infos: Mapping[str, Message]) -> dict[str, str]:
-    return {key: tensor for name in sorted(infos) for key, tensor in _components(name or "_", infos[name])}
+def tensors_of(infos: Mapping[str, Message]) -> dict[str, str]:
+    return {key: getattr(holder, field) for key, holder, field in tensor_slots(infos)}
 
 
-def _components(key: str, info: Message) -> Iterator[tuple[str, str]]:
+def tensor_slots(infos: Mapping[str, Message]) -> Iterator[tuple[str, Message, str]]:
+    """Each tensor's key, and the message and field that hold its name."""
+    return (slot for name in sorted(infos) for slot in _components(name or "_", infos[name]))
+
+
+def _components(key: str, info: Message) -> Iterator[tuple[str, Message, str]]:
     """A sparse or composite tensor is several tensors."""
     if info.name:
-        yield key, info.name
+        yield key, info, "name"
     for part in ("indices", "values", "dense_shape") if info.HasField("coo_sparse") else ():
-        yield f"{key}/{part}", getattr(info.coo_sparse, f"{part}_tensor_name")
+        yield f"{key}/{part}", info.coo_sparse, f"{part}_tensor_name"
     for index, component in enumerate(info.composite_tensor.components):
         yield from _components(f"{key}/{index}", component)
 
@@ -54,10 +59,10 @@ def restore_op(meta_graph: Message) -> Iterator[EntryPoint]:
 
 
 def init_targets(meta_graph: Message) -> list[str]:
-    if _INIT_SIGNATURE in meta_graph.signature_def:
-        return list(_tensors(meta_graph.signature_def[_INIT_SIGNATURE].outputs).values())
+    if INIT_SIGNATURE in meta_graph.signature_def:
+        return list(tensors_of(meta_graph.signature_def[INIT_SIGNATURE].outputs).values())
     collections = meta_graph.collection_def
-    return next((list(collections[key].node_list.value) for key in _INIT_COLLECTIONS if key in collections), [])
+    return next((list(collections[key].node_list.value) for key in INIT_COLLECTIONS if key in collections), [])
 
 
 def load_step(role: str, targets: Sequence[str]) -> EntryPoint:

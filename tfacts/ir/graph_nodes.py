@@ -1,0 +1,52 @@
+"""Names and builds the nodes of a `tfg` graph or function."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from tfacts.ir.attributes import as_string, quote
+from tfacts.ir.core import Attributes, Block, Location, Operation, Value, build
+from tfacts.ir.types import TFG_CONTROL
+
+# On the handle of a variable that a pass adds: the names of its `initializer` and `snapshot`, for the collection.
+LOCAL_VARIABLE = "_tfacts_local_variable"
+
+
+def node_label(op: Operation) -> str:
+    return as_string(op.attributes.get("_mlir_name")) or ""
+
+
+def op_type(op: Operation) -> str:
+    return op.name.removeprefix("tfg.")
+
+
+def control_of(op: Operation) -> Value:
+    return op.results[-1]
+
+
+class NodeNamer:
+    """Gives out names that no node of a block has."""
+
+    def __init__(self, block: Block, taken: Iterable[str] = ()) -> None:
+        self._taken = {*taken, *map(node_label, block)}
+        self._suffixes: dict[str, int] = {}
+
+    def new_name(self, wish: str) -> str:
+        name = wish
+        while name in self._taken:
+            self._suffixes[wish] = self._suffixes.get(wish, 0) + 1
+            name = f"{wish}_{self._suffixes[wish]}"
+        self._taken.add(name)
+        return name
+
+
+def build_node(
+    type: str,
+    name: str,
+    location: Location,
+    operands: Iterable[Value] = (),
+    result_types: Iterable[str] = (),
+    attributes: Attributes | None = None,
+) -> Operation:
+    named = {**(attributes or {}), "_mlir_name": quote(name)}
+    return build(f"tfg.{type}", location, operands, [*result_types, TFG_CONTROL], named)

@@ -1,0 +1,85 @@
+"""Saves a module as a SavedModel, MetaGraphDef or GraphDef, and never touches what it was read from."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from tfacts.diagnostics import InputError, suggestion
+from tfacts.graphdef.folder import copy_companions
+from tfacts.graphdef.formats import MODEL_FILES
+from tfacts.graphdef.messages import Message, refusing_at
+from tfacts.graphdef.source import origin_of
+from tfacts.graphdef.writer import export_message, serialize
+from tfacts.ir.core import Module
+from tfacts.replacing import EXISTS, staged
+
+_KINDS = {"saved-model": "SavedModel", "graphdef": "GraphDef", "metagraph": "MetaGraphDef"}
+_IS_TEXT = {".pb": False, ".meta": False, ".pbtxt": True}
+
+
+def save_module(module: Module, target: Path, to: str | None, force: bool) -> None:
+    kind = check_target(module, target, to, force)
+    origin, message = origin_of(module), export_message(module, kind)
+    was_text = origin is not None and origin.is_text
+    with staged(target, force) as partial, refusing_at(target):
+        if kind != "SavedModel":
+            _write(partial, message, _IS_TEXT.get(target.suffix, was_text))
+            return
+        partial.mkdir()
+        if origin and module.surroundings.files is not None:
+            copy_companions(_input_file(module), partial, is_unchanged=message == origin.message)
+        is_text = was_text and module.surroundings.is_saved_model
+        _write(partial / ("saved_model.pbtxt" if is_text else "saved_model.pb"), message, is_text)
+
+
+def _write(path: Path, message: Message, as_text: bool) -> None:
+    with path.open("xb") as file:
+        file.writelines(serialize(message, as_text))
+
+
+def _input_file(module: Module) -> Path:
+    return Path(module.root.location.source.name)
+
+
+def check_target(module: Module, target: Path, to: str | None, force: bool) -> str:
+    """The kind of message to write. Raises if it must not go there."""
+    kind = _kind(module, target, to)
+    real, source = Path(os.path.realpath(target)), _input_file(module)
+    read = [Path(os.path.realpath(source))] if origin_of(module) or os.path.exists(source) else []  # noqa: PTH110 (never raises)
+    if module.surroundings.files is not None:
+        folder = Path(os.path.realpath(source.parent))
+        read += [folder] if source.name in MODEL_FILES else [folder / "assets", folder / "variables"]
+        read += (Path(os.path.realpath(folder / each)) for each in module.surroundings.files)  # they may be links
+    if any(each.is_relative_to(real) or real.is_relative_to(each) for each in read):
+        raise InputError(target, "this would change the input, which is never done; write somewhere else")
+    if os.path.exists(real):  # noqa: PTH110
+        if not force:
+            raise InputError(target, EXISTS)
+        if not _is_replaceable(real):
+            raise InputError(target, "--force replaces a file, a SavedModel or an empty folder, and this is none")
+    return kind
+
+
+def _is_replaceable(path: Path) -> bool:
+    try:
+        names = {each.name for each in path.iterdir()} if path.is_dir() else None
+    except OSError:
+        return False
+    return path.is_file() if names is None else not names or not names.isdisjoint(MODEL_FILES)
+
+
+def _kind(module: Module, target: Path, to: str | None) -> str:
+    if to is not None:
+        spellings = {name.replace("-", ""): kind for name, kind in _KINDS.items()}
+        if kind := spellings.get(to.lower().replace("-", "").replace("_", "")):
+            return kind
+        hint = suggestion(to, [*_KINDS, "mlir"]) or f"; choose {', '.join(_KINDS)} or mlir"
+        raise InputError("--to", f"unknown form '{to}'{hint}")
+    origin = origin_of(module)
+    if origin is None:
+        raise InputError(target, "the input is MLIR; say what to write, with --to graphdef or --to saved-model")
+    name: str = origin.message.DESCRIPTOR.name
+    if name == "SavedModel" and target.suffix in _IS_TEXT:
+        raise InputError(target, "a SavedModel is a folder; name one, or use --to graphdef for its graph alone")
+    return name
