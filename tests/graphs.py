@@ -91,3 +91,30 @@ ENTRIES = (
     + 'saver_def { filename_tensor_name: "path:0" restore_op_name: "assign" }'
 )
 MODEL = meta_graph(GRAPH, ENTRIES)
+
+
+def fetching(*tensors):
+    """The signature `serve`, which feeds `x`."""
+    return signature("serve", {"x": "x:0"}, {f"y{index}": tensor for index, tensor in enumerate(tensors)})
+
+
+def node_list(key, *names):
+    values = " ".join(f'value: "{name}"' for name in names)
+    return f'collection_def {{ key: "{key}" value {{ node_list {{ {values} }} }} }}\n'
+
+
+def packed_list(key, kind, *texts):
+    """A collection of messages."""
+    values = " ".join('value: "{}"'.format("".join(f"\\{byte:03o}" for byte in binary(text, kind))) for text in texts)
+    return f'collection_def {{ key: "{key}" value {{ bytes_list {{ {values} }} }} }}\n'
+
+
+def reference(name):
+    return node(name, "VariableV2", dtype=FLOAT, shape="shape {}")
+
+
+def floats(name, op, *inputs, **attributes):
+    return node(name, op, *inputs, T=FLOAT, **attributes)
+
+
+X = node("x", "Placeholder", dtype=FLOAT)

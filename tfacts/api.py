@@ -18,7 +18,8 @@ from tfacts.ir.core import Module
 from tfacts.ir.text import print_module
 from tfacts.memory import collector_paused
 from tfacts.reports.tables import Entity, Table, tabulate
-from tfacts.rewriter import parse_passes, run_passes
+from tfacts.rewriter import parse_passes, require_graph_form, run_passes
+from tfacts.rewriter.base import Pass
 from tfacts.rewriter.pipelines import pipeline_passes
 
 if TYPE_CHECKING:
@@ -48,10 +49,12 @@ class Model:
         name: str = "",
         diagnostics: Sequence[Diagnostic] = (),
         summary: Sequence[str] = (),
+        passes: Sequence[Pass] = (),
     ) -> None:
         self._module = module
         self._ruleset = ruleset
         self._name = name or module.root.location.source.name
+        self._passes = tuple(passes)  # all that were applied since it was read
         self._last_analysis: dict[tuple[str, ...], Analysis] = {}  # by the passes that it was made for
         # Both are of the rewrite that gave this model.
         self.diagnostics = tuple(diagnostics)
@@ -94,7 +97,18 @@ class Model:
         remarks, summary = run_passes(module, chosen, self._ruleset)
         if pipeline is not None:  # what a pass calls an error, to match TensorFlow, does not stop a pipeline
             remarks = [each._replace(severity="warning") if each.severity == "error" else each for each in remarks]
-        return Model(module, self._ruleset, self._name, remarks, summary)
+        return Model(module, self._ruleset, self._name, remarks, summary, [*self._passes, *chosen])
+
+    @collector_paused()
+    def save(self, path: str | Path, *, to: str | None = None, force: bool = False) -> None:
+        """Write a model that TensorFlow loads: as the input was, or a "saved-model", "graphdef" or "metagraph".
+
+        It appears whole or not at all. One that exists is replaced only with `force`, and the input never is.
+        """
+        from tfacts.outputs import save_module
+
+        require_graph_form(self._passes)
+        save_module(self._module, Path(path), to, force)
 
     @collector_paused()
     def write_facts(self, folder: str | Path, *, passes: Sequence[str] = ()) -> None:

@@ -44,11 +44,16 @@ def read_source(path: str | Path) -> Source:
     return as_source(*read_input(path))
 
 
+def is_stream(path: Path) -> bool:
+    """A pipe or a device, which cannot be replaced."""
+    return str(path) == "/dev/stdout" or (os.path.exists(path) and not path.is_file() and not path.is_dir())  # noqa: PTH110 (never raises)
+
+
 def write_text(path: Path, text: str) -> None:
     """Write a file whole or not at all, so that a failure leaves the old one."""
     data = text.encode("utf-8", "surrogateescape")
     try:
-        if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
+        if is_stream(path) or path.is_dir():
             path.write_bytes(data)
             return
         target = path.resolve()

@@ -28,7 +28,7 @@ def save_module(module: Module, target: Path, to: str | None, force: bool) -> No
             return
         partial.mkdir()
         if origin and module.surroundings.files is not None:
-            copy_companions(_input_file(module), partial, is_unchanged=message == origin.message)
+            copy_companions(origin.file, partial, is_unchanged=message == origin.message)
         is_text = was_text and module.surroundings.is_saved_model
         _write(partial / ("saved_model.pbtxt" if is_text else "saved_model.pb"), message, is_text)
 
@@ -38,22 +38,19 @@ def _write(path: Path, message: Message, as_text: bool) -> None:
         file.writelines(serialize(message, as_text))
 
 
-def _input_file(module: Module) -> Path:
-    return Path(module.root.location.source.name)
-
-
 def check_target(module: Module, target: Path, to: str | None, force: bool) -> str:
     """The kind of message to write. Raises if it must not go there."""
     kind = _kind(module, target, to)
-    real, source = Path(os.path.realpath(target)), _input_file(module)
-    read = [Path(os.path.realpath(source))] if origin_of(module) or os.path.exists(source) else []  # noqa: PTH110 (never raises)
+    origin = origin_of(module)
+    source = origin.file if origin else Path(module.root.location.source.name)
+    real, read = Path(os.path.realpath(target)), [Path(os.path.realpath(source))]
     if module.surroundings.files is not None:
         folder = Path(os.path.realpath(source.parent))
         read += [folder] if source.name in MODEL_FILES else [folder / "assets", folder / "variables"]
         read += (Path(os.path.realpath(folder / each)) for each in module.surroundings.files)  # they may be links
     if any(each.is_relative_to(real) or real.is_relative_to(each) for each in read):
         raise InputError(target, "this would change the input, which is never done; write somewhere else")
-    if os.path.exists(real):  # noqa: PTH110
+    if os.path.exists(real):  # noqa: PTH110 (never raises)
         if not force:
             raise InputError(target, EXISTS)
         if not _is_replaceable(real):

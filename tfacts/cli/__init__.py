@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import signal
 import sys
 from typing import Annotated
 
@@ -47,6 +48,7 @@ def _tfacts(
 
 def main() -> None:
     gc.disable()  # a command is short, and frees next to nothing
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that partial output is removed
     try:
         app(prog_name="tfacts")
     except TfactsError as error:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from tfacts.cli.common import Engine, Feeds, Fetches, Init, Output, Rules, Tags, selection
+from tfacts.cli.common import Engine, Feeds, Fetches, Force, Init, Rules, Tags, selection
 
 Inputs = Annotated[
     list[str],
@@ -34,6 +34,8 @@ Format = Annotated[
 Reports = Annotated[
     list[str] | None, typer.Option("--report", metavar="FORMAT=PATH", help="Also write this format to this file.")
 ]
+Output = Annotated[str, typer.Option("-o", metavar="OUT", help="Write the report here; with --fix, the model.")]
+Fix = Annotated[bool, typer.Option("--fix", help="Mend what a pass can mend, write the model to -o, and check that.")]
 FailOn = Annotated[
     str | None,
     typer.Option(
@@ -60,6 +62,8 @@ def check(
     form: Format = None,
     reports: Reports = None,
     output: Output = "-",
+    fix: Fix = False,
+    force: Force = False,
     fail_on: FailOn = None,
     select: Select = None,
     ignore: Ignore = None,
@@ -93,4 +97,10 @@ def check(
         baseline=baseline,
         jobs=jobs,
     )
-    raise typer.Exit(run(inputs, selection(tags, feeds, fetches, init), settings, output, update_baseline))
+    chosen = selection(tags, feeds, fetches, init)
+    if fix:
+        from tfacts.cli.check_fix import mend
+
+        mend(inputs, chosen, settings, output, force)
+        inputs, output = [output], "-"
+    raise typer.Exit(run(inputs, chosen, settings, output, update_baseline))

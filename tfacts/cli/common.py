@@ -19,6 +19,7 @@ Input = Annotated[
     ),
 ]
 Output = Annotated[str, typer.Option("-o", metavar="FILE", help="Write here, not to standard output.")]
+Force = Annotated[bool, typer.Option("--force", help="Let the new model replace the one that -o names.")]
 PassOptions = Annotated[
     list[str] | None,
     typer.Option("--pass", metavar="'NAME{option=value}'", help="Give the rules this pass's options; it is not run."),
@@ -58,8 +59,6 @@ def emit(text: str, output: str) -> None:
     if output == "-":
         write_standard_output(text)
     elif holds_protobuf_model(Path(output)):
-        raise InputError(
-            output, "this would put text where a TensorFlow model belongs; choose another file, such as model.mlir"
-        )
+        raise InputError(output, "this would put text where a TensorFlow model belongs; choose another file")
     else:
         write_text(Path(output), text)

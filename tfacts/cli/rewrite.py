@@ -5,19 +5,22 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable, Sequence
 from io import StringIO
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from tfacts.api import Model
-from tfacts.cli.common import Engine, Feeds, Fetches, Init, Input, Output, Rules, Tags, emit, selection
+from tfacts.cli.common import Engine, Feeds, Fetches, Force, Init, Input, Rules, Tags, emit, selection
 from tfacts.cli.rule_options import rule_options
 from tfacts.datalog.ruleset import Ruleset, read_ruleset
 from tfacts.diagnostics import InputError, RewriteRefused
+from tfacts.files import is_stream
+from tfacts.graphdef.source import origin_of
 from tfacts.inputs import module_readers, read_model_file
 from tfacts.ir.core import Module
 from tfacts.ir.text import SPLIT_MARKER
-from tfacts.rewriter import known_passes, parse_passes
+from tfacts.rewriter import known_passes, parse_passes, require_graph_form
 from tfacts.rewriter.base import option_text
 from tfacts.rewriter.pipelines import pipeline_passes
 
@@ -32,7 +35,14 @@ def rewrite(
         str | None,
         typer.Option("--pipeline", metavar="serving|tpu", help="A list of passes, applied before any --pass."),
     ] = None,
-    output: Output = "-",
+    output: Annotated[
+        str, typer.Option("-o", metavar="OUT", help="Write here: a model like the input, or MLIR if OUT ends in .mlir.")
+    ] = "-",
+    to: Annotated[
+        str | None,
+        typer.Option("--to", metavar="FORM", help="What to write: saved-model, graphdef, metagraph or mlir."),
+    ] = None,
+    force: Force = False,
     diff: Annotated[bool, typer.Option("--diff", help="Show what the passes change, not the whole module.")] = False,
     explain: Annotated[
         bool, typer.Option("--explain", help="List what each pass decides, not the rewritten module.")
@@ -47,12 +57,15 @@ def rewrite(
     rules: Rules = None,
     engine: Engine = None,
 ) -> None:
-    """Apply passes and print MLIR. With no pass: read, verify and print."""
+    """Apply passes and print MLIR, or write a SavedModel or GraphDef with -o."""
     parse_passes(passes or ())  # a mistyped pass is reported before a large file is read
     ruleset = read_ruleset(**rule_options(rules, engine))
     modules = [
         read() for read in module_readers(*read_model_file(source), selection(tags, feeds, fetches, init), split)
     ]
+    if _wants_model(modules[0], output, to, wants_text=diff or explain or len(modules) > 1):
+        _save(Model(modules[0], ruleset), passes or (), pipeline, output, to, force)
+        return
     decisions = _decisions(modules, passes or (), pipeline, ruleset, output) if explain else ""
     if explain and not diff:
         emit(decisions, output)
@@ -64,6 +77,30 @@ def rewrite(
     sys.stderr.writelines(f"{diagnostic}\n" for model in rewritten for diagnostic in model.diagnostics)
     text = _print(rewritten)
     emit(decisions + _difference(_print(models), text, source) if diff else text, output)
+
+
+def _wants_model(module: Module, output: str, to: str | None, wants_text: bool) -> bool:
+    if to is None:
+        is_for_text = output == "-" or output.lower().endswith(".mlir") or is_stream(Path(output))
+        return origin_of(module) is not None and not is_for_text and not wants_text
+    if to != "mlir" and wants_text:
+        raise InputError("--to", "--diff, --explain and several parts give text, not a model")
+    if to != "mlir" and output == "-":
+        raise InputError("--to", "say where the model goes, with -o")
+    return to != "mlir"
+
+
+def _save(model: Model, passes: Sequence[str], pipeline: str | None, output: str, to: str | None, force: bool) -> None:
+    from tfacts.outputs import check_target
+
+    module = model._module
+    require_graph_form(parse_passes([*(pipeline_passes(pipeline, module) if pipeline is not None else ()), *passes]))
+    kind = check_target(module, Path(output), to, force)
+    rewritten = model.rewrite(*passes)
+    rewritten.save(output, to=to, force=force)
+    sys.stderr.writelines(f"{line}\n" for line in (*rewritten.summary, *rewritten.diagnostics))
+    if module.surroundings.is_saved_model and kind != "SavedModel":
+        print(f"{output}: note: a {kind} holds neither the values of variables nor assets", file=sys.stderr)
 
 
 def _decisions(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 from tfacts.diagnostics import InputError
 from tfacts.graphdef import meta_graphs
@@ -37,7 +38,7 @@ def import_message(place: str, message: Message, selection: Selection, is_text: 
         if targets := init or meta_graphs.init_targets(meta_graph):
             entries.append(meta_graphs.load_step("init", targets))
             init_nodes = list(entries[-1].targets)
-    source = GraphSource(place, Origin(message, index, graph, is_text, init_nodes))
+    source = GraphSource(place, Origin(Path(place).absolute(), message, index, graph, is_text, init_nodes))
     variables = [node.variable.name for node in meta_graph.object_graph_def.nodes if node.HasField("variable")]
     surroundings = Surroundings(kind == "SavedModel", variables, mentions=partial(mentions, meta_graph, graph))
     return import_graph(source, graph, entries, assets)._replace(surroundings=surroundings)

@@ -9,7 +9,7 @@ from tfacts.graphdef.messages import Malformed, Message, refusing_at
 from tfacts.graphdef.source import imported_as
 from tfacts.ir.attributes import as_array, as_string
 from tfacts.ir.core import Attributes, Block, Module, Operation, Value
-from tfacts.ir.graph_nodes import NodeNamer, node_label, op_type
+from tfacts.ir.graph_nodes import NodeNamer, name_of, op_type
 from tfacts.ir.node_types import result_types
 from tfacts.ir.structure import control_operands, data_operands, data_results, is_terminator
 from tfacts.ops.registry import OpDef, op_def
@@ -25,7 +25,7 @@ class NodeExporter:
         self._library = library
         self._arguments = arguments
         namer = NodeNamer(block, arguments or ())
-        self._names = {op: node_label(op) or namer.new_name(op_type(op)) for op in block if not is_terminator(op)}
+        self._names = {op: name_of(op) or namer.new_name(op_type(op)) for op in block if not is_terminator(op)}
         self._outputs: dict[Operation, list[str]] = {}
 
     def export(self, nodes: Message) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from tfacts.diagnostics import Source
@@ -22,6 +23,7 @@ class Selection(NamedTuple):
 class Origin(NamedTuple):
     """The message that a module was read from. It is never edited."""
 
+    file: Path  # absolute, since the working directory may change
     message: Any
     meta_graph_index: int
     graph: Any

@@ -12,7 +12,7 @@ from tfacts.ir.types import TFG_CONTROL
 LOCAL_VARIABLE = "_tfacts_local_variable"
 
 
-def node_label(op: Operation) -> str:
+def name_of(op: Operation) -> str:
     return as_string(op.attributes.get("_mlir_name")) or ""
 
 
@@ -28,7 +28,7 @@ class NodeNamer:
     """Gives out names that no node of a block has."""
 
     def __init__(self, block: Block, taken: Iterable[str] = ()) -> None:
-        self._taken = {*taken, *map(node_label, block)}
+        self._taken = {*taken, *map(name_of, block)}
         self._suffixes: dict[str, int] = {}
 
     def new_name(self, wish: str) -> str:

@@ -42,6 +42,14 @@ def parse_passes(specifications: Iterable[str]) -> list[Pass]:
     return chosen
 
 
+def require_graph_form(chosen: Iterable[Pass]) -> None:
+    for each in chosen:
+        if not each.has_graph_form:
+            able = ", ".join(name for name, known in known_passes().items() if known.has_graph_form)
+            message = f"its result has no GraphDef form; write MLIR (-o model.mlir), or use only {able}"
+            raise InputError(each.name, message)
+
+
 class Outcome(NamedTuple):
     remarks: list[Diagnostic]
     summary: list[str]  # a line for each pass

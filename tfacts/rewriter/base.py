@@ -29,6 +29,7 @@ class Pass(ABC):
     """A pass's fields are its options, and the rules see them as `option` facts. Its docstring is its help."""
 
     name: ClassVar[str]
+    has_graph_form: ClassVar[bool] = False  # its result can be written as a GraphDef
 
     @abstractmethod
     def apply(self, analysis: Analysis) -> None:

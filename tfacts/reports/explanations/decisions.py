@@ -14,7 +14,11 @@ from tfacts.rewriter import run_passes
 from tfacts.rewriter.base import Pass
 
 DECISIONS = {
+    "clear-devices": "cleared_device",
+    "hoist-invariants": "stored_value computed_at_load split_call",
+    "initialize-tables": "missing_initializer stays_uninitialized",
     "inline": "outermost_inlinable",
+    "prune-unreachable": "unreachable",
     "symbol-dce": "dead_symbol",
     "tf-canonicalize-compile-and-replicate-attributes": "replicated_in compiled_for",
     "tf-executor-graph-pruning": "prunable",

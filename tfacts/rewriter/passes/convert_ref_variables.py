@@ -12,6 +12,7 @@ from tfacts.ir.text import print_operations
 from tfacts.ir.types import without_reference
 from tfacts.rewriter.base import Pass
 from tfacts.rewriter.edits import insert_before
+from tfacts.rewriter.variable_nodes import VariableNodes
 
 _UNNAMED = "'tf.VariableV2' op unable to convert reference variables with empty shared_names."
 _BLOCKED = "'tf.VariableV2' op failed to convert reference variables with unexpected users. "
@@ -22,6 +23,7 @@ class ConvertRefVariables(Pass):
     """Turn each reference variable whose users are all understood into a resource variable."""
 
     name = "tfrt-convert-ref-variables"
+    has_graph_form = True
 
     def remarks(self, analysis: Analysis) -> list[Diagnostic]:
         """An error where TensorFlow gives one, and a note for every other variable that is left alone."""
@@ -30,7 +32,13 @@ class ConvertRefVariables(Pass):
         users = dict.fromkeys(user for user, _ in blockers.values())
         texts = dict(zip(users, print_operations(analysis.module, users), strict=True)) if users else {}
         causes = {variable: (cause, reason) for variable, cause, reason in analysis["unconverted_variable"]}
+        in_graphs = set(analysis.members("variable_node"))
         remarks = []
+        for variable, user, why in analysis["blocking_user"] if in_graphs else ():
+            if variable in in_graphs and variable in causes:
+                del causes[variable]
+                remarks.append(Diagnostic(str(variable.location), "warning", "this variable is not converted"))
+                remarks.append(Diagnostic(str(user.location), "note", f"'{user.name}' blocks the conversion: {why}"))
         for variable, (cause, reason) in causes.items():
             place = str(variable.location)
             if variable in first_unnamed:
@@ -45,8 +53,11 @@ class ConvertRefVariables(Pass):
         return remarks
 
     def apply(self, analysis: Analysis) -> None:
-        variables, uses = analysis.members("convertible_variable"), analysis["variable_use_becomes"]
+        nodes, in_graphs = VariableNodes(analysis), set(analysis.members("variable_node"))
+        variables = [each for each in analysis.members("convertible_variable") if each not in in_graphs]
+        uses = [row for row in analysis["variable_use_becomes"] if row[0] not in in_graphs]
         updates = {user for user, _ in analysis["update_of_variable"]}
+        nodes.convert()
         handles = {variable: _insert_handle(variable) for variable in variables}
         # A user's reads go from right to left. They come first, since one user may have both kinds of use.
         for variable, user, index, name, place in reversed(uses):
@@ -62,8 +73,8 @@ class ConvertRefVariables(Pass):
 
 
 def _first_blockers(analysis: Analysis) -> dict[Operation, tuple[Operation, str]]:
-    """For each variable before the first unnamed one, its first blocking user in use order, with the reason."""
-    unreached = set(analysis.members("beyond_conversion"))
+    """For each `tf.VariableV2` before the first unnamed one, its first blocking user in use order, with the reason."""
+    unreached = {*analysis.members("beyond_conversion"), *analysis.members("variable_node")}
     reasons: dict[Operation, dict[Operation, str]] = {}
     for variable, user, reason in analysis["blocking_user"]:
         if variable not in unreached:

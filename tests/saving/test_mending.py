@@ -1,0 +1,153 @@
+"""`prune-unreachable`, `clear-devices`, `initialize-tables`, and `check --fix`."""
+
+import json
+
+import pytest
+from graphs import (
+    FLOAT,
+    X,
+    call,
+    const,
+    fetching,
+    floats,
+    function,
+    handle,
+    meta_graph,
+    node,
+    node_list,
+    packed_list,
+    reference,
+    save,
+)
+
+TABLE = (
+    node("table", "HashTableV2", key_dtype=FLOAT, value_dtype=FLOAT, shared_name='s: "words"')
+    + const("keys")
+    + node("y", "LookupTableFindV2", "table", "x", "x", Tin=FLOAT, Tout=FLOAT)
+    + X
+)
+
+
+def filler(name, keys="keys"):
+    return node(name, "LookupTableImportV2", "table", keys, "keys", Tin=FLOAT, Tout=FLOAT)
+
+
+def on(device, text):
+    return text.replace("{", f'{{ device: "{device}"', 1)
+
+
+def test_pruning_keeps_what_the_model_names_and_forgets_the_rest(rewrite):
+    graph = (
+        X + floats("y", "Mul", "x", "w", _class='list { s: "loc:@loss" }') + floats("loss", "Neg", "y") + const("asked")
+    )
+    graph += reference("w") + floats("w/Assign", "Assign", "w", "first") + const("first") + reference("slot")
+    graph += const("captured") + call("train", "dead", {"loss": FLOAT})
+    graph += "".join(function(name, {"x": FLOAT}, {"y": "x"}, "") for name in ("dead", "method"))
+    rest = (
+        fetching("y:0")
+        + node_list("train_op", "train")
+        + node_list("losses", "loss:0", "y:0")
+        + node_list("mine", "asked:0")
+    )
+    rest += packed_list(
+        "variables", "VariableDef", 'variable_name: "w:0" initializer_name: "w/Assign"', 'variable_name: "slot:0"'
+    )
+    rest += packed_list("cond_context", "CondContextDef", 'values_def { values: "loss:0" }')
+    rest += 'object_graph_def { nodes { constant { operation: "captured" } } concrete_functions { key: "method" value {} } }'
+    written = rewrite(graph, rest, "prune-unreachable")
+    assert set(written.nodes) == {"x", "y", "asked", "w", "w/Assign", "first", "captured"}
+    assert list(written.functions) == ["method"] and "_class" not in written.nodes["y"].attr
+    collections = written.meta_graph.collection_def
+    assert {key: len(each.node_list.value or each.bytes_list.value) for key, each in collections.items()} == {
+        "losses": 1,
+        "mine": 1,
+        "variables": 1,
+    }
+
+
+def test_devices_go_unless_they_tell_resources_apart(rewrite):
+    twins = [
+        on(f"/GPU:{n}", handle(f"h{n}")).replace("}\n", 'attr { key: "shared_name" value { s: "h" } } }\n')
+        for n in (0, 1)
+    ]
+    written = rewrite(X + on("/GPU:0", floats("y", "Neg", "x")) + "".join(twins), fetching("y:0"), "clear-devices")
+    assert [each.device for each in written.nodes.values()] == ["", "", "/GPU:0", "/GPU:1"]
+    assert written.diagnostics.count("keeps its device") == 2
+
+
+@pytest.mark.parametrize(
+    ("more", "rest", "runs"),
+    [
+        ("", "", {"fill"}),
+        (node("init", "NoOp", "^old") + const("old"), node_list("legacy_init_op", "init"), {"fill", "old"}),
+        (const("old"), node_list("saved_model_main_op", "old"), {"fill", "old"}),
+        (filler("rival"), node_list("table_initializer", "rival"), {"rival"}),
+    ],
+)
+def test_the_init_op_gains_the_initializer(rewrite, more, rest, runs):
+    written = rewrite(TABLE + filler("fill") + more, fetching("y:0") + rest, "initialize-tables")
+    ((_, init, _),) = written.model.query('entry_point(entry, name, phase), phase = "load"').rows
+    assert written.upstream(init) & {"fill", "old", "rival"} == runs and not written.model.check().findings
+
+
+@pytest.mark.parametrize(
+    ("more", "cause"),
+    [
+        ("", "no node"),
+        (filler("fill", "x"), "needs a placeholder"),
+        (filler("a") + filler("b"), "several initializers"),
+    ],
+)
+def test_a_table_that_cannot_be_mended_is_named(rewrite, more, cause):
+    written = rewrite(TABLE + more, fetching("y:0"), "initialize-tables")
+    assert "'words' stays uninitialized" in written.diagnostics and cause in written.diagnostics
+    assert not written.meta_graph.collection_def
+
+
+def test_a_new_init_op_runs_what_the_loader_ran_without_one(rewrite):
+    graph = (
+        TABLE
+        + filler("fill")
+        + reference("local")
+        + floats("set", "Assign", "local", "keys")
+        + floats("z", "Mul", "y", "local")
+    )
+    rest = packed_list("local_variables", "VariableDef", 'variable_name: "local:0" initializer_name: "set"')
+    assert {"fill", "set"} < rewrite(graph, fetching("z:0") + rest, "initialize-tables").upstream("init_op")
+
+
+@pytest.fixture
+def broken(tmp_path):
+    graph = TABLE + filler("fill") + on("/GPU:0", floats("z", "Neg", "y")) + node("unused", "MyOp")
+    return save(tmp_path / "broken", meta_graph(graph, fetching("z:0")))
+
+
+def test_fix_mends_and_checks_again(cli, broken, tmp_path):
+    done = cli("check", broken, "--fix", "-o", tmp_path / "out", "--format", "json", "--fail-on", "note")
+    assert (done.returncode, json.loads(done.stdout)["findings"]) == (0, [])
+    assert [line.partition(":")[0] for line in done.stderr.splitlines()[:3]] == [
+        "initialize-tables",
+        "prune-unreachable",
+        "clear-devices",
+    ]
+    assert cli("check", broken).returncode == 1
+
+
+def test_fix_leaves_what_is_ignored_and_reports_what_remains(cli, broken, tmp_path):
+    assert (
+        "clear-devices" not in cli("check", broken, "--fix", "-o", tmp_path / "a", "--ignore", "pinned-device").stderr
+    )
+    hopeless = save(tmp_path / "hopeless", meta_graph(TABLE, fetching("y:0")))
+    done = cli("check", hopeless, "--fix", "-o", tmp_path / "b")
+    assert done.returncode == 1 and "uninitialized-table" in done.stdout and "unchanged" in done.stderr
+
+
+def test_fix_needs_one_model_and_a_place_for_it(cli, broken, tmp_path):
+    calls = {
+        "with -o": [broken],
+        "one model": [broken, "examples/sentiment", "-o", tmp_path / "a"],
+        "is MLIR": ["examples/ranker.mlir", "-o", tmp_path / "a"],
+    }
+    for cause, arguments in calls.items():
+        done = cli("check", "--fix", *arguments)
+        assert done.returncode == 2 and cause in done.stderr

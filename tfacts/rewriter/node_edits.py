@@ -1,0 +1,69 @@
+"""Edits of `tfg` nodes that the passes on graphs share."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+
+from tfacts.datalog.analysis import Analysis
+from tfacts.diagnostics import RewriteRefused
+from tfacts.ir.attributes import as_array, format_array, quote
+from tfacts.ir.core import Block, Operation
+from tfacts.ir.entry_points import EntryPoint
+from tfacts.ir.graph_nodes import NodeNamer, build_node, control_of, name_of
+from tfacts.ir.structure import control_operands, data_operands
+from tfacts.rewriter.edits import insert_after
+
+
+def entered_graph(analysis: Analysis, pass_name: str) -> Operation:
+    for _, graph, _, _ in analysis["graph_entry"]:
+        assert isinstance(graph, Operation)
+        return graph
+    message = f"'{pass_name}' works on a SavedModel, or on a GraphDef whose requests --input and --output describe"
+    raise RewriteRefused(analysis.module.root.location, message)
+
+
+def wait_for(op: Operation, earlier: Iterable[Operation]) -> None:
+    controls = dict.fromkeys([*control_operands(op), *map(control_of, earlier)])
+    op.set_operands([*data_operands(op), *controls])
+
+
+def erase_nodes(block: Block, erased: Collection[Operation]) -> None:
+    """What remains of the block uses them at most for control, or names them as the place to run."""
+    if not erased:
+        return
+    controls, places = set(map(control_of, erased)), {quote(f"loc:@{name_of(op)}") for op in erased}
+    for op in erased:
+        op.erase()
+    for op in block:
+        if not controls.isdisjoint(op.operands):
+            if op.name == "tfg.return":
+                named = zip(as_array(op.attributes["control_ret_attrs"]), control_operands(op), strict=True)
+                op.set_attributes({"control_ret_attrs": format_array(n for n, v in named if v not in controls)})
+            op.set_operands([value for value in op.operands if value not in controls])
+        if not places.isdisjoint(colocated := as_array(op.attributes.get("_class"))):
+            kept = [each for each in colocated if each not in places]
+            op.set_attributes({"_class": format_array(kept) if kept else None})
+
+
+class InitOp:
+    """The NoOp that a graph's loader runs last. Make this before any edit; it edits only in `node`."""
+
+    def __init__(self, analysis: Analysis, graph: Operation) -> None:
+        self._graph = graph
+        self._extensible: list[Operation] = analysis.members("extensible_init")
+        self._entries = [entry for entry, _, _, role in analysis["graph_entry"] if role == "init"]
+        targets = [op for entry, op in analysis["target"] if entry in self._entries]
+        self._earlier = [*targets, *analysis.members("default_initializer")]
+
+    def node(self, namer: NodeNamer) -> Operation:
+        """The one that there is, which keeps its name; or else a new one."""
+        if self._extensible:
+            return self._extensible[0]
+        name, location = namer.new_name("init_op"), self._graph.location
+        node = build_node("NoOp", name, location, map(control_of, self._earlier))
+        self._graph.body.append(node)
+        described = EntryPoint(name, "init", {}, {}, [name]).to_op(location)
+        insert_after(self._entries[0] if self._entries else self._graph, described)
+        for entry in self._entries:
+            entry.erase()
+        return node

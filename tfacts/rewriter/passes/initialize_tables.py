@@ -1,0 +1,33 @@
+"""The pass `initialize-tables`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from tfacts.datalog.analysis import Analysis
+from tfacts.diagnostics import Diagnostic
+from tfacts.ir.graph_nodes import NodeNamer
+from tfacts.rewriter.base import Pass
+from tfacts.rewriter.node_edits import InitOp, entered_graph, wait_for
+
+
+@dataclass(frozen=True)
+class InitializeTables(Pass):
+    """Make a graph's init op run the initializer of each table that a signature looks up."""
+
+    name = "initialize-tables"
+    has_graph_form = True
+
+    def remarks(self, analysis: Analysis) -> list[Diagnostic]:
+        return [
+            Diagnostic(str(op.location), "warning", f"the table '{table}' stays uninitialized: {reason}")
+            for op, table, reason in analysis["stays_uninitialized"]
+        ]
+
+    def apply(self, analysis: Analysis) -> None:
+        graph = entered_graph(analysis, self.name)
+        if initializers := [op for op, _ in analysis["missing_initializer"]]:
+            wait_for(InitOp(analysis, graph).node(NodeNamer(graph.body)), initializers)
+
+    def summarize(self, analysis: Analysis) -> str:
+        return f"added {len(analysis.numbered('missing_initializer')):,} initializer(s) to the init op"

@@ -1,0 +1,104 @@
+"""Turns the reference variables of a `tfg` graph into resources. Each node is edited in place, and keeps its name."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from tfacts.datalog.analysis import Analysis
+from tfacts.ir.attributes import as_string, quote
+from tfacts.ir.core import Block, Operation, Value
+from tfacts.ir.entry_points import EntryPoint
+from tfacts.ir.graph_nodes import NodeNamer, build_node, control_of, name_of, op_type
+from tfacts.ir.node_types import tensor_of
+from tfacts.ir.types import is_reference
+from tfacts.ops.registry import OpDef, op_def
+from tfacts.rewriter.edits import drop_results, insert_before
+from tfacts.rewriter.node_edits import wait_for
+
+_RESOURCE = "!tf_type.resource"
+_SCALAR, _ANY_SHAPE = "#tf_type.shape<>", "#tf_type.shape<*>"
+
+
+class VariableNodes:
+    """Make this before any edit."""
+
+    def __init__(self, analysis: Analysis) -> None:
+        nodes = set(analysis.members("variable_node"))
+        self._variables = [each for each in analysis.members("convertible_variable") if each in nodes]
+        wanted = ("converted_use", "inserted_read", "read_waits_for", "follows_update", "fetched_reference")
+        self._rows = {name: analysis[name] if self._variables else [] for name in wanted}
+        self._named = set(analysis.members("named_update")) if self._variables else set()
+        self._namers: dict[Block, NodeNamer] = {}
+
+    def convert(self) -> None:
+        self._insert_reads()
+        handle_uses = {(user, index) for _, user, index, _, _ in self._rows["converted_use"]}
+        for user, index, update in self._rows["follows_update"]:
+            if (user, index) in handle_uses:
+                wait_for(user, [update])
+        for entry, key, value, variable in self._rows["fetched_reference"]:
+            assert isinstance(value.owner, Operation)
+            described, read = EntryPoint.of(entry), self._read(variable, value, value.owner, ())
+            fetches = {**described.fetches, key: f"{name_of(read)}:0"}
+            entry.attributes = described._replace(fetches=fetches).to_op(entry.location).attributes
+        for variable, user, index, counterpart, role in self._rows["converted_use"]:
+            if index == 0:
+                self._convert_user(variable, user, counterpart.removeprefix("tf."), role)
+        for variable in self._variables:
+            _become_handle(variable)
+
+    def _insert_reads(self) -> None:
+        waits: dict[tuple[Operation, int], list[Operation]] = {}
+        for user, index, earlier in self._rows["read_waits_for"]:
+            waits.setdefault((user, index), []).append(earlier)
+        for variable, user, index, reference in self._rows["inserted_read"]:
+            user.set_operand(index, self._read(variable, reference, user, waits.get((user, index), ())).results[0])
+
+    def _read(self, variable: Operation, handle: Value, user: Operation, earlier: Iterable[Operation]) -> Operation:
+        dtype, name = variable.attributes["dtype"], self._new_name(user, "ReadVariableOp")
+        operands = [handle, *map(control_of, earlier)]
+        read = build_node("ReadVariableOp", name, user.location, operands, [tensor_of(dtype)], {"dtype": dtype})
+        insert_before(user, read)
+        return read
+
+    def _new_name(self, beside: Operation, suffix: str) -> str:
+        assert beside.block is not None
+        if beside.block not in self._namers:
+            self._namers[beside.block] = NodeNamer(beside.block)
+        return self._namers[beside.block].new_name(f"{name_of(beside) or op_type(beside)}/{suffix}")
+
+    def _convert_user(self, variable: Operation, user: Operation, counterpart: str, role: str) -> None:
+        old, new = op_def(op_type(user)), op_def(counterpart)
+        assert old is not None and new is not None
+        element = _RESOURCE if role == "carrier" else variable.attributes["dtype"]
+        user.name = f"tfg.{counterpart}"
+        user.set_attributes(dict.fromkeys((_attribute_names(old) - _attribute_names(new)) | {"validate_shape"}))
+        user.set_attributes(dict.fromkeys(_attribute_names(new) & {"T", "dtype"}, element))
+        if role != "value":
+            user.set_attributes({"_output_shapes": None, "_mlir_fulltype": None})
+        if role == "carrier":
+            for result in user.results:
+                result.type = tensor_of(_RESOURCE) if is_reference(result.type) else result.type
+        elif role == "update":
+            user.results[0].forward_to(user.operands[0])
+            drop_results(user, [0])
+            if user in self._named:
+                read = self._read(variable, user.operands[0], user, [user])
+                read.set_attributes({"_mlir_name": user.attributes["_mlir_name"]})
+                user.set_attributes({"_mlir_name": quote(self._new_name(user, counterpart))})
+
+
+def _attribute_names(definition: OpDef) -> set[str]:
+    types = (each.type for each in (*definition.inputs, *definition.outputs))
+    return {*definition.defaults, *(type[1:] for type in types if type.startswith("$"))}
+
+
+def _become_handle(variable: Operation) -> None:
+    attributes = variable.attributes
+    shape = attributes.get("shape", _ANY_SHAPE)
+    if variable.name == "tfg.Variable" and shape == _SCALAR:  # which was its way to say "unknown"
+        shape = _ANY_SHAPE
+    shared_name = as_string(attributes.get("shared_name")) or name_of(variable)
+    variable.name = "tfg.VarHandleOp"
+    variable.results[0].type = f"tensor<{_RESOURCE}<{tensor_of(attributes['dtype'], shape)}>>"
+    variable.set_attributes({"shape": shape, "shared_name": quote(shared_name), "_output_shapes": None})
