@@ -13,12 +13,12 @@ from tfacts.datalog.analysis import Analysis
 from tfacts.ir.attributes import UNIT, as_array, format_array, format_dictionary, quote, rename_symbols
 from tfacts.ir.core import Block, Operation, Value, build, types_of
 from tfacts.ir.functions import argument_attributes, format_attribute_list, function_type, symbol_name
-from tfacts.ir.graph_nodes import LOCAL_VARIABLE, NodeNamer, build_node, control_of, name_of, op_type
+from tfacts.ir.graph_nodes import LOCAL_VARIABLE, NodeNamer, build_node, name_of, op_type
 from tfacts.ir.node_types import tensor_of
 from tfacts.ir.structure import control_operands, data_operands, data_results
-from tfacts.ir.symbols import Symbols, free_name
+from tfacts.ir.symbols import Symbols
 from tfacts.ir.types import TFG_CONTROL, FunctionType, element_type
-from tfacts.rewriter.edits import copy_function
+from tfacts.rewriter.copies import CopyNames, copy_function
 from tfacts.rewriter.node_edits import InitOp, erase_nodes, wait_for
 
 _ANY_SHAPE = "#tf_type.shape<*>"
@@ -49,7 +49,8 @@ class InvariantHoisting:
         self._readers = analysis.grouped("reads_stored")
         self._dropped = analysis.grouped("dropped_from_copy")
         self._shared = set(analysis.members("shared_with_load"))
-        self._symbols = Symbols()
+        self._load_names = CopyNames("_at_load", Symbols())
+        self._request_names = CopyNames("_on_request", Symbols())
         self._halves: dict[Operation, _Halves] = {}
 
     def apply(self) -> None:
@@ -111,14 +112,14 @@ class InvariantHoisting:
             values += data_results(ops[-1])
         return ops, values
 
-    def _request_side(self, scope: Operation, copies: dict[Value, Value], supplied: Sequence[Value]) -> None:
+    def _request_side(self, scope: Operation, copies: dict[Operation, Operation], supplied: Sequence[Value]) -> None:
         """Make the scope, or its copy, use the value that is supplied for each slot."""
         remaining: Iterator[Value] = iter(supplied)
         replacements = {value: next(remaining) for (value,) in self._stored.get(scope, ())}
         for user, index in self._readers.get(scope, ()):
-            _copy_of(user, copies).set_operand(index, replacements[user.operands[index]])
+            copies.get(user, user).set_operand(index, replacements[user.operands[index]])
         for original, callee in self._calls.get(scope, ()):
-            call, halves = _copy_of(original, copies), self._split(callee)
+            call, halves = copies.get(original, original), self._split(callee)
             call.set_operands([*data_operands(call), *(next(remaining) for _ in halves.slots), *control_operands(call)])
             dtypes = [*as_array(call.attributes["Tin"]), *(slot.dtype for slot in halves.slots)]
             _redirect(call, callee, halves.on_request, dtypes)
@@ -144,13 +145,11 @@ class InvariantHoisting:
         ops, values = self._load_side(function, copies)
         for op in (*ops, build("tfg.return", function.location, values, (), {"control_ret_attrs": "[]"})):
             body.append(op)
-        table = self._symbols.table(function.parent)
-        name = free_name(f"{symbol_name(function)}_at_load", table)
-        copy = table[name] = Operation("tfg.func", function.location)
+        copy = Operation("tfg.func", function.location)
         copy.add_region([body])
         copy.set_attributes(
             {
-                "sym_name": quote(name),
+                "sym_name": quote(self._load_names.next(function)),
                 "sym_visibility": quote("private"),
                 "function_type": str(FunctionType(types_of(body.arguments), types_of(values))),
                 "arg_attrs": format_attribute_list([each for i in positions for each in described[i : i + 2]]),
@@ -162,15 +161,15 @@ class InvariantHoisting:
         return copy
 
     def _request_function(self, function: Operation, slots: list[_Slot], names: list[dict[str, str]]) -> Operation:
-        copies: dict[Value, Value] = {}
-        copy = copy_function(function, f"{symbol_name(function)}_on_request", self._symbols, copies)
+        copy = copy_function(function, self._request_names.next(function))
+        copies = dict(zip(function.body, copy.body, strict=True))
         described, supplied = argument_attributes(function), []
         for slot, name in zip(slots, names, strict=True):
             supplied.append(copy.body.add_argument(tensor_of(slot.dtype)))
             copy.body.add_argument(TFG_CONTROL)
             described += [{**name, "tf._output_shapes": format_array([slot.shape])}, {}]
         self._request_side(function, copies, supplied)
-        erase_nodes(copy.body, [_copy_of(op, copies) for (op,) in self._dropped.get(function, ())])
+        erase_nodes(copy.body, [copies[op] for (op,) in self._dropped.get(function, ())])
         shapes = as_array(function.attributes.get("tf._input_shapes"))
         copy.set_attributes(
             {
@@ -192,18 +191,6 @@ def _slot_for(value: Value) -> _Slot:
 
 def _argument_names(function: Operation) -> list[str]:
     return [each.get("tfg.name", "").strip('"') for each in argument_attributes(function)]
-
-
-def _copy_of(op: Operation, copies: dict[Value, Value]) -> Operation:
-    """The op itself, if nothing was copied."""
-    if not op.results:  # it ends its function
-        assert op.block is not None and op.block.first is not None
-        block = _copy_of(op.block.first, copies).block
-        assert block is not None and block.last is not None
-        return block.last
-    copy = copies.get(control_of(op), control_of(op)).owner
-    assert isinstance(copy, Operation)
-    return copy
 
 
 def _redirect(call: Operation, callee: Operation, name: str, dtypes: list[str]) -> None:
