@@ -9,6 +9,7 @@ from tfacts.diagnostics import InputError
 from tfacts.graphdef.attributes import AttributeFormatter
 from tfacts.graphdef.dtypes import element_type
 from tfacts.graphdef.messages import Malformed, Message
+from tfacts.graphdef.node_templates import NodeTemplates
 from tfacts.graphdef.nodes import NodeImporter, adopt_types
 from tfacts.graphdef.source import GraphSource
 from tfacts.graphdef.tensors import format_elements
@@ -54,6 +55,7 @@ class _Importer:
         self._constants: list[Callable[[], str]] = []
         self._formatter = AttributeFormatter(self._defer)
         self._library: dict[str, OpDef] = {}
+        self._templates = NodeTemplates(self._library, self._formatter)
 
     def module(self, graph: Message, entries: Sequence[EntryPoint], assets: Sequence[Asset]) -> Module:
         root = _with_block("builtin.module", self._location)
@@ -83,10 +85,13 @@ class _Importer:
         return deferred_constant(len(self._constants) - 1)
 
     def _add_nodes(self, importer: NodeImporter, nodes: Sequence[Message], suffix: str) -> None:
-        for node in nodes:
-            self._location = self._source.locate(node.name + suffix)
-            with _at(self._location):
-                importer.add_node(node, self._formatter.attributes(node.attr), self._location)
+        try:
+            for node in nodes:
+                name = node.name
+                self._location = self._source.locate(name + suffix)
+                importer.add_node(name, node, self._templates.of(node), self._location)
+        except Malformed as error:
+            raise InputError(self._location, str(error)) from None
         importer.connect()
 
     def _graph(self, graph: Message, location: Location, named: Mapping[Operation, Sequence[str]]) -> Operation:
@@ -97,7 +102,7 @@ class _Importer:
         op.attributes = {
             "version": f"#tf_type.version<producer = {producer}, min_consumer = {versions.min_consumer}{bad}>"
         }
-        importer = NodeImporter(op.body, self._library, in_function=False)
+        importer = NodeImporter(op.body, in_function=False)
         self._add_nodes(importer, graph.node, "")
         for user, tensors in named.items():  # these may be the only users of an unknown op's results
             for tensor in tensors:
@@ -116,7 +121,7 @@ class _Importer:
         if not signature.name:
             raise InputError(location, "a function has no name")
         definition = self._library[signature.name]
-        importer = NodeImporter(op.body, self._library, in_function=True)
+        importer = NodeImporter(op.body, in_function=True)
         for argument in definition.inputs:
             importer.add_argument(argument.name, tensor_of(argument.type))
         self._add_nodes(importer, function.node_def, f"@{signature.name}")
