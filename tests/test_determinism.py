@@ -17,10 +17,10 @@ RANKER = str(ROOT / "examples/ranker.mlir")
 # One process runs all the commands, to keep the test quick.
 RUN_ALL = """
 import json, sys
-from tfacts.cli import app
+from tfacts.cli.commands import application
 for arguments in json.load(sys.stdin):
     print("$", *arguments, flush=True)
-    status = app(arguments, standalone_mode=False)
+    status = application(arguments)(arguments, standalone_mode=False)
     assert status in (None, 0) or (status, arguments[0]) == (1, "check"), arguments
 """
 

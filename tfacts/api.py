@@ -17,6 +17,7 @@ from tfacts.inputs import Selection, module_readers, read_model_file, text_reade
 from tfacts.ir.core import Module
 from tfacts.ir.text import print_module
 from tfacts.memory import collector_paused
+from tfacts.progress import step
 from tfacts.reports.tables import Entity, Table, tabulate
 from tfacts.rewriter import parse_passes, require_graph_form, run_passes
 from tfacts.rewriter.base import Pass
@@ -61,6 +62,7 @@ class Model:
         self.summary = tuple(summary)
 
     @collector_paused()
+    @step("Answering")
     def query(self, goal: str, *, passes: Sequence[str] = ()) -> Table:
         """The rows of a relation, or the answers to a rule's body, such as `writes(op, "calls"), op_kind(op, kind)`.
 
@@ -74,6 +76,7 @@ class Model:
         return table
 
     @collector_paused()
+    @step("Explaining")
     def explain(self, fact: str, *, passes: Sequence[str] = (), full: bool = False) -> Explanation:
         """Why a fact such as `read_only("bias")` holds, or what blocks it. With `full`, no step is left out."""
         from tfacts.reports.explanations import explain
@@ -81,25 +84,32 @@ class Model:
         return explain(self._analysis(passes), fact, full=full)
 
     @collector_paused()
+    @step("Checking")
     def check(self, targets: Sequence[str] = ()) -> Report:
         """What is wrong with the model. The default target is `serving` for a SavedModel, and all four for the rest."""
         from tfacts.checks.checker import check_module
 
         return check_module(self._module, self._name, _listed(targets), self._ruleset)
 
-    @collector_paused()
     def rewrite(self, *passes: str, pipeline: str | None = None) -> Model:
         """Apply the passes of a pipeline, and then `passes`. Each is written `NAME` or `NAME{option=value ...}`."""
+        return self._rewrite(passes, pipeline, in_place=False)
+
+    @collector_paused()
+    @step("Rewriting")
+    def _rewrite(self, passes: Sequence[str], pipeline: str | None, in_place: bool) -> Model:
+        """`in_place` spares a copy, for a caller that will not use this model again."""
         chosen = parse_passes([*(pipeline_passes(pipeline, self._module) if pipeline is not None else ()), *passes])
         if not chosen:
             return self
-        module = self._module.clone()
+        module = self._module if in_place else self._module.clone()
         remarks, summary = run_passes(module, chosen, self._ruleset)
         if pipeline is not None:  # what a pass calls an error, to match TensorFlow, does not stop a pipeline
             remarks = [each._replace(severity="warning") if each.severity == "error" else each for each in remarks]
         return Model(module, self._ruleset, self._name, remarks, summary, [*self._passes, *chosen])
 
     @collector_paused()
+    @step("Writing")
     def save(self, path: str | Path, *, to: str | None = None, force: bool = False) -> None:
         """Write a model that TensorFlow loads: as the input was, or a "saved-model", "graphdef" or "metagraph".
 
@@ -111,11 +121,13 @@ class Model:
         save_module(self._module, Path(path), to, force)
 
     @collector_paused()
+    @step("Writing facts")
     def write_facts(self, folder: str | Path, *, passes: Sequence[str] = ()) -> None:
         """Write a `.facts` file for each relation of the schema, and `rules.dl`, for Soufflé."""
         write_facts(self._analysis(passes), Path(folder))
 
     @collector_paused()
+    @step("Printing")
     def to_mlir(self, *, generic: bool = False, locations: bool = False) -> str:
         """The text that TensorFlow would print: if asked, with every op in generic form, or with its `loc(...)`."""
         return print_module(self._module, generic, locations)

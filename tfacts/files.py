@@ -6,8 +6,10 @@ import codecs
 import os
 import sys
 from pathlib import Path
+from typing import BinaryIO
 
 from tfacts.diagnostics import InputError, Source
+from tfacts.limits import FILE_SIZE
 
 STANDARD_INPUT = "<stdin>"
 
@@ -18,9 +20,22 @@ def cannot(place: object, action: str, error: OSError) -> InputError:
 
 def read_bytes(path: Path) -> bytes:
     try:
-        return path.read_bytes()
+        with path.open("rb") as file:
+            return _read_bounded(file, path, os.fstat(file.fileno()).st_size)
     except OSError as error:
         raise cannot(path, "read", error) from None
+
+
+def _read_bounded(file: BinaryIO, place: object, known_size: int) -> bytes:
+    """A pipe or a device does not say how much is to come."""
+    pieces: list[bytes] = []
+    size, most = 0, FILE_SIZE.value()
+    while max(size, known_size) <= most:
+        if not (piece := file.read(max(known_size - size, 1 << 20))):
+            return b"".join(pieces)
+        pieces.append(piece)
+        size += len(piece)
+    raise FILE_SIZE.exceeded(place, "this input has")
 
 
 def decode(data: bytes) -> str:
@@ -32,7 +47,9 @@ def decode(data: bytes) -> str:
 
 def read_input(path: str | Path) -> tuple[str, bytes]:
     """The name and content of a file, or of standard input for `-`."""
-    return (STANDARD_INPUT, sys.stdin.buffer.read()) if path == "-" else (str(path), read_bytes(Path(path)))
+    if path == "-":
+        return STANDARD_INPUT, _read_bounded(sys.stdin.buffer, STANDARD_INPUT, 0)
+    return str(path), read_bytes(Path(path))
 
 
 def as_source(name: str, content: bytes | str) -> Source:

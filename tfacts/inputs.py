@@ -15,6 +15,7 @@ from tfacts.ir.core import Module
 from tfacts.ir.text import is_blank, parse_module, split_source
 from tfacts.ir.verifier import verify
 from tfacts.memory import collector_paused
+from tfacts.progress import step
 
 __all__ = ["Selection", "module_readers", "read_model_file", "text_readers"]
 
@@ -42,6 +43,7 @@ def text_readers(source: Source, split: bool) -> list[Callable[[], Module]]:
 
 
 @collector_paused()
+@step("Reading")
 def _read_mlir(source: Source, stretch: range | None) -> Module:
     module = parse_module(source, stretch)
     verify(module)
@@ -49,6 +51,7 @@ def _read_mlir(source: Source, stretch: range | None) -> Module:
 
 
 @collector_paused()
+@step("Reading")
 def _read_protobuf(name: str, data: bytes, selection: Selection, text_kind: str | None) -> Module:
     from tfacts.graphdef.models import import_message
     from tfacts.graphdef.reader import parse_binary, parse_text

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from tfacts.cli.common import Engine, Feeds, Fetches, Force, Init, Rules, Tags, selection
+from tfacts.cli.common import Engine, Feeds, Fetches, Force, Init, Profile, Rules, Tags, selection
 
 Inputs = Annotated[
     list[str],
@@ -77,6 +77,7 @@ def check(
     init: Init = None,
     rules: Rules = None,
     engine: Engine = None,
+    profile: Profile = False,
 ) -> None:
     """Find what will fail when a model is served or compiled.
 
@@ -95,7 +96,7 @@ def check(
         form=form,
         reports=reports,
         baseline=baseline,
-        jobs=jobs,
+        jobs=0 if profile else jobs,  # a worker's rules would not be measured
     )
     chosen = selection(tags, feeds, fetches, init)
     if fix:

@@ -65,8 +65,8 @@ def _refuse_overwriting(outputs: Sequence[str], inputs: Sequence[str], baseline:
 def _check(models: Sequence[str], selection: Selection, settings: Settings) -> list[Report]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     check = partial(_check_one, selection, settings.targets, settings.rule_files, settings.engine)
-    ready: Iterable[Report] = check_each(models, check, settings.jobs or cores)
-    if len(models) > 1 and sys.stderr.isatty():
+    ready: Iterable[Report] = check_each(models, check, cores if settings.jobs is None else settings.jobs)
+    if len(models) > 1 and settings.jobs != 0 and sys.stderr.isatty():
         from rich.console import Console
         from rich.progress import track
 

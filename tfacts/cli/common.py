@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -41,6 +42,20 @@ Engine = Annotated[
 Stage = Annotated[
     str | None,
     typer.Option("--pipeline", metavar="serving|tpu", help="Ask about the model as this pipeline's last pass gets it."),
+]
+
+
+def _profile(context: typer.Context, is_wanted: bool) -> bool:
+    if is_wanted:
+        from tfacts.datalog.engine import profiled
+
+        profile = context.with_resource(profiled())
+        context.call_on_close(lambda: print(profile.table().rstrip(), file=sys.stderr))
+    return is_wanted
+
+
+Profile = Annotated[
+    bool, typer.Option("--profile", callback=_profile, help="Show the time and rows of each rule, on standard error.")
 ]
 
 

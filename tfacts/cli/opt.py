@@ -54,7 +54,7 @@ def opt(arguments: Annotated[list[str] | None, typer.Argument(metavar="[FLAG]...
     diagnostics: list[Diagnostic] = []
     for read in module_readers(name, data, Selection(), "split-input-file" in flags.switches):
         try:
-            model = Model(read(), Ruleset()).rewrite(*flags.passes)
+            model = Model(read(), Ruleset())._rewrite(flags.passes, None, in_place=True)
         except TfactsError as error:
             texts.append("")
             diagnostics += error.diagnostics

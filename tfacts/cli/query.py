@@ -13,7 +13,20 @@ from typing import Annotated
 import typer
 
 from tfacts.api import Model, Table, load
-from tfacts.cli.common import Engine, Feeds, Fetches, Init, Output, PassOptions, Rules, Stage, Tags, emit, selection
+from tfacts.cli.common import (
+    Engine,
+    Feeds,
+    Fetches,
+    Init,
+    Output,
+    PassOptions,
+    Profile,
+    Rules,
+    Stage,
+    Tags,
+    emit,
+    selection,
+)
 from tfacts.cli.rule_options import rule_options
 from tfacts.cli.stages import before_last_pass
 from tfacts.datalog.engine import Declaration
@@ -54,6 +67,7 @@ def query(
     init: Init = None,
     rules: Rules = None,
     engine: Engine = None,
+    profile: Profile = False,
 ) -> None:
     """Show a relation or answer a goal, with names and source locations.
 

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from tfacts.api import Model
-from tfacts.cli.common import Engine, Feeds, Fetches, Force, Init, Input, Rules, Tags, emit, selection
+from tfacts.cli.common import Engine, Feeds, Fetches, Force, Init, Input, Profile, Rules, Tags, emit, selection
 from tfacts.cli.rule_options import rule_options
 from tfacts.datalog.ruleset import Ruleset, read_ruleset
 from tfacts.diagnostics import InputError, RewriteRefused
@@ -20,8 +20,7 @@ from tfacts.graphdef.source import origin_of
 from tfacts.inputs import module_readers, read_model_file
 from tfacts.ir.core import Module
 from tfacts.ir.text import SPLIT_MARKER
-from tfacts.rewriter import known_passes, parse_passes, require_graph_form
-from tfacts.rewriter.base import option_text
+from tfacts.rewriter import parse_passes, require_graph_form
 from tfacts.rewriter.pipelines import pipeline_passes
 
 
@@ -56,6 +55,7 @@ def rewrite(
     init: Init = None,
     rules: Rules = None,
     engine: Engine = None,
+    profile: Profile = False,
 ) -> None:
     """Apply passes and print MLIR, or write a SavedModel or GraphDef with -o."""
     parse_passes(passes or ())  # a mistyped pass is reported before a large file is read
@@ -71,12 +71,13 @@ def rewrite(
         emit(decisions, output)
         return
     models = [Model(module, ruleset) for module in modules]
-    rewritten = [model.rewrite(*passes or (), pipeline=pipeline) for model in models]
+    before = _print(models) if diff else ""
+    rewritten = [model._rewrite(passes or (), pipeline, in_place=True) for model in models]
     if pipeline:
         sys.stderr.writelines(f"{line}\n" for model in rewritten for line in model.summary)
     sys.stderr.writelines(f"{diagnostic}\n" for model in rewritten for diagnostic in model.diagnostics)
     text = _print(rewritten)
-    emit(decisions + _difference(_print(models), text, source) if diff else text, output)
+    emit(decisions + _difference(before, text, source) if diff else text, output)
 
 
 def _wants_model(module: Module, output: str, to: str | None, wants_text: bool) -> bool:
@@ -96,7 +97,7 @@ def _save(model: Model, passes: Sequence[str], pipeline: str | None, output: str
     module = model._module
     require_graph_form(parse_passes([*(pipeline_passes(pipeline, module) if pipeline is not None else ()), *passes]))
     kind = check_target(module, Path(output), to, force)
-    rewritten = model.rewrite(*passes)
+    rewritten = model._rewrite(passes, None, in_place=True)
     rewritten.save(output, to=to, force=force)
     sys.stderr.writelines(f"{line}\n" for line in (*rewritten.summary, *rewritten.diagnostics))
     if module.surroundings.is_saved_model and kind != "SavedModel":
@@ -131,14 +132,3 @@ def _difference(before: str, after: str, name: str) -> str:
     from difflib import unified_diff
 
     return "".join(unified_diff(before.splitlines(True), after.splitlines(True), name, f"{name} (rewritten)"))
-
-
-def describe_passes() -> str:
-    paragraphs = ["Passes:"]
-    for name, each in known_passes().items():
-        lines = ["\b", name, f"  {each.__doc__}"]  # \b keeps the lines of a paragraph apart
-        for option, field in each.option_fields().items():
-            choices = "|".join(field.metadata["choices"]) or "true|false"
-            lines += [f"  {option}={choices} (default: {option_text(field.default)})", f"    {field.metadata['help']}"]
-        paragraphs.append("\n".join(lines))
-    return "\n\n".join(paragraphs)

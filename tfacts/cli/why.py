@@ -16,6 +16,7 @@ from tfacts.cli.common import (
     Input,
     Output,
     PassOptions,
+    Profile,
     Rules,
     Stage,
     Tags,
@@ -47,6 +48,7 @@ def why(
     init: Init = None,
     rules: Rules = None,
     engine: Engine = None,
+    profile: Profile = False,
 ) -> None:
     """Explain why a fact holds, or what blocks it.
 

@@ -43,7 +43,7 @@ def with_flags(
         format=settings.format if form is None else _choice("--format", "format", form, FORMATS),
         reports=tuple(map(_report, reports)) if reports else settings.reports,
         baseline=baseline or settings.baseline,
-        jobs=jobs or settings.jobs,
+        jobs=settings.jobs if jobs is None else jobs,
     )
 
 

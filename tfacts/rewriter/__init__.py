@@ -14,6 +14,7 @@ from tfacts.datalog.ruleset import Ruleset
 from tfacts.diagnostics import Diagnostic, InputError, RewriteRefused, suggestion
 from tfacts.ir.core import Module
 from tfacts.ir.verifier import verify
+from tfacts.progress import step
 from tfacts.rewriter import passes
 from tfacts.rewriter.base import Pass
 from tfacts.rewriter.summaries import census, describe_change
@@ -59,15 +60,16 @@ def run_passes(module: Module, chosen: Iterable[Pass], ruleset: Ruleset) -> Outc
     """Edit a module in place. If this raises, the module may be half edited."""
     outcome, before = Outcome([], []), census(module)
     for each in chosen:
-        analysis = Analysis(module, each.options(), ruleset)
-        outcome.remarks.extend(each.remarks(analysis))
-        own_words = each.summarize(analysis)
-        each.apply(analysis)
-        try:
-            verify(module)
-        except InputError as error:
-            place, _, message = error.diagnostics[0]
-            raise RewriteRefused(place, f"'{each.name}' would give an invalid module: {message}") from None
+        with step(f"Applying {each.name}"):
+            analysis = Analysis(module, each.options(), ruleset)
+            outcome.remarks.extend(each.remarks(analysis))
+            own_words = each.summarize(analysis)
+            each.apply(analysis)
+            try:
+                verify(module)
+            except InputError as error:
+                place, _, message = error.diagnostics[0]
+                raise RewriteRefused(place, f"'{each.name}' would give an invalid module: {message}") from None
         after = census(module)
         outcome.summary.append(f"{each.name}: {describe_change(before, after, own_words)}")
         before = after
