@@ -12,7 +12,7 @@ from typing import NamedTuple
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.attributes import UNIT, as_array, format_array, format_dictionary, quote, rename_symbols
 from tfacts.ir.core import Block, Operation, Value, build, types_of
-from tfacts.ir.functions import argument_attributes, format_attribute_list, function_type, symbol_name
+from tfacts.ir.functions import argument_attributes, data_inputs, format_attribute_list, function_type, symbol_name
 from tfacts.ir.graph_nodes import LOCAL_VARIABLE, NodeNamer, build_node, name_of, op_type
 from tfacts.ir.node_types import tensor_of
 from tfacts.ir.structure import control_operands, data_operands, data_results
@@ -33,8 +33,8 @@ class _Slot(NamedTuple):
 
 
 class _Halves(NamedTuple):
-    at_load: str
-    on_request: str
+    at_load: Operation
+    on_request: Operation
     slots: list[_Slot]
 
 
@@ -106,8 +106,7 @@ class InvariantHoisting:
             dtypes = [slot.dtype for slot in halves.slots]
             kept = {name: text for name, text in call.attributes.items() if name[0] != "_" or name == "_mlir_device"}
             ops.append(build_node(op_type(call), name_of(call), call.location, operands, map(tensor_of, dtypes), kept))
-            given_types = as_array(call.attributes["Tin"])
-            _redirect(ops[-1], callee, halves.at_load, [given_types[i] for (i,) in self._parameters.get(callee, ())])
+            _redirect(ops[-1], callee, halves.at_load)
             ops[-1].set_attributes({"Tout": format_array(dtypes)})
             values += data_results(ops[-1])
         return ops, values
@@ -121,8 +120,7 @@ class InvariantHoisting:
         for original, callee in self._calls.get(scope, ()):
             call, halves = copies.get(original, original), self._split(callee)
             call.set_operands([*data_operands(call), *(next(remaining) for _ in halves.slots), *control_operands(call)])
-            dtypes = [*as_array(call.attributes["Tin"]), *(slot.dtype for slot in halves.slots)]
-            _redirect(call, callee, halves.on_request, dtypes)
+            _redirect(call, callee, halves.on_request)
 
     def _split(self, function: Operation) -> _Halves:
         """The rules bound the depth of this recursion."""
@@ -131,7 +129,7 @@ class InvariantHoisting:
             namer = NodeNamer(function.body, _argument_names(function))
             names = [{"tfg.name": quote(namer.new_name("hoisted"))} for _ in slots]
             at_load, on_request = self._load_function(function, names), self._request_function(function, slots, names)
-            self._halves[function] = _Halves(symbol_name(at_load), symbol_name(on_request), slots)
+            self._halves[function] = _Halves(at_load, on_request, slots)
         return self._halves[function]
 
     def _load_function(self, function: Operation, names: list[dict[str, str]]) -> Operation:
@@ -193,6 +191,7 @@ def _argument_names(function: Operation) -> list[str]:
     return [each.get("tfg.name", "").strip('"') for each in argument_attributes(function)]
 
 
-def _redirect(call: Operation, callee: Operation, name: str, dtypes: list[str]) -> None:
-    target = rename_symbols(call.attributes["f"], {symbol_name(callee): name})
-    call.set_attributes({"f": target, "Tin": format_array(dtypes), "_gradient_op_type": None})
+def _redirect(call: Operation, callee: Operation, copy: Operation) -> None:
+    target = rename_symbols(call.attributes["f"], {symbol_name(callee): symbol_name(copy)})
+    dtypes = format_array(map(element_type, data_inputs(copy)))
+    call.set_attributes({"f": target, "Tin": dtypes, "_gradient_op_type": None})

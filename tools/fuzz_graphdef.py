@@ -1,0 +1,80 @@
+"""Fuzzes the importer and the writer of SavedModels and GraphDefs, binary and text, from the models of the tests.
+
+uv run --with atheris tools/fuzz_graphdef.py -max_total_time=300
+
+Any other flag of libFuzzer works too. To replay a find, give its file.
+"""
+
+from __future__ import annotations
+
+import random
+import sys
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+_NAME = "fuzz.pb"
+
+
+def check_bytes(data: bytes) -> None:
+    """Raises if anything but a result or a located error comes of it, or if writing changes the message."""
+    from tfacts import TfactsError, facts, parse
+    from tfacts.graphdef.source import origin_of
+    from tfacts.graphdef.writer import export_message
+    from tfacts.inputs import Selection, module_readers
+    from tfacts.ir.text import print_module
+
+    try:
+        (read,) = module_readers(_NAME, data, Selection(), split=False)
+        module = read()
+        numbering = facts.Numbering(module)
+        for relation in facts.RELATIONS:
+            list(facts.export(relation, numbering, {}))
+        if (origin := origin_of(module)) is None:
+            return
+        text = print_module(module)
+        written = export_message(module, origin.message.DESCRIPTOR.name)
+    except TfactsError as error:
+        assert str(error).startswith(_NAME), error
+        return
+    assert written == origin.message, f"{origin.message}\nwas written as\n{written}"
+    assert parse(text).to_mlir() == text
+
+
+def main() -> None:
+    atheris = import_module("atheris")
+    sys.path += [str(ROOT / "tests"), str(ROOT / "tests/graphdef"), str(ROOT / "tests/saving")]
+    with atheris.instrument_imports(include=["tfacts"], enable_loader_override=False):
+        graphs, mutated = import_module("graphs"), import_module("test_mutated_models")
+        odd = graphs.const("c", shape=[2]) + import_module("test_round_trip").EVERY_ATTRIBUTE
+        seeds = [mutated.SEED, graphs.binary(odd, "GraphDef"), odd.encode(), graphs.MODEL.encode()]
+        seeds.append((ROOT / "examples/sentiment/saved_model.pbtxt").read_bytes())
+        for seed in seeds:
+            check_bytes(seed)
+
+    def mutate(data: bytes, most_bytes: int, seed: int) -> bytes:
+        """A changed byte mostly breaks the encoding, so half of the changes are made to fields."""
+        from tfacts import InputError
+        from tfacts.graphdef.reader import parse_binary
+
+        try:
+            message = parse_binary(_NAME, data) if seed % 2 else None
+        except InputError:
+            message = None
+        if message is None:
+            return bytes(atheris.Mutate(data, most_bytes))
+        mutated.mutate(message, random.Random(seed))
+        return bytes(message.SerializeToString()[:most_bytes])
+
+    with tempfile.TemporaryDirectory() as corpus:
+        for number, seed in enumerate(seeds):
+            Path(corpus, str(number)).write_bytes(seed)
+        is_replay = any(Path(argument).is_file() for argument in sys.argv[1:])
+        arguments = [sys.argv[0], "-timeout=10", "-max_len=8000", *sys.argv[1:], *([] if is_replay else [corpus])]
+        atheris.Setup(arguments, check_bytes, custom_mutator=mutate)
+        atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()
