@@ -10,6 +10,7 @@ from __future__ import annotations
 import random
 import sys
 import tempfile
+from difflib import unified_diff
 from importlib import import_module
 from pathlib import Path
 
@@ -20,6 +21,7 @@ _NAME = "fuzz.pb"
 def check_bytes(data: bytes) -> None:
     """Raises if anything but a result or a located error comes of it, or if writing changes the message."""
     from tfacts import TfactsError, facts, parse
+    from tfacts.datalog.ruleset import built_in_program
     from tfacts.graphdef.source import origin_of
     from tfacts.graphdef.writer import export_message
     from tfacts.inputs import Selection, module_readers
@@ -29,7 +31,7 @@ def check_bytes(data: bytes) -> None:
         (read,) = module_readers(_NAME, data, Selection(), split=False)
         module = read()
         numbering = facts.Numbering(module)
-        for relation in facts.RELATIONS:
+        for relation in sorted(built_in_program().inputs):
             list(facts.export(relation, numbering, {}))
         if (origin := origin_of(module)) is None:
             return
@@ -38,7 +40,9 @@ def check_bytes(data: bytes) -> None:
     except TfactsError as error:
         assert str(error).startswith(_NAME), error
         return
-    assert written == origin.message, f"{origin.message}\nwas written as\n{written}"
+    assert written == origin.message, "".join(
+        unified_diff(*(str(m).splitlines(True) for m in (origin.message, written)))
+    )
     assert parse(text).to_mlir() == text
 
 

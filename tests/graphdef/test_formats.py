@@ -71,3 +71,29 @@ def test_a_broken_highest_version_is_not_passed_over(tmp_path):
     save(tmp_path / "1", MODEL)
     (tmp_path / "2" / "variables").mkdir(parents=True)
     assert refusal(tmp_path).startswith(f"{tmp_path}/2: error: this is the highest version")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("newline", ["\r\n", "\r"])
+def test_text_as_people_save_it(tmp_path, encoding, newline):
+    text = '# größe {\nnode {\n  name: "größe"\n  op: "NoOp"\n}'
+    (tmp_path / "clean.pbtxt").write_text(text + "\n", encoding="utf-8")
+    (tmp_path / "my graph.pbtxt").write_text(text, encoding=encoding, newline=newline)
+    assert tfacts.load(tmp_path / "my graph.pbtxt").to_mlir() == tfacts.load(tmp_path / "clean.pbtxt").to_mlir()
+
+
+def test_text_that_is_nested_too_deeply(tmp_path, monkeypatch):
+    nested = 'attr { key: "{{{" value { func { name: "g"\n' * 40 + "}}}" * 40
+    (tmp_path / "deep.pbtxt").write_text(f'node {{ name: "a" op: "MyOp" {nested} }}')
+    with pytest.raises(tfacts.InputError, match=r"deep.pbtxt:34:6: error: .* 100 levels.* TFACTS_MAX_DEPTH"):
+        tfacts.load(tmp_path / "deep.pbtxt")
+    monkeypatch.setenv("TFACTS_MAX_DEPTH", "200")
+    assert tfacts.load(tmp_path / "deep.pbtxt").to_mlir().count("@g") == 40
+
+
+def test_text_with_bytes_that_are_not_utf_8(tmp_path):
+    (tmp_path / "a.pbtxt").write_bytes(b'node { name: "a" op: "MyOp" attr { key: "k" value { s: "\xe9" } } } # \xff')
+    assert 'k = "\\E9"' in tfacts.load(tmp_path / "a.pbtxt").to_mlir()
+    (tmp_path / "b.pbtxt").write_bytes(b"node {\n\xe9: 1 }")
+    with pytest.raises(tfacts.InputError, match=r"b.pbtxt:2:1: error"):
+        tfacts.load(tmp_path / "b.pbtxt")

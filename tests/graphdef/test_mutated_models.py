@@ -23,7 +23,7 @@ def slots(message):
         yield message, field
         if field.message_type:
             inner = [content] if hasattr(content, "ListFields") else content
-            for each in [inner[key] for key in sorted(inner)] if hasattr(inner, "keys") else inner:
+            for each in [inner[key] for key in sorted(inner, key=str)] if hasattr(inner, "keys") else inner:
                 yield from slots(each) if hasattr(each, "ListFields") else ()
 
 
@@ -35,7 +35,7 @@ def mutate(message, chance):
     elif isinstance(content, int) and not isinstance(content, bool):
         setattr(holder, field.name, chance.choice([0, 1, 3, 20, 101, 120]))
     elif hasattr(content, "keys"):
-        del content[chance.choice(sorted(content))]
+        del content[chance.choice(sorted(content, key=str))]
     elif hasattr(content, "append") and chance.random() < 0.7:
         index = chance.randrange(len(content))
         if isinstance(content[index], str):
@@ -80,3 +80,9 @@ def test_a_node_may_lack_a_required_attribute(tmp_path, missing):
     (folder / "variables" / "variables.index").write_text("")
     text = tfacts.load(folder).rewrite(*PASSES).to_mlir()
     assert ("add_bias_on_request" if missing == "Tin" else "VariableV2") in text
+
+
+def test_an_argument_has_no_second_tensor(tmp_path):
+    folder = save(tmp_path, meta_graph(WORK.replace('"h"', '"h:1"').replace('name: "h:1"', 'name: "h"'), ENTRIES))
+    with pytest.raises(tfacts.InputError, match="read@add_bias: error: 'h:1' names a part"):
+        tfacts.load(folder)

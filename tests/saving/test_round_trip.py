@@ -63,6 +63,7 @@ def test_a_graph_keeps_its_own_spelling(tmp_path):
     body = inner("both", "IdentityN", "x", "x", T=f"list {{ {FLOAT} {FLOAT} }}")
     body += inner("sum", "AddN", "both:output", "^x", T=FLOAT, N="i: 2")
     text = const("c", shape=[500]) + EVERY_ATTRIBUTE + function("g", {"x": FLOAT}, {"y": "sum:sum"}, body)
+    text = text.replace("ret {", 'ret { key: "stray" value: "x" } ret {')
     (tmp_path / "in.pb").write_bytes(binary(text, "GraphDef"))
     tfacts.load(tmp_path / "in.pb").rewrite("clear-devices").save(tmp_path / "out.pb")
     assert read(tmp_path / "out.pb", "GraphDef") == read(tmp_path / "in.pb", "GraphDef")

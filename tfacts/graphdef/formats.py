@@ -31,7 +31,7 @@ _OTHER_FORMATS = [
     (rb"\s*<(?i:!doctype|html|\?xml)", "this is a web page, perhaps from a failed download; fetch the model again"),
     (rb'\s*\{\s*"', f"this is JSON, such as a TensorFlow.js model or a Keras configuration; {_ORIGINAL}"),
 ]
-_FIRST_FIELD = re.compile(r"(?:\s|#[^\n]*+)*+(\w+)\s*[:{<]")
+_FIRST_FIELD = re.compile(r"(?:\s|#[^\r\n]*+)*+(\w+)\s*[:{<]")
 _TEXT_MESSAGES = {
     **dict.fromkeys(("saved_model_schema_version", "meta_graphs"), "SavedModel"),
     **dict.fromkeys(("meta_info_def", "graph_def", "saver_def", "collection_def", "signature_def"), "MetaGraphDef"),

@@ -67,8 +67,8 @@ def _fill_header(function: Message, op: Operation) -> None:
     _fill_arguments(signature.input_arg, arguments, data_inputs(op), "input")
     _fill_arguments(signature.output_arg, result_attributes(op), function_type(op).results, "output")
     patch_attributes(function.attr, _own(original.attributes) if original else {}, _own(op.attributes))
-    function.ClearField("arg_attr")
-    function.ClearField("resource_arg_unique_id")
+    for field in ("arg_attr", "resource_arg_unique_id", "ret"):
+        function.ClearField(field)
     for index, attributes in enumerate(arguments):
         if _UNIQUE_ID in attributes:
             function.resource_arg_unique_id[index] = as_integer(attributes.pop(_UNIQUE_ID)) or 0
@@ -98,11 +98,9 @@ def _fill_body(function: Message, op: Operation, module: Module, library: Mappin
     signature = function.signature
     nodes = NodeExporter(module, op.body, library, [each.name for each in signature.input_arg])
     nodes.export(function.node_def)
-    written = dict(function.ret)
-    function.ClearField("ret")
     for output, reference in zip(signature.output_arg, map(nodes.reference, data_operands(end)), strict=True):
-        is_unchanged = nodes.is_spelled([written.get(output.name, "")], [reference])
-        function.ret[output.name] = written[output.name] if is_unchanged else reference
+        if not nodes.is_spelled([function.ret.get(output.name, "")], [reference]):
+            function.ret[output.name] = reference
     names = [as_string(as_dictionary(each).get("tfg.name")) for each in as_array(end.attributes["control_ret_attrs"])]
     targets = map(nodes.control, control_operands(end))
     controls = {name or target: target for name, target in zip(names, targets, strict=True)}

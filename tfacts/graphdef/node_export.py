@@ -9,6 +9,7 @@ from tfacts.graphdef.messages import Malformed, Message, refusing_at
 from tfacts.graphdef.source import imported_as
 from tfacts.ir.attributes import as_array, as_string
 from tfacts.ir.core import Attributes, Block, Module, Operation, Value
+from tfacts.ir.entry_points import split_tensor_name
 from tfacts.ir.graph_nodes import NodeNamer, name_of, op_type
 from tfacts.ir.node_types import result_types
 from tfacts.ir.structure import control_operands, data_operands, data_results, is_terminator
@@ -98,9 +99,10 @@ class NodeExporter:
 
     def _respelled(self, written: Sequence[str], inputs: list[str]) -> Iterator[str]:
         for name in sorted(written, key=lambda each: each.startswith("^")):
-            if self._arguments is None or name.removesuffix(":0") in self._arguments:
-                yield name.removesuffix(":0")
-            elif name.count(":") == 1:  # all of an output
+            path, index = split_tensor_name(name)
+            if self._arguments is None or ":" not in path:
+                yield f"{path}:{index}" if index else path
+            elif path == name:  # all of an output
                 yield from dict.fromkeys(each for each in inputs if each.startswith(f"{name}:"))
             else:
-                yield name
+                yield f"{path}:{index}"

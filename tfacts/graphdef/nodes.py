@@ -73,6 +73,8 @@ class NodeImporter:
         """What `node:index` names in a graph; in a function, `argument`, `node:output` or `node:output:index`."""
         path, index = split_tensor_name(reference)
         if path in self._arguments:
+            if index:
+                raise InputError(user, f"'{reference}' names a part of an argument that is one tensor")
             return [self._arguments[path]]
         name, _, output = path.partition(":") if self._in_function else (path, "", "")
         if name not in self._nodes:

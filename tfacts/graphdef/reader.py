@@ -7,11 +7,13 @@ import re
 from google.protobuf import empty_pb2, unknown_fields
 from google.protobuf.message import DecodeError
 
-from tfacts.diagnostics import InputError, Source
+from tfacts.diagnostics import InputError, Place, Source
 from tfacts.graphdef.formats import explain_unreadable
 from tfacts.graphdef.messages import Message, new_message, pool
+from tfacts.limits import DEPTH
 
 _ONNX_GRAPH_FIELD = 7
+_TEXT_STRUCTURE = re.compile(r"""([{<])|([}>])|#.*|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?""")
 
 
 def parse_binary(place: str, data: bytes) -> Message:
@@ -44,11 +46,21 @@ def _holds_graph(message: Message) -> bool:
 def parse_text(source: Source, name: str) -> Message:
     from google.protobuf import text_format
 
+    _check_depth(source)
+    text = re.sub("[\udc80-\udcff]", lambda byte: f"\\{ord(byte[0]) & 0xFF:o}", source.text)  # what was not UTF-8
     try:
-        return text_format.Merge(source.text, new_message(name), descriptor_pool=pool())
+        return text_format.Merge(text, new_message(name), descriptor_pool=pool())
     except text_format.ParseError as error:
         place = f"{source.name}:{error.GetLine()}:{error.GetColumn() or 1}" if error.GetLine() else source.name
         cause = re.sub(r"^\d+(?::\d+)? : (?:'.*': )?", "", str(error))
         raise InputError(place, f"this {name} is malformed or truncated: {cause}") from None
     except (RecursionError, ValueError) as error:
         raise InputError(source.name, f"this {name} is malformed: {error}") from None
+
+
+def _check_depth(source: Source) -> None:
+    depth, most = 0, DEPTH.value()
+    for match in _TEXT_STRUCTURE.finditer(source.text):
+        depth += bool(match[1]) - bool(match[2])
+        if depth > most:
+            raise DEPTH.exceeded(Place(source, match.start()), "this is nested to")
