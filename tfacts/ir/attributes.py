@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import starmap
 
 UNIT = "unit"
@@ -20,7 +20,8 @@ _SYMBOL = rf"@(?:{BARE_NAME}|{STRING})"
 _SYMBOL_PATH = re.compile(rf"{STRING}|({_SYMBOL}(?:::{_SYMBOL})*)")
 _STRUCTURE = re.compile(rf"{STRING}|->|>=|[\[\](){{}}<>,]")
 _ENTRY = re.compile(rf"({BARE_NAME}|{STRING})(?: = (.*))?", re.DOTALL)
-_NEEDS_ESCAPE = re.compile(rb"[^ !#-\[\]-~]")
+_SPELLINGS = [chr(byte) if 32 <= byte < 127 and byte != ord('"') else f"\\{byte:02X}" for byte in range(256)]
+_SPELLINGS[ord("\\")] = "\\\\"
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)")
 _INTEGER = re.compile(r"(-?[0-9]{1,40})(?: : (?:[su]?i[0-9]+|index))?")
 _NAMED_ESCAPES = {b"n": b"\n", b"t": b"\t"}
@@ -33,18 +34,20 @@ def quote(text: str) -> str:
 
 
 def quote_bytes(data: bytes) -> str:
-    escaped = _NEEDS_ESCAPE.sub(lambda match: b"\\\\" if match[0] == b"\\" else b"\\%02X" % match[0][0], data)
-    return f'"{escaped.decode("ascii")}"'
+    return f'"{data.decode("latin-1").translate(_SPELLINGS)}"'
 
 
 def unquote(literal: str) -> str:
     if "\\" not in literal:
         return literal[1:-1]
+    pieces = _ESCAPE.split(literal[1:-1].encode("utf-8", "surrogateescape"))
+    pieces[1::2] = map(_unescape, pieces[1::2])
+    return b"".join(pieces).decode("utf-8", "surrogateescape")
 
-    def byte(match: re.Match[bytes]) -> bytes:
-        return bytes([int(match[1], 16)]) if len(match[1]) == 2 else _NAMED_ESCAPES.get(match[1], match[1])
 
-    return _ESCAPE.sub(byte, literal[1:-1].encode("utf-8", "surrogateescape")).decode("utf-8", "surrogateescape")
+@cache
+def _unescape(escape: bytes) -> bytes:
+    return bytes([int(escape, 16)]) if len(escape) == 2 else _NAMED_ESCAPES.get(escape, escape)
 
 
 def as_string(attribute: str | None) -> str | None:

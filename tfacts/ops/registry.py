@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from tfacts.ops.table import read_table
+from tfacts.ops.table import read_entry
 
 
 class Argument(NamedTuple):
@@ -24,14 +23,9 @@ class OpDef(NamedTuple):
 
 
 @cache
-def _lines() -> dict[str, str]:
-    return dict(read_table("registry.tsv"))
-
-
-@cache
 def op_def(op_type: str) -> OpDef | None:
     """The definition of an op type such as `AddV2`."""
-    if op_type not in _lines():
+    if (entry := read_entry("registry.tsv", op_type)) is None:
         return None
-    inputs, outputs, defaults = json.loads(_lines()[op_type])
+    inputs, outputs, defaults = entry
     return OpDef([Argument(*each) for each in inputs], [Argument(*each) for each in outputs], defaults)

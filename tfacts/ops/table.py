@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -86,20 +87,24 @@ class OpInfo(NamedTuple):
     effects: tuple[Effect, ...] | None  # None if it may do anything
 
 
-def read_table(name: str) -> list[list[str]]:
-    text = Path(__file__).with_name(name).read_text(encoding="utf-8")
-    return [line.split("\t") for line in text.splitlines() if not line.startswith("#")]
-
-
 @cache
-def _signatures() -> dict[str, str]:
-    return dict(read_table("signatures.tsv"))
+def _lines(table: str) -> list[str]:
+    return Path(__file__).with_name(table).read_text(encoding="utf-8").splitlines()
+
+
+def read_entry(table: str, name: str) -> Any:
+    """The JSON of an op in a generated table, whose lines are sorted; None if it has none."""
+    lines, start = _lines(table), f"{name}\t"
+    index = bisect_left(lines, start)
+    return (
+        json.loads(lines[index].removeprefix(start)) if index < len(lines) and lines[index].startswith(start) else None
+    )
 
 
 @cache
 def _effects() -> dict[str, list[Effect]]:
     effects: dict[str, list[Effect]] = {}
-    for state, group, accesses, ops in read_table("effects.tsv"):
+    for state, group, accesses, ops in (line.split("\t") for line in _lines("effects.tsv") if line[0] != "#"):
         declared = [Effect(access, state, None if group == "-" else group) for access in accesses.split("+")]
         for op in ops.split():
             effects.setdefault(f"tf.{op}", []).extend(declared)
@@ -113,11 +118,8 @@ def _groups(names: Sequence[str]) -> tuple[Group, ...]:
 @cache
 def lookup(name: str) -> OpInfo | None:
     """What is known of an op such as `tf.AddV2`."""
-    if name in _STANDARD:
-        entry = {"modelled": True, **_STANDARD[name]}
-    elif name in _signatures():
-        entry = json.loads(_signatures()[name])
-    else:
+    entry = {"modelled": True, **_STANDARD[name]} if name in _STANDARD else read_entry("signatures.tsv", name)
+    if entry is None:
         return None
     is_modelled = entry.get("modelled", False)
     # A definition in MLIR overrules the registry's flag.

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from tfacts.diagnostics import Source
 from tfacts.ir.attributes import DEFERRED_CONSTANT
 from tfacts.ir.core import Module, Operation
-from tfacts.ir.text.dialects import SYNTAX
+from tfacts.ir.text.dialects import syntax_of
 from tfacts.ir.text.parser import Parser
 from tfacts.ir.text.parts import SPLIT_MARKER, is_blank, only_part, split_source
 from tfacts.ir.text.printer import Printer
@@ -17,14 +17,14 @@ __all__ = ["SPLIT_MARKER", "is_blank", "parse_module", "print_module", "print_op
 
 def parse_module(source: Source, stretch: range | None = None) -> Module:
     """Parse a text, or a stretch of it. The module is not verified."""
-    return Parser(source, only_part(source) if stretch is None else stretch, SYNTAX).module()
+    return Parser(source, only_part(source) if stretch is None else stretch, syntax_of).module()
 
 
 def print_module(module: Module, generic: bool = False, locations: bool = False) -> str:
-    return Printer(module, SYNTAX, generic, locations).module()
+    return Printer(module, syntax_of, generic, locations).module()
 
 
 def print_operations(module: Module, ops: Iterable[Operation]) -> list[str]:
     """Each op as it stands in the printed module, for messages."""
-    printer = Printer(module, SYNTAX)
+    printer = Printer(module, syntax_of)
     return [DEFERRED_CONSTANT.sub("dense<...>", printer.operation(op)) for op in ops]

@@ -18,8 +18,9 @@ from tfacts.ir.attributes import (
 )
 from tfacts.ir.text.dense import NUMBER, format_dense
 from tfacts.ir.text.numbers import format_number
+from tfacts.ir.text.old_spelling import modern_dialect
 from tfacts.ir.text.scanner import SPACE, on_one_line
-from tfacts.ir.text.type_parser import TypeParser, modern_dialect
+from tfacts.ir.text.type_parser import TypeParser
 from tfacts.ir.types import as_tensor
 
 _PLAIN_STRING = re.compile(PLAIN_STRING)

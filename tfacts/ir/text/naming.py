@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from tfacts.ir.attributes import as_sizes
 from tfacts.ir.core import Block, Operation, Region, Value
-from tfacts.ir.text.syntax import SyntaxTable, ValueNames
+from tfacts.ir.text.syntax import SyntaxOf, ValueNames
 from tfacts.ops import group_sizes, lookup
 
 _NOT_IN_A_NAME = re.compile(rb"[^A-Za-z0-9$._-]")
@@ -20,12 +20,12 @@ class Names:
     The generic form has only numbers, each used once.
     """
 
-    def __init__(self, root: Operation, syntax: SyntaxTable, generic: bool) -> None:
+    def __init__(self, root: Operation, syntax_of: SyntaxOf, generic: bool) -> None:
         self._generic = generic
         self.values: dict[Value, str] = {}
         self.results: dict[Operation, str] = {}  # the text in front of ` = `, if there are several
         self.blocks: dict[Block, str] = {}
-        self._syntax = syntax
+        self._syntax_of = syntax_of
         self._taken: set[str] = set()
         self._taken_here: list[str] = []
         self._value = self._argument = self._conflict = 0
@@ -38,7 +38,7 @@ class Names:
             self._value, self._argument, self._conflict = counters
         taken: list[str] = []
         self._taken_here = taken
-        syntax = self._syntax.of(owner.name)
+        syntax = self._syntax_of(owner.name)
         for value, name in syntax.argument_names(owner) if syntax and syntax.argument_names else ():
             self.values[value] = self._unique(name)
         parents = []
@@ -65,7 +65,7 @@ class Names:
 
     def _name_results(self, op: Operation) -> None:
         if op.name not in self._namers:
-            self._namers[op.name] = None if self._generic else _namer(op.name, self._syntax)
+            self._namers[op.name] = None if self._generic else _namer(op.name, self._syntax_of)
         namer, results = self._namers[op.name], op.results
         if namer is None and len(results) == 1:
             self.values[results[0]] = f"%{self._value}"
@@ -108,9 +108,9 @@ def _sanitize(name: str) -> str:
     return f"_{clean}" if clean[0].isdigit() else clean
 
 
-def _namer(name: str, table: SyntaxTable) -> Callable[[Operation], ValueNames] | None:
+def _namer(name: str, syntax_of: SyntaxOf) -> Callable[[Operation], ValueNames] | None:
     """None for an op whose results are numbered."""
-    syntax, info = table.of(name), lookup(name)
+    syntax, info = syntax_of(name), lookup(name)
     if syntax and syntax.result_names:
         return syntax.result_names
     if name == "tf.Const":

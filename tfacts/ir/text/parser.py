@@ -5,18 +5,20 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from tfacts.diagnostics import Place, Source
-from tfacts.ir.attributes import BARE_NAME, format_sizes, unquote
-from tfacts.ir.core import NO_PROPERTIES, Block, Location, Module, Operation, Region, Value, with_defaults
+from tfacts.ir.attributes import BARE_NAME, unquote
+from tfacts.ir.core import NO_PROPERTIES, Attributes, Block, Location, Module, Operation, Region, Value, with_defaults
 from tfacts.ir.nesting import make_room
 from tfacts.ir.structure import ISOLATED
 from tfacts.ir.text.attribute_parser import AttributeParser
+from tfacts.ir.text.old_spelling import modern_attributes, modern_name
 from tfacts.ir.text.plain_lines import Tail, read_plain_lines
 from tfacts.ir.text.scopes import USE, VALUE_NAME, BlockScope, Reference, ValueScope
-from tfacts.ir.text.syntax import SyntaxTable
+from tfacts.ir.text.syntax import SyntaxOf
 from tfacts.ir.text.type_parser import Alias
+from tfacts.ir.types import FunctionType
 from tfacts.limits import DEPTH
 from tfacts.ops import lookup
 
@@ -30,18 +32,8 @@ _METADATA = re.compile(r"\{-#.*?#-\}", re.DOTALL)
 _LOCATION = re.compile(r"loc\s*(?=\()")
 _ALIASED_LOCATION = re.compile(r"loc\((#\w+)\)")
 _MOST_IMPLIED_RESULTS = 1 << 20
-_SPELLING_OF_2021 = {
-    "br": "cf.br",
-    "builtin.func": "func.func",
-    "call": "func.call",
-    "cond_br": "cf.cond_br",
-    "constant": "arith.constant",
-    "func": "func.func",
-    "module": "builtin.module",
-    "return": "func.return",
-}
-_SPELLING_OF_2021 |= {f"std.{old}": _SPELLING_OF_2021[old] for old in ("br", "call", "cond_br", "constant", "return")}
-_SEGMENTS_OF_2021 = {"operand_segment_sizes": "operandSegmentSizes", "result_segment_sizes": "resultSegmentSizes"}
+
+_Ending: TypeAlias = tuple[Attributes, Attributes, FunctionType]  # all attributes, those that are properties, the type
 
 
 class Argument(NamedTuple):
@@ -52,9 +44,9 @@ class Argument(NamedTuple):
 
 
 class Parser(AttributeParser):
-    def __init__(self, source: Source, stretch: range, syntax: SyntaxTable) -> None:
+    def __init__(self, source: Source, stretch: range, syntax_of: SyntaxOf) -> None:
         super().__init__(source, stretch)
-        self._syntax = syntax
+        self._syntax_of = syntax_of
         self._values = ValueScope(source)
         self._blocks = BlockScope(source)
         self._default_dialect = "builtin"
@@ -127,25 +119,29 @@ class Parser(AttributeParser):
         name = unquote(self.string())
         if not name:
             raise self.error("an operation needs a name", op.location.offset)
-        op.name = _modern_name(name)
+        op.name = modern_name(name)
         references = self.enclosed("()", self.reference)
         if self.at("["):
             op.successors = self.enclosed("[]", self.successor)
         properties = self._properties()
         if self.at("("):
             self.enclosed("()", lambda: self.region(op))
-        _, op.attributes, op.written_properties, inputs, results = self._tail(op.name, properties)
+        _, op.attributes, op.written_properties, inputs, results = _tail(op.name, *self._ending(properties))
         op.set_operands(self.resolve(references, inputs, op))
         op.create_results(results)
         self._annotate(op)
-        if (syntax := self._syntax.of(op.name)) and syntax.after_generic:
+        if (syntax := self._syntax_of(op.name)) and syntax.after_generic:
             syntax.after_generic(op)
         return op
 
-    def plain_tail(self, name: str) -> Tail | None:
-        """What follows the operands of a generic op; None if it has successors or regions."""
+    def plain_tail(self, name: str, guess: str) -> Tail | None:
+        """What follows the operands of a generic op, and is likely to be `guess`; None for successors or regions."""
+        ending = self.remembered(guess, Parser._plain_ending)
+        return ending and _tail(modern_name(name), *ending)
+
+    def _plain_ending(self) -> _Ending | None:
         properties = self._properties()
-        return None if self.at(("[", "(")) else self._tail(_modern_name(name), properties)
+        return None if self.at(("[", "(")) else self._ending(properties)
 
     def _properties(self) -> dict[str, str]:
         if not self.accept("<"):
@@ -154,12 +150,10 @@ class Parser(AttributeParser):
         self.expect(">")
         return properties
 
-    def _tail(self, name: str, properties: dict[str, str]) -> Tail:
-        attributes = _modernize(name, self.optional_dictionary() | properties)
+    def _ending(self, properties: dict[str, str]) -> _Ending:
+        attributes = self.optional_dictionary() | properties
         self.expect(":")
-        info = lookup(name)
-        written = frozenset(properties) if properties and not (info and info.is_modelled) else NO_PROPERTIES
-        return Tail(name, with_defaults(name, attributes), written, *self.function_type())
+        return attributes, properties, self.function_type()
 
     def allow_results(self, count: int, op: Operation) -> None:
         """A form that gives only the number of its results could fill the memory from a few lines."""
@@ -171,10 +165,10 @@ class Parser(AttributeParser):
         start = self.position
         written = self.require(_OP_NAME, "an operation")[0]
         name = written if "." in written else f"{self._default_dialect}.{written}"
-        syntax = self._syntax.of(name)
+        syntax = self._syntax_of(name)
         if syntax is None or (name == "func.constant" and not self.at("@")):
-            name = _modern_name(written)
-            syntax = self._syntax.of(name)
+            name = modern_name(written)
+            syntax = self._syntax_of(name)
         if syntax is None:
             hint = f'; write it in generic form, as "{written}"(...) : (...) -> ...' if "." in written else ""
             raise self.error(f"unknown operation '{written}'{hint}", start)
@@ -237,7 +231,7 @@ class Parser(AttributeParser):
             raise DEPTH.exceeded(Place(self.source, opening), "this region is nested")
         make_room(self._open_regions)
         outer = self._values, self._blocks, self._default_dialect
-        syntax = self._syntax.of(owner.name)
+        syntax = self._syntax_of(owner.name)
         self._values = ValueScope(self.source) if owner.name in ISOLATED else self._values
         self._blocks = BlockScope(self.source)
         self._default_dialect = (syntax and syntax.default_dialect) or self._default_dialect
@@ -279,21 +273,7 @@ class Parser(AttributeParser):
             self._values.define(reference.name, [block.add_argument(type)], reference.offset)
 
 
-def _modern_name(name: str) -> str:
-    return sys.intern(_SPELLING_OF_2021.get(name, name))
-
-
-def _modernize(name: str, attributes: dict[str, str]) -> dict[str, str]:
-    """Bring the attribute names of 2021 up to date."""
-    if name in ("func.func", "tfg.func") and "function_type" not in attributes and "type" in attributes:
-        attributes["function_type"] = attributes.pop("type")
-    for old, new in _SEGMENTS_OF_2021.items():
-        if old not in attributes:
-            continue
-        sizes = re.fullmatch(r"dense<\[?([0-9, ]{1,1000})\]?> : vector<([0-9]{1,2})xi32>", attributes[old])
-        text = attributes.pop(old)
-        if sizes:
-            numbers = [int(number) for number in re.findall("[0-9]+", sizes[1])]
-            text = format_sizes(numbers * int(sizes[2]) if len(numbers) == 1 else numbers)
-        attributes[new] = text
-    return attributes
+def _tail(name: str, attributes: Attributes, properties: Attributes, type: FunctionType) -> Tail:
+    info = lookup(name)
+    written = frozenset(properties) if properties and not (info and info.is_modelled) else NO_PROPERTIES
+    return Tail(name, with_defaults(name, modern_attributes(name, attributes)), written, type.inputs, type.results)

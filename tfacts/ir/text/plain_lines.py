@@ -94,7 +94,7 @@ def _read_rest(
     tail = tails.get((line["name"], text)) if has_location else None
     if tail is None:
         parser.move_to(start)
-        tail = parser.plain_tail(line["name"])
+        tail = parser.plain_tail(line["name"], text)
         if tail is None or parser.token_end != start + len(text):
             return None, None
         tails[line["name"], text] = tail

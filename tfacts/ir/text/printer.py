@@ -8,16 +8,16 @@ from functools import lru_cache
 from tfacts.ir.attributes import format_dictionary, format_entry, quote
 from tfacts.ir.core import Block, Location, Module, Operation, Region, Value, types_of
 from tfacts.ir.text.naming import Names
-from tfacts.ir.text.syntax import SyntaxTable
+from tfacts.ir.text.syntax import SyntaxOf
 from tfacts.ops import lookup
 
 
 class Printer:
-    def __init__(self, module: Module, syntax: SyntaxTable, generic: bool = False, locations: bool = False) -> None:
+    def __init__(self, module: Module, syntax_of: SyntaxOf, generic: bool = False, locations: bool = False) -> None:
         self._module = module
-        self._syntax = SyntaxTable({}, {}) if generic else syntax
+        self._syntax_of: SyntaxOf = (lambda name: None) if generic else syntax_of
         self._locations = locations
-        self._names = Names(module.root, self._syntax, generic)
+        self._names = Names(module.root, self._syntax_of, generic)
         self._default_dialect = "builtin"
         self._generic_parts: dict[tuple[str, int, frozenset[str]], tuple[str, str, str]] = {}
         self.newline = "\n"  # with the indentation of the current op
@@ -31,7 +31,7 @@ class Printer:
         return self._module.with_constants("\n".join(lines) + "\n")
 
     def operation(self, op: Operation) -> str:
-        syntax = self._syntax.of(op.name)
+        syntax = self._syntax_of(op.name)
         if syntax is None:
             text = self.generic_operation(op)
         else:
@@ -85,7 +85,7 @@ class Printer:
     def region(self, owner: Operation, region: Region, entry_header: bool = True) -> str:
         """Without `entry_header`, the op's custom form has declared the entry block's arguments."""
         outer, outer_dialect = self.newline, self._default_dialect
-        syntax = self._syntax.of(owner.name)
+        syntax = self._syntax_of(owner.name)
         self.newline, self._default_dialect = f"{outer}  ", syntax.default_dialect if syntax else ""
         predecessors = _predecessors(region) if len(region) > 1 else {}
         parts = ["{"]

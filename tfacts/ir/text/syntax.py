@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from tfacts.ir.attributes import format_name
 from tfacts.ir.core import Operation, Value
 
 if TYPE_CHECKING:
@@ -25,15 +23,4 @@ class Syntax(NamedTuple):
     after_generic: Callable[[Operation], None] | None = None  # runs on an op that was written in generic form
 
 
-class SyntaxTable:
-    def __init__(self, ops: Mapping[str, Syntax], dialects: Mapping[str, Syntax]) -> None:
-        """`dialects` has the form of every other op of a dialect."""
-        self._ops = ops
-        self._dialects = dialects
-        self.of = lru_cache(maxsize=4096)(self._find)
-
-    def _find(self, name: str) -> Syntax | None:
-        if name in self._ops:
-            return self._ops[name]
-        syntax = self._dialects.get(name.partition(".")[0])
-        return syntax if syntax and format_name(name) == name else None  # `tfg.Addons>Gelu` needs its quotes
+SyntaxOf: TypeAlias = Callable[[str], Syntax | None]  # by the name of an op

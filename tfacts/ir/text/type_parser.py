@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 from tfacts.diagnostics import Source
+from tfacts.ir.text.old_spelling import modern_dialect
 from tfacts.ir.text.scanner import Scanner
 from tfacts.ir.types import FunctionType
 
@@ -112,8 +113,3 @@ class TypeParser(Scanner, ABC):
         if has_body:
             return f"!{name}{self.balanced()}"
         return sys.intern(f"!{name}") if "." in name else self.expand_alias(f"!{name}", start)
-
-
-def modern_dialect(name: str) -> str:
-    """Until 2021, the types and attributes of `tf_type` belonged to `tf`."""
-    return f"tf_type{name[2:]}" if name.startswith("tf.") else name
