@@ -8,7 +8,7 @@ from pathlib import Path
 from tfacts.facts import attributes, effects, graph_entries, structure, surroundings, symbols
 from tfacts.facts.numbering import Numbering, Row, Table
 
-__all__ = ["FORMAT_VERSION", "SCHEMA", "Numbering", "export"]
+__all__ = ["FORMAT_VERSION", "RELATIONS", "SCHEMA", "Numbering", "export"]
 
 FORMAT_VERSION = 1
 SCHEMA = Path(__file__).with_name("schema.dl")
@@ -17,6 +17,7 @@ _TABLES: dict[str, Table] = {
     for module in (attributes, effects, graph_entries, structure, surroundings, symbols)
     for table in module.TABLES
 }
+RELATIONS = ("format_version", "option", *_TABLES)
 
 
 def export(relation: str, numbering: Numbering, options: Mapping[str, str]) -> Iterable[Row]:

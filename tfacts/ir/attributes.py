@@ -90,6 +90,19 @@ def split_list(text: str) -> list[str]:
     return [*parts, text[start:].strip()]
 
 
+def type_of(attribute: str) -> str | None:
+    """The type of a number, a constant or any other attribute that ends in one."""
+    if attribute in ("true", "false"):
+        return "i1"
+    value, *rest = split_list(attribute.replace(" : ", ",  "))  # marked as a comma, so that brackets hide it
+    return attribute[len(value) + len(" : ") :] if rest else None
+
+
+def is_plain_string(attribute: str) -> bool:
+    """A string without a type."""
+    return _STRING.fullmatch(attribute) is not None
+
+
 def as_array(attribute: str | None) -> list[str]:
     """The elements of an array; none for any other attribute."""
     return split_list(attribute[1:-1]) if attribute and attribute[0] == "[" else []

@@ -19,7 +19,7 @@ from tfacts.ir.attributes import (
 from tfacts.ir.text.dense import NUMBER, format_dense
 from tfacts.ir.text.numbers import format_number
 from tfacts.ir.text.old_spelling import modern_dialect
-from tfacts.ir.text.scanner import SPACE, on_one_line
+from tfacts.ir.text.scanner import on_one_line
 from tfacts.ir.text.type_parser import TypeParser
 from tfacts.ir.types import as_tensor
 
@@ -36,6 +36,7 @@ _ENTRY = re.compile(
     rf"(?:({BARE_NAME}) = ({PLAIN_STRING})|([^,}}\[\n]{{1,200}}+(?:\[[^]\n]{{0,200}}+][^,}}\n]{{0,200}}+)?))"
     r"(?:, (?=\w)|(?=([,}])))"
 )
+_PLAIN_BODY = re.compile(r"<[\w?*=,\[\]-]*+(?<!-)>")
 _OPAQUE = ("affine_map", "affine_set", "dense_resource", "distinct", "opaque", "sparse", "strided")
 _ELIDED_IN_ARRAYS = re.compile(r"(-?[0-9]+) : i64|(-?[0-9]+\.[0-9eE+-]*) : f64")
 
@@ -147,11 +148,11 @@ class AttributeParser(TypeParser):
     def _dense(self) -> str:
         body = self.require(_DENSE_BODY, "the elements of a constant, between '<' and '>'")
         self.expect(":")
-        type = self.type()
-        if body[1].count("[") > self.most_levels and (tensor := as_tensor(type)) and tensor.shape:
+        type, elements = self.type(), on_one_line(body[1]).strip()
+        if elements.count("[") > self.most_levels and (tensor := as_tensor(type)) and tensor.shape:
             self.reach(len(tensor.shape), body.start())
         try:
-            return f"dense<{format_dense(on_one_line(body[1]).strip(), type)}> : {type}"
+            return f"dense<{format_dense(elements, type)}> : {type}"
         except ValueError as error:
             raise self.error(str(error), body.start()) from None
 
@@ -178,8 +179,8 @@ class AttributeParser(TypeParser):
         if name == "tf_type.func":
             return f"#{name}<{', '.join(self.nested(lambda: self.enclosed('<>', self._function_part)))}>"
         body = self.balanced()
-        if name in ("tf_type.shape", "tf_type.version"):
-            body = re.sub(SPACE, "", body).replace("=", " = ").replace(",", ", ")
+        if name in ("tf_type.shape", "tf_type.version") and _PLAIN_BODY.fullmatch(tight := "".join(body.split())):
+            body = tight.replace("=", " = ").replace(",", ", ")
         return f"#{name}{body}{self._type_suffix()}"
 
     def _function_part(self) -> str:

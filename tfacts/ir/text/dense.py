@@ -18,13 +18,13 @@ def format_dense(body: str, type: str) -> str:
     """Raises ValueError if the elements do not fit the type."""
     tensor = as_tensor(type)
     if tensor is None:
-        return body
+        return _undecoded(body)
     sizes = [size for size in tensor.shape or () if size is not None]
     if tensor.shape is None or len(sizes) < len(tensor.shape):
         raise ValueError(f"a constant needs a static shape, which {type} lacks")
     count = element_count(sizes)
     if body.startswith('"') or (body.startswith("[") and count > MOST_ELEMENTS):
-        return body
+        return _undecoded(body)
     if count and _ELEMENT.fullmatch(body):
         return _format_element(body, tensor.element)
     elements = [_format_element(element, tensor.element) for element in _ELEMENT.findall(body)]
@@ -35,6 +35,14 @@ def format_dense(body: str, type: str) -> str:
     if layout != "#" and not (may_fit and layout == nest(["#"] * count, sizes, ",")):
         raise ValueError(f"these elements do not make a {type}")
     return elements[0] if len(set(elements)) == 1 else nest(elements, sizes)
+
+
+def _undecoded(body: str) -> str:
+    """Its brackets must pair up, or nothing could tell where it ends inside another attribute."""
+    bare = re.sub(STRING, "", body)
+    if bare.endswith("-") or any(bare.count(pair[0]) != bare.count(pair[1]) for pair in ("[]", "()", "{}", "<>")):
+        raise ValueError("the brackets of this constant do not pair up")
+    return body
 
 
 def _format_element(element: str, type: str) -> str:

@@ -196,9 +196,6 @@ class Parser(AttributeParser):
         """A list of values without brackets, perhaps empty."""
         return self.separated(self.reference) if self.at("%") else []
 
-    def is_defined(self, name: str) -> bool:
-        return name in self._values.values
-
     def resolve(self, references: Sequence[Reference], types: Sequence[str], op: Operation) -> list[Value]:
         if len(references) != len(types):
             message = f"'{op.name}' has {len(references)} operand(s), but {len(types)} type(s) for them"

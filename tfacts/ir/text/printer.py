@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 
-from tfacts.ir.attributes import format_dictionary, format_entry, quote
+from tfacts.ir.attributes import format_dictionary, format_entry, format_name, quote
 from tfacts.ir.core import Block, Location, Module, Operation, Region, Value, types_of
 from tfacts.ir.text.naming import Names
 from tfacts.ir.text.syntax import SyntaxOf
@@ -32,7 +32,7 @@ class Printer:
 
     def operation(self, op: Operation) -> str:
         syntax = self._syntax_of(op.name)
-        if syntax is None:
+        if syntax is None or (syntax.fits and not syntax.fits(op)):
             text = self.generic_operation(op)
         else:
             text = _short_name(op.name, self._default_dialect) + syntax.print(self, op)
@@ -62,6 +62,9 @@ class Printer:
 
     def value(self, value: Value) -> str:
         return self._names.values[value]
+
+    def rename(self, value: Value, name: str) -> None:
+        self._names.values[value] = name
 
     def values(self, values: Iterable[Value]) -> str:
         return ", ".join([self._names.values[value] for value in values])
@@ -120,7 +123,8 @@ def _predecessors(region: Region) -> dict[Block, list[Block]]:
 
 @lru_cache(maxsize=4096)
 def _short_name(name: str, default_dialect: str) -> str:
-    return name.removeprefix(f"{default_dialect}.") if name.count(".") == 1 else name
+    short = name.removeprefix(f"{default_dialect}.")
+    return short if name.count(".") == 1 and format_name(short) == short else name
 
 
 def _annotation(location: Location) -> str:

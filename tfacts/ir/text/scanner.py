@@ -15,6 +15,7 @@ T = TypeVar("T")
 
 SPACE = r"\s*+(?://[^\n]*+\s*+)*+"
 LONGEST_LINE = 2000  # that a shortcut looks at, so that a module on one line takes linear time
+_QUOTED_LENGTH = 200  # of each end of a message, which may quote a literal of any length
 _match_space: Callable[[str, int, int], Any] = re.compile(SPACE).match
 _WORD = re.compile(BARE_NAME)
 _NEXT_TOKEN = re.compile(r"[%@^#!]?[\w$.]{1,40}|.", re.DOTALL)
@@ -77,6 +78,8 @@ class Scanner:
             make_room(depth)
 
     def error(self, message: str, offset: int | None = None) -> InputError:
+        if len(message) > 2 * _QUOTED_LENGTH:
+            message = f"{message[:_QUOTED_LENGTH]}...{message[-_QUOTED_LENGTH:]}"
         return InputError(Place(self.source, self.position if offset is None else offset), message)
 
     def expected(self, what: str) -> InputError:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tfacts.diagnostics import InputError, Place, Source
 from tfacts.ir.core import Block, Value
+from tfacts.ir.types import TFG_CONTROL
 
 VALUE_NAME = r"(?:[0-9]++|[A-Za-z_$.-][A-Za-z0-9_$.-]*+)"  # after the `%`, or a label's `^`
 USE = f"%{VALUE_NAME}(?:#[0-9]++)?"
@@ -30,6 +31,12 @@ def split_references(listed: re.Match[str], group: int) -> list[Reference]:
     return references
 
 
+def control_named(name: str) -> str:
+    """TensorFlow prints the control of an unnamed `%arg0` of `tfg` as `%arg1`, though it declares it as `%arg0.ctl`."""
+    numbered = re.fullmatch("%arg([0-9]{1,9})", name)
+    return f"%arg{int(numbered[1]) - 1}.ctl" if numbered else name
+
+
 class ValueScope:
     """The values of one function, graph or module."""
 
@@ -46,6 +53,8 @@ class ValueScope:
     def use(self, reference: Reference, type: str) -> Value:
         name = reference.name.removesuffix("#0")
         value = self.values.get(name)
+        if value is None and name.startswith("%arg") and type == TFG_CONTROL:
+            value = self.values.get(control_named(name))
         if value is None:
             value, _ = self.placeholders.setdefault(name, (Value(type, _NOWHERE, 0), reference.offset))
         if value.type != type:

@@ -21,6 +21,7 @@ class Syntax(NamedTuple):
     result_names: Callable[[Operation], ValueNames] | None = None
     argument_names: Callable[[Operation], ValueNames] | None = None
     after_generic: Callable[[Operation], None] | None = None  # runs on an op that was written in generic form
+    fits: Callable[[Operation], bool] | None = None  # an op that the form would misstate is printed in generic form
 
 
 SyntaxOf: TypeAlias = Callable[[str], Syntax | None]  # by the name of an op

@@ -94,16 +94,24 @@ def _dominator_tree(region: Region) -> dict[Block, list[Block]]:
     while changed:
         changed = False
         for number in reversed(range(entry)):
-            common, *others = (each for each in predecessors[number] if each in parents)
-            for other in others:
-                while common != other:
-                    common, other = (parents[common], other) if common < other else (common, parents[other])
+            common = _common_ancestor([each for each in predecessors[number] if each in parents], parents)
             changed |= parents.get(number) != common
             parents[number] = common
     children: dict[Block, list[Block]] = {block: [] for block in blocks}
     for number in range(entry):
         children[blocks[parents[number]]].append(blocks[number])
     return children
+
+
+def _common_ancestor(numbers: list[int], parents: dict[int, int]) -> int:
+    """A parent has a higher number than its children."""
+    common, passed = numbers[0], set()
+    for other in numbers:
+        while other != common and other not in passed:
+            lower, common = min(other, common), max(other, common)
+            passed.add(lower)
+            other = parents[lower]
+    return common
 
 
 def _postorder(entry: Block) -> list[Block]:

@@ -27,7 +27,7 @@ _ATTRIBUTE_KINDS: dict[str, Callable[[str], bool]] = {
     "a symbol": lambda text: text.startswith("@"),
     "a value": lambda text: True,
     "an array": lambda text: text.startswith("["),
-    "an integer": lambda text: as_integer(text) is not None,
+    "an index": lambda text: (number := as_integer(text)) is not None and 0 <= number < 10**9,
 }
 
 
@@ -95,7 +95,7 @@ _SHAPES = {
     "tf_saved_model.session_initializer": _Shape(attributes={"initializers": "an array"}),
     "tfg.condition": _Shape(least_operands=1, results=0),
     "tfg.func": _FUNCTION,
-    "tfg.get_result": _Shape(attributes={"name": "a string", "number": "an integer"}, least_operands=1, results=1),
+    "tfg.get_result": _Shape(attributes={"name": "a string", "number": "an index"}, least_operands=1, results=1),
     "tfg.graph": _Shape(1, attributes={"version": "a value"}, results=0),
     "tfg.return": _Shape(parents=("tfg.func",), results=0),
     "tfg.yield": _Shape(results=0),

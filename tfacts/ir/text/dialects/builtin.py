@@ -36,5 +36,5 @@ def _print_cast(printer: Printer, op: Operation) -> str:
 
 OPS = {
     "builtin.module": Syntax(_parse_module, _print_module, default_dialect="builtin"),
-    "builtin.unrealized_conversion_cast": Syntax(_parse_cast, _print_cast),
+    "builtin.unrealized_conversion_cast": Syntax(_parse_cast, _print_cast, fits=lambda op: bool(op.results)),
 }

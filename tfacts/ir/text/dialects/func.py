@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from tfacts.ir.attributes import format_dictionary, format_symbol, quote
+from tfacts.ir.attributes import format_dictionary, format_symbol, quote, symbol_paths
 from tfacts.ir.core import Operation
 from tfacts.ir.functions import (
     argument_attributes,
@@ -119,6 +119,10 @@ def _print_function(printer: Printer, op: Operation) -> str:
     return f"{text} {printer.region(op, op.regions[0], entry_header=False)}" if op.regions[0] else text
 
 
+def _is_local(symbol: str) -> bool:
+    return len(symbol_paths(symbol)[0]) == 1
+
+
 def _parse_call(parser: Parser, op: Operation) -> None:
     callee = format_symbol(parser.symbol())
     references = parser.enclosed("()", parser.reference)
@@ -146,7 +150,12 @@ def _print_constant(printer: Printer, op: Operation) -> str:
 
 OPS = {
     "func.func": Syntax(_parse_function, _print_function, default_dialect="func"),
-    "func.call": Syntax(_parse_call, _print_call),
-    "func.constant": Syntax(_parse_constant, _print_constant, result_names=lambda op: [(op.results[0], "f")]),
+    "func.call": Syntax(_parse_call, _print_call, fits=lambda op: _is_local(op.attributes["callee"])),
+    "func.constant": Syntax(
+        _parse_constant,
+        _print_constant,
+        result_names=lambda op: [(op.results[0], "f")],
+        fits=lambda op: _is_local(op.attributes["value"]),
+    ),
     "func.return": terminator(attributes_first=True),
 }

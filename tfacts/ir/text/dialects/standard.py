@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tfacts.ir.attributes import as_integer, format_sizes
+from tfacts.ir.attributes import as_integer, format_sizes, type_of
 from tfacts.ir.core import Operation, Value
 from tfacts.ir.text.parser import Parser
 from tfacts.ir.text.printer import Printer, attribute_dictionary
@@ -13,14 +13,18 @@ from tfacts.ir.transfers import successor_operands
 def _parse_constant(parser: Parser, op: Operation) -> None:
     attributes = parser.optional_dictionary()
     start, value = parser.position, parser.attribute()
-    if " : " not in value and value not in ("true", "false"):
+    if (type := type_of(value)) is None:
         raise parser.error("a constant needs a value with a type", start)
     op.attributes = attributes | {"value": value}
-    op.create_results([value.rpartition(" : ")[2] if " : " in value else "i1"])
+    op.create_results([type])
 
 
 def _print_constant(printer: Printer, op: Operation) -> str:
     return f"{attribute_dictionary(op, ['value'])} {op.attributes['value']}"
+
+
+def _is_typed_alike(op: Operation) -> bool:
+    return type_of(op.attributes["value"]) == op.results[0].type
 
 
 def _name_constant(op: Operation) -> ValueNames:
@@ -62,7 +66,7 @@ def _print_branch(printer: Printer, op: Operation) -> str:
 
 
 OPS = {
-    "arith.constant": Syntax(_parse_constant, _print_constant, result_names=_name_constant),
+    "arith.constant": Syntax(_parse_constant, _print_constant, result_names=_name_constant, fits=_is_typed_alike),
     "cf.br": Syntax(_parse_branch, _print_branch),
-    "cf.cond_br": Syntax(_parse_conditional_branch, _print_branch),
+    "cf.cond_br": Syntax(_parse_conditional_branch, _print_branch, fits=lambda op: op.operands[0].type == "i1"),
 }

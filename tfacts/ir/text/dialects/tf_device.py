@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tfacts.ir.attributes import as_integer, format_sizes
-from tfacts.ir.core import Operation
+from tfacts.ir.core import Operation, types_of
 from tfacts.ir.text.dialects.common import ensure_terminator, terminator
 from tfacts.ir.text.parser import Argument, Parser
 from tfacts.ir.text.printer import Printer, attribute_dictionary
@@ -49,7 +49,17 @@ def _print_replicate(printer: Printer, op: Operation) -> str:
     return f"{header} {printer.region(op, op.regions[0], entry_header=False)}"
 
 
+def _has_one_type_for_all_replicas(op: Operation) -> bool:
+    replicas, returned = as_integer(op.attributes["n"]) or 0, op.body.last.operands if op.body.last else ()
+    groups = zip(op.body.arguments, replicated_operands(op), strict=True)
+    return (
+        replicas <= _MOST_REPLICAS
+        and types_of(op.operands) == [argument.type for argument, (indices, _) in groups for _ in indices]
+        and types_of(op.results) == [value.type for value in returned for _ in range(replicas)]
+    )
+
+
 OPS = {
-    "tf_device.replicate": Syntax(_parse_replicate, _print_replicate),
+    "tf_device.replicate": Syntax(_parse_replicate, _print_replicate, fits=_has_one_type_for_all_replicas),
     "tf_device.return": terminator(attributes_first=True),
 }

@@ -6,15 +6,15 @@ import re
 from collections.abc import Callable, Sequence
 from itertools import islice
 
-from tfacts.ir.attributes import as_integer
+from tfacts.ir.attributes import as_integer, is_plain_string
 from tfacts.ir.core import Operation, types_of
-from tfacts.ir.structure import data_operands, fill_island, wrapped_op
+from tfacts.ir.structure import data_operands, data_results, fill_island, wrapped_op
 from tfacts.ir.text.dialects.common import ensure_terminator, terminator
 from tfacts.ir.text.parser import Parser
 from tfacts.ir.text.printer import Printer, attribute_dictionary, signature
 from tfacts.ir.text.scopes import Reference
 from tfacts.ir.text.syntax import Syntax
-from tfacts.ir.types import EXECUTOR_CONTROL, EXECUTOR_TOKEN, FunctionType, as_tensor
+from tfacts.ir.types import EXECUTOR_CONTROL, EXECUTOR_TOKEN, FunctionType
 
 _COUNT = re.compile(r"[0-9]{1,6}(?![0-9])")
 _ENTER_ATTRIBUTES = ("frame_name", "parallel_iterations", "is_constant")
@@ -41,7 +41,17 @@ def _parse_types(
     op.attributes = {**parser.optional_dictionary(), **op.attributes}
 
 
-def _node(expand: Callable[[str], FunctionType], is_short: Callable[[Operation], bool]) -> Syntax:
+def _is_short(op: Operation, expand: Callable[[str], FunctionType], type: str) -> bool:
+    """Whether one type says what all of the op's are."""
+    actual = FunctionType(types_of(data_operands(op)), types_of(data_results(op)))
+    return not type.startswith("(") and expand(type) == actual
+
+
+def _format_types(op: Operation, expand: Callable[[str], FunctionType]) -> str:
+    return op.results[0].type if _is_short(op, expand, op.results[0].type) else signature(op)
+
+
+def _node(expand: Callable[[str], FunctionType]) -> Syntax:
     """The form `operands : type attributes`."""
 
     def parse_node(parser: Parser, op: Operation) -> None:
@@ -49,7 +59,7 @@ def _node(expand: Callable[[str], FunctionType], is_short: Callable[[Operation],
 
     def print_node(printer: Printer, op: Operation) -> str:
         operands = f" {printer.values(op.operands)}" if op.operands else ""
-        return f"{operands} : {op.results[0].type if is_short(op) else signature(op)}{attribute_dictionary(op)}"
+        return f"{operands} : {_format_types(op, expand)}{attribute_dictionary(op)}"
 
     return Syntax(parse_node, print_node)
 
@@ -58,17 +68,21 @@ def _same_type(type: str) -> FunctionType:
     return FunctionType([type], [type])
 
 
-def _keeps_type(op: Operation) -> bool:
-    return op.operands[0].type == op.results[0].type
+def _switch_n_type(count: int) -> Callable[[str], FunctionType]:
+    return lambda type: FunctionType([type, "tensor<i32>"], [type] * count)
 
 
-def _is_plain_switch(op: Operation) -> bool:
-    predicate = as_tensor(op.operands[1].type)
-    return _keeps_type(op) and op.results[1].type == op.results[0].type and bool(predicate and predicate.shape == ())
+def _sink_type(type: str) -> FunctionType:
+    return FunctionType([EXECUTOR_TOKEN, type], [])
 
 
-def _is_plain_merge(op: Operation) -> bool:
-    return types_of(data_operands(op)) == [op.results[0].type] * 2
+def _graph_fits(op: Operation) -> bool:
+    return op.body.last is not None and types_of(data_operands(op.body.last)) == types_of(op.results)
+
+
+def _island_fits(op: Operation) -> bool:
+    ending = op.body.last
+    return ending is not None and types_of(ending.operands) == types_of(op.results[:-1])
 
 
 def _parse_graph(parser: Parser, op: Operation) -> None:
@@ -117,7 +131,7 @@ def _parse_switch_n(parser: Parser, op: Operation) -> None:
     parser.allow_results(count, op)
     references += parser.enclosed("()", parser.reference) if parser.at("(") else []
     op.attributes = {"num_outs": f"{count} : i64"}
-    _parse_types(parser, op, references, lambda type: FunctionType([type, "tensor<i32>"], [type] * count))
+    _parse_types(parser, op, references, _switch_n_type(count))
 
 
 def _print_switch_n(printer: Printer, op: Operation) -> str:
@@ -144,13 +158,17 @@ def _print_enter(printer: Printer, op: Operation) -> str:
         text += f" parallel_iterations {iterations}"
     if op.attributes.get("is_constant") == "true":
         text += " constant "
-    type = op.results[0].type if _keeps_type(op) else signature(op)
-    return f"{text} : {type}{attribute_dictionary(op, _ENTER_ATTRIBUTES)}"
+    return f"{text} : {_format_types(op, _same_type)}{attribute_dictionary(op, _ENTER_ATTRIBUTES)}"
+
+
+def _enter_fits(op: Operation) -> bool:
+    iterations = as_integer(op.attributes.get("parallel_iterations")) or 0
+    return is_plain_string(op.attributes["frame_name"]) and _COUNT.fullmatch(str(iterations)) is not None
 
 
 def _parse_sink(parser: Parser, op: Operation) -> None:
     references = parser.enclosed("[]", parser.reference) + parser.references()
-    _parse_types(parser, op, references, lambda type: FunctionType([EXECUTOR_TOKEN, type], []))
+    _parse_types(parser, op, references, _sink_type)
 
 
 def _print_sink(printer: Printer, op: Operation) -> str:
@@ -171,17 +189,23 @@ def _print_trigger(printer: Printer, op: Operation) -> str:
 
 
 OPS = {
-    "tf_executor.graph": Syntax(_parse_graph, _print_graph),
-    "tf_executor.island": Syntax(_parse_island, _print_island, after_generic=_share_location),
+    "tf_executor.graph": Syntax(_parse_graph, _print_graph, fits=_graph_fits),
+    "tf_executor.island": Syntax(_parse_island, _print_island, after_generic=_share_location, fits=_island_fits),
     "tf_executor.fetch": terminator(attributes_first=False),
     "tf_executor.yield": terminator(attributes_first=False),
-    "tf_executor.Switch": _node(lambda type: FunctionType([type, "tensor<i1>"], [type, type]), _is_plain_switch),
-    "tf_executor._SwitchN": Syntax(_parse_switch_n, _print_switch_n),
-    "tf_executor.Merge": _node(lambda type: FunctionType([type, type], [type, "tensor<i32>"]), _is_plain_merge),
-    "tf_executor.Enter": Syntax(_parse_enter, _print_enter),
-    "tf_executor.Exit": _node(_same_type, _keeps_type),
-    "tf_executor.LoopCond": _node(_same_type, _keeps_type),
-    "tf_executor.NextIteration.Source": _node(lambda type: FunctionType([], [type, EXECUTOR_TOKEN]), lambda op: True),
-    "tf_executor.NextIteration.Sink": Syntax(_parse_sink, _print_sink),
-    "tf_executor.ControlTrigger": Syntax(_parse_trigger, _print_trigger),
+    "tf_executor.Switch": _node(lambda type: FunctionType([type, "tensor<i1>"], [type, type])),
+    "tf_executor._SwitchN": Syntax(
+        _parse_switch_n,
+        _print_switch_n,
+        fits=lambda op: _is_short(op, _switch_n_type(len(op.results) - 1), op.results[0].type),
+    ),
+    "tf_executor.Merge": _node(lambda type: FunctionType([type, type], [type, "tensor<i32>"])),
+    "tf_executor.Enter": Syntax(_parse_enter, _print_enter, fits=_enter_fits),
+    "tf_executor.Exit": _node(_same_type),
+    "tf_executor.LoopCond": _node(_same_type),
+    "tf_executor.NextIteration.Source": _node(lambda type: FunctionType([], [type, EXECUTOR_TOKEN])),
+    "tf_executor.NextIteration.Sink": Syntax(
+        _parse_sink, _print_sink, fits=lambda op: _is_short(op, _sink_type, op.operands[1].type)
+    ),
+    "tf_executor.ControlTrigger": Syntax(_parse_trigger, _print_trigger, fits=lambda op: not data_operands(op)),
 }

@@ -17,6 +17,7 @@ from tfacts.ir.attributes import (
     format_array,
     format_dictionary,
     format_symbol,
+    is_plain_string,
     quote,
 )
 from tfacts.ir.core import Attributes, Operation, Value, types_of
@@ -25,7 +26,7 @@ from tfacts.ir.structure import control_operands, data_operands
 from tfacts.ir.text.dialects import func
 from tfacts.ir.text.parser import Parser
 from tfacts.ir.text.printer import Printer, attribute_dictionary
-from tfacts.ir.text.scopes import USE, Reference, split_references
+from tfacts.ir.text.scopes import USE, Reference, control_named, split_references
 from tfacts.ir.text.syntax import Syntax, ValueNames
 from tfacts.ir.types import TFG_CONTROL, UNTYPED
 
@@ -37,7 +38,6 @@ _PLAIN_START = re.compile(
     rf"(?:\({_USES}\) )?(?:\[{_USES}] )?(?:device\(({PLAIN_STRING})\) )?(?:name\(({PLAIN_STRING})\) )?(?=[{{:])"
 )
 _FUNCTIONAL = re.compile(r"tfg\.(?:(?:Stateless|Stateful)?(?:If|Case|While)|For)")
-_NUMBERED_ARGUMENT = re.compile(r"%arg([0-9]{1,9})")
 _INDEX = re.compile(r"[0-9]{1,9}")
 
 
@@ -51,21 +51,8 @@ def set_inputs(
 ) -> None:
     values = parser.resolve(data, types, op)
     if controls:
-        controls = [_control_reference(parser, reference) for reference in controls]
         values += parser.resolve(controls, [TFG_CONTROL] * len(controls), op)
     op.set_operands(values)
-
-
-def _control_reference(parser: Parser, reference: Reference) -> Reference:
-    """TensorFlow prints the control of an unnamed `%arg0` as `%arg1`, though it declares it as `%arg0.ctl`."""
-    numbered = _NUMBERED_ARGUMENT.fullmatch(reference.name)
-    if (
-        numbered
-        and not parser.is_defined(reference.name)
-        and parser.is_defined(name := f"%arg{int(numbered[1]) - 1}.ctl")
-    ):
-        return reference._replace(name=name)
-    return reference
 
 
 def format_data(printer: Printer, values: Sequence[Value]) -> str:
@@ -125,12 +112,11 @@ def _print_node(printer: Printer, op: Operation) -> str:
     if len(data) < len(op.operands):
         text += format_controls(printer, op)
     for attribute, keyword in _KEYWORD_ATTRIBUTES.items():
-        value = others.pop(attribute, "")
-        if value.startswith('"') and not value.startswith('""'):
+        if attribute in others and is_plain_string(others[attribute]) and (value := others.pop(attribute)) != '""':
             text += f" {keyword}({value})"
     if others:
         text += f" {format_dictionary(others)}"
-    if not results:
+    if not results and not (data and data[0].type.startswith("(")):
         return text + format_types(data)
     return f"{text} : ({', '.join(types_of(data))}) -> ({', '.join(types_of(results))})"
 
@@ -162,6 +148,7 @@ def _print_function(printer: Printer, op: Operation) -> str:
     name, visibility = symbol_name(op), func.format_visibility(op)
     inputs, results = function_type(op)
     if op.regions[0]:
+        _pair_control_names(printer, op.body.arguments)
         inputs = [f"{printer.value(argument)}: {argument.type}" for argument in op.body.arguments]
     arguments = map(func.format_parameter, inputs[::2], argument_attributes(op)[::2])
     indent = " " * (len(f"tfg.func {visibility}@(") + len(name.encode("utf-8", "surrogateescape")))
@@ -172,6 +159,13 @@ def _print_function(printer: Printer, op: Operation) -> str:
         text += f"{printer.newline}     -> ({f', {printer.newline}         '.join(listed)})"
     text += printer.newline + func.format_function_attributes(op, "generic")
     return f"{text} {printer.region(op, op.regions[0], entry_header=False)}" if op.regions[0] else text
+
+
+def _pair_control_names(printer: Printer, arguments: Sequence[Value]) -> None:
+    """A control is not declared, so its name must follow from its argument's, even if that had to be made unique."""
+    for argument, control in zip(arguments[::2], arguments[1::2], strict=True):
+        if control_named(printer.value(control)) != (name := f"{printer.value(argument)}.ctl"):
+            printer.rename(control, name)
 
 
 def _name_arguments(op: Operation) -> ValueNames:
@@ -213,10 +207,14 @@ def _print_get_result(printer: Printer, op: Operation) -> str:
     return f"({printer.values(op.operands)}) {choice}{attribute_dictionary(op, ['name', 'number'])}"
 
 
+def _is_plain_get_result(op: Operation) -> bool:
+    return types_of([*op.operands, *op.results]) == [UNTYPED] * 2 and is_plain_string(op.attributes["name"])
+
+
 NODE = Syntax(_parse_node, _print_node, result_names=name_results)
 OPS = {
-    "tfg.graph": Syntax(_parse_graph, _print_graph, default_dialect="tfg"),
+    "tfg.graph": Syntax(_parse_graph, _print_graph, "tfg", fits=lambda op: op.attributes["version"][0] == "#"),
     "tfg.func": Syntax(_parse_function, _print_function, default_dialect="tfg", argument_names=_name_arguments),
     "tfg.return": Syntax(_parse_return, _print_return),
-    "tfg.get_result": Syntax(_parse_get_result, _print_get_result),
+    "tfg.get_result": Syntax(_parse_get_result, _print_get_result, fits=_is_plain_get_result),
 }

@@ -46,6 +46,10 @@ def _format_ending(op: Operation) -> str:
     return f"{_attributes(op)} : {FunctionType(types_of(data_operands(op)), types_of(data_results(op)))}"
 
 
+def _has_one_input(op: Operation) -> bool:
+    return len(data_operands(op)) == 1
+
+
 def _parse_if(parser: Parser, op: Operation) -> None:
     condition, controls = parser.reference(), parse_references(parser, "[]")
     for keyword in ("then", "else"):
@@ -131,12 +135,12 @@ OPS = {
     "tfg.condition": Syntax(_parse_condition, _print_condition),
     "tfg.ForRegion": Syntax(_parse_for, _print_for, "tfg", name_results),
     **{
-        f"tfg.{prefix}{kind}Region": Syntax(parse, print, "tfg", name_results)
+        f"tfg.{prefix}{kind}Region": Syntax(parse, print, "tfg", name_results, fits=fits)
         for prefix in ("", "Stateless", "Stateful")
-        for kind, parse, print in (
-            ("If", _parse_if, _print_if),
-            ("Case", _parse_case, _print_case),
-            ("While", _parse_while, _print_while),
+        for kind, parse, print, fits in (
+            ("If", _parse_if, _print_if, _has_one_input),
+            ("Case", _parse_case, _print_case, _has_one_input),
+            ("While", _parse_while, _print_while, None),
         )
     },
 }
