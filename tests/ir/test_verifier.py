@@ -1,3 +1,5 @@
+import random
+
 import pytest
 from support import model
 
@@ -80,3 +82,30 @@ def test_a_block_may_use_a_value_of_a_later_block_that_dominates_it():
 def test_a_branch_may_refine_a_shape():
     body = '%y = "tf.If"(%c, %x) {then_branch = @float, else_branch = @float} : (!b, !f) -> tensor<*xf32>'
     assert "tensor<*xf32>" in function(body).to_mlir()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_block_dominates_those_that_cannot_be_reached_without_it(seed):
+    chance, blocks = random.Random(seed), range(1, 8)
+    successors = {block: chance.choices(blocks, k=2) for block in (0, *blocks)}
+
+    def reached(without):
+        found = [0]
+        for block in found:
+            found += {each for each in successors[block] if each not in (without, *found)}
+        return found
+
+    def is_valid(definer, user):
+        lines = ["func.func @f(%c: i1) {"]
+        for block, (left, right) in successors.items():
+            lines += [f"^b{block}:"] * (block > 0) + ['%v = "x.define"() : () -> i1'] * (block == definer)
+            lines += ['"x.use"(%v) : (i1) -> ()'] * (block == user) + [f"cf.cond_br %c, ^b{left}, ^b{right}"]
+        try:
+            tfacts.parse("\n".join([*lines, "}"]))
+        except tfacts.InputError as error:
+            assert "does not dominate" in str(error)
+            return False
+        return True
+
+    for definer in blocks:
+        assert [user for user in blocks if not is_valid(definer, user)] == sorted(reached(definer)[1:])
