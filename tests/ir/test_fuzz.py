@@ -55,6 +55,14 @@ def in_tfg(line):
             ),
             "tensor<*xi32>",
         ),
+        (
+            in_graph(
+                "%0:3 = tf_executor.Merge %a, %a : (tensor<i32>, tensor<i32>) -> (tensor<i32>, tensor<*xi32>, !tf_executor.control)",
+                "%1:2 = tf_executor.Exit %0#1 : tensor<*xi32>",
+            ),
+            "-> (tensor<i32>, tensor<*xi32>,",
+        ),
+        (in_tfg('%0 = "tfg.IfRegion"(%b, %c) ({tfg.yield}, {tfg.yield}) : (i1, i1) -> !tf_type.control'), "(i1, i1)"),
         ('%0 = "tf_executor.graph"() ({ tf_executor.fetch }) : () -> !tf_type.control', "!tf_type.control"),
         (
             in_graph(

@@ -2,7 +2,16 @@ import pytest
 
 import tfacts
 from tfacts.ir.types import are_compatible
-from tfacts.rewriter import known_passes
+
+PASSES = (
+    "inline",
+    "symbol-dce",
+    "tf-executor-tpu-v1-island-coarsening",
+    "tf-resource-op-lifting-cleanup{scope=functions}",
+    "tf-stack-ops-decomposition",
+    "tfrt-convert-ref-variables",
+    "tfrt-lower-tf-savedmodel",
+)
 
 
 def with_attribute(text):
@@ -47,7 +56,7 @@ def test_nesting_is_read_up_to_the_limit_and_refused_past_it(kind):
 def test_every_step_takes_the_deepest_module_that_the_limit_allows(depth, cli, monkeypatch):
     monkeypatch.setenv("TFACTS_MAX_DEPTH", str(depth))
     text = regions(depth, innermost=NESTED["dictionaries"](depth) + NESTED["function types"](depth))
-    done = cli("rewrite", "-", *(f"--pass={name}" for name in known_passes() if name != "tfe-legalize-tfg"), stdin=text)
+    done = cli("rewrite", "-", *(f"--pass={name}" for name in PASSES), stdin=text)
     assert (done.returncode, done.stdout.count("tf_device.cluster")) == (0, depth - 1)
 
 

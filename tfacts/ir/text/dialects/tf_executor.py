@@ -43,8 +43,12 @@ def _parse_types(
 
 def _is_short(op: Operation, expand: Callable[[str], FunctionType], type: str) -> bool:
     """Whether one type says what all of the op's are."""
-    actual = FunctionType(types_of(data_operands(op)), types_of(data_results(op)))
-    return not type.startswith("(") and expand(type) == actual
+    (inputs, results), values = expand(type), data_results(op)
+    if type.startswith("(") or inputs != types_of(data_operands(op)) or len(results) != len(values):
+        return False
+    # TensorFlow prints these short whatever their further results are, which does no harm if those are not used.
+    is_loose = op.name in ("tf_executor.Merge", "tf_executor._SwitchN")
+    return all(value.type == each or (is_loose and not value.uses) for value, each in zip(values, results, strict=True))
 
 
 def _format_types(op: Operation, expand: Callable[[str], FunctionType]) -> str:
