@@ -93,3 +93,19 @@ def test_exported_rules_hold_the_users_own(model, tmp_path):
 
 def test_a_table_is_as_true_and_as_long_as_its_rows(model):
     assert (bool(model("").query('read_only("v")')), len(model("").query("resource"))) == (False, 1)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_an_included_file_may_be_saved_in_any_way(model, tmp_path, engine):
+    (tmp_path / "règles à moi").mkdir()
+    (tmp_path / "règles à moi" / "wörter.dl").write_text('#include "mehr.dl"\nword("größe").', "utf-16", newline="\r\n")
+    (tmp_path / "règles à moi" / "mehr.dl").write_text('.decl word(w: symbol)\nword("é"). // end', "utf-8-sig")
+    rules = '#include "règles à moi/wörter.dl"'
+    assert model(rules, engine=engine).query("word").rows == [("größe",), ("é",)]
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_rule_that_never_ends_is_refused(model, monkeypatch, engine):
+    monkeypatch.setenv("TFACTS_MAX_ROWS", "5000")
+    with pytest.raises(tfacts.InputError, match=r"my rules.dl:2:.* more than 5,000 rows; .* TFACTS_MAX_ROWS"):
+        model(".decl n(x: number) n(0). n(x + 1) :- n(x).", engine=engine).query("n")

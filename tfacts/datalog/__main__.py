@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
@@ -24,6 +25,10 @@ def run(program: Program, facts: Path, output: str) -> None:
                 yield from read_rows(path, program.column_bases(name), form)
 
     database = Database(program, load)
+    wanted = [directive.relation for directive, _ in forms if directive.kind != "input"]
+    for stratum in program.strata_for(wanted):  # a bad file is an error even if no rule comes to read it
+        if not program.inputs.isdisjoint(stratum):
+            _ = database[stratum[0]]
     results = [
         (directive, form, database[directive.relation]) for directive, form in forms if directive.kind != "input"
     ]
@@ -64,6 +69,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return error.exit_code
     except KeyboardInterrupt:
         return 130
+    except BrokenPipeError:  # of standard error; Python would try it again at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
     return 0
 
 

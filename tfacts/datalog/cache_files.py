@@ -15,21 +15,21 @@ _LARGEST = 4 * 10**6  # bytes
 _FAILURES = (OSError, RuntimeError)  # the second for want of a home folder
 
 
-def read_records(name: str) -> list[Any] | None:
-    """None if the file is missing, damaged, overgrown or open to others."""
+def read_records(name: str) -> list[Any]:
+    """Empty if the file is missing, damaged, overgrown or open to others."""
     try:
         with _path(name).open("rb") as file:
             status = os.fstat(file.fileno())
             if not _is_private(status) or status.st_size > _LARGEST:
-                return None
+                return []
             data = io.BytesIO(file.read())
     except _FAILURES:
-        return None
+        return []
     records = []
     while header := data.read(8):
         record = data.read(int.from_bytes(header[:4]))
         if not record or header != _header(record):
-            return None
+            return []
         records.append(marshal.loads(record))
     return records
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tfacts.datalog.engine import Declaration
+from tfacts.datalog.engine.lexer import find_include
 from tfacts.datalog.engine.syntax import Column
 from tfacts.diagnostics import Place, Source
 from tfacts.files import read_source
@@ -40,6 +41,19 @@ def inlined(sources: Sequence[Source]) -> str:
     return "\n".join(_ONCE.sub("", _INCLUDE.sub("", text)) for text in texts)
 
 
+def copies(sources: Sequence[Source]) -> dict[str, str]:
+    """The texts of the files, then of those that they include, for one folder: each under a plain name."""
+    files = _with_includes(sources)
+    names = [f"user{number}_" + re.sub(r"(?a)[^\w.-]", "_", Path(each.name).name) for number, each in enumerate(files)]
+    name_of = {Path(each.name).resolve(): name for each, name in zip(files, names, strict=True)}
+    texts = {}
+    for source, name in zip(files, names, strict=True):
+        texts[name] = f"{source.text}\n"
+        for match, path in reversed(list(_includes(source))):
+            texts[name] = texts[name][: match.start(1)] + name_of[path.resolve()] + texts[name][match.end(1) :]
+    return texts
+
+
 def _without_comments(text: str) -> str:
     """Offsets and lines stay as they were."""
     return _COMMENT.sub(lambda match: match[1] or re.sub(r"[^\n]", " ", match[0]), text)
@@ -52,12 +66,17 @@ def _top_level(text: str) -> str:
     return code
 
 
+def _includes(source: Source) -> Iterator[tuple[re.Match[str], Path]]:
+    for match in _INCLUDE.finditer(_without_comments(source.text)):
+        if match[1] != HEADER and (path := find_include(match[1], [Path(source.name).parent])):
+            yield match, path
+
+
 def _with_includes(sources: Sequence[Source]) -> list[Source]:
     found, seen = list(sources), {Path(source.name).resolve() for source in sources}
     for source in found:
-        for name in _INCLUDE.findall(_without_comments(source.text)):
-            path = Path(source.name).parent / name
-            if name != HEADER and path.is_file() and path.resolve() not in seen:
+        for _, path in _includes(source):
+            if path.resolve() not in seen:
                 seen.add(path.resolve())
                 found.append(read_source(path))
     return found

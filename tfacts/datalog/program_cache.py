@@ -23,11 +23,14 @@ from tfacts.datalog.engine.syntax import Rule
 from tfacts.diagnostics import Source
 from tfacts.memory import collector_paused
 
+_MOST_RECORDS = 50  # more are merged into one, which loads faster
+
 
 @collector_paused()
 def cached_program(sources: Sequence[Source], name: str = "rules") -> Program:
     """As `load_library`. The cache holds one program of each `name`."""
-    key = (_code_version(), [(source.name, source.text) for source in sources])
+    version = _code_version()
+    key = (version, [(source.name, source.text) for source in sources])
     match read_records(name):
         case [stored_key, outline, rules] if stored_key == key:
             program: Program = _Unpickler(outline, sources).load()
@@ -38,7 +41,7 @@ def cached_program(sources: Sequence[Source], name: str = "rules") -> Program:
             without_rules.rules = {}
             rules = {relation: _pickled(each, sources) for relation, each in program.rules.items()}
             replace_records(name, key, _pickled(without_rules, sources), rules)
-    program.compile_text = _StoredCode()
+    program.compile_text = _StoredCode(version)
     return program
 
 
@@ -71,16 +74,19 @@ class _StoredRules(Mapping[str, Sequence[Rule]]):
 class _StoredCode:
     """Generated code depends on the plan, and so on the input: each run appends the texts that were new to it."""
 
-    def __init__(self) -> None:
+    def __init__(self, version: object) -> None:
+        self._compiled: dict[str, bytes] = {}
         records = read_records("code")
-        if records is None:
-            replace_records("code")
-        self._compiled: dict[str, bytes] = dict(records or ())
+        is_current = records[:1] == [version]
+        for record in records[1:] if is_current else ():
+            self._compiled |= record
+        if not is_current or len(records) > _MOST_RECORDS:
+            replace_records("code", version, self._compiled)
 
     def __call__(self, text: str) -> CodeType:
         if text not in self._compiled:
             self._compiled[text] = marshal.dumps(compile_text(text))
-            append_record("code", (text, self._compiled[text]))
+            append_record("code", {text: self._compiled[text]})
         code: CodeType = marshal.loads(self._compiled[text])
         return code
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sized
 from tfacts.diagnostics import InputError, Place
 from tfacts.limits import ROWS, Limit
 
-STRIDE = 1 << 15  # rows that a rule may try between two checks
+STRIDE = 1 << 15  # rows that a rule may try, or characters that it may build, between two checks
 
 _OWN_ROWS = 2 * 10**6
 _GROWTH = 5
@@ -43,10 +43,11 @@ class Budget:
             raise self._refusal(at, "tries", _TRIES_PER_ROW, "combinations of rows")
         return STRIDE
 
-    def spend_characters(self, at: Place, count: int) -> None:
-        self._characters += count
+    def spend_characters(self, at: Place, left: int) -> int:
+        self._characters += STRIDE - left
         if self._is_past(self._characters, _CHARACTERS_PER_ROW):
             raise self._refusal(at, "builds", _CHARACTERS_PER_ROW, "characters of text")
+        return STRIDE
 
     def _is_past(self, count: int, per_row: int) -> bool:
         if count > self._most * per_row:

@@ -13,8 +13,8 @@ from typing import Any
 from tfacts.datalog.engine.budget import STRIDE, Budget
 from tfacts.datalog.engine.functors import FUNCTORS, Undefined, matches, numbers, wrap
 from tfacts.datalog.engine.grounding import assignment
-from tfacts.datalog.engine.planner import RowsOf, bound_columns, plan
-from tfacts.datalog.engine.relation import Columns, Relation
+from tfacts.datalog.engine.planner import RowsOf, bound_columns, is_worth_projecting, narrowest_key, plan
+from tfacts.datalog.engine.relation import Columns
 from tfacts.datalog.engine.syntax import (
     Aggregation,
     Atom,
@@ -46,15 +46,18 @@ def generate(
 ) -> tuple[str, dict[str, Any]]:
     """The text that defines the function `f0`, and its globals.
 
-    The function takes the members of the head's relation. With a `driver`, it also takes the rows that this atom
-    ranges over, and a callback for each row that it adds: one variant of semi-naive evaluation.
+    The function takes the members of the head's relation. With a `driver` it is one variant of semi-naive evaluation:
+    it also takes a callback for each row that it adds, and the list, start and stop that this atom ranges over, and
+    returns how far it came.
     """
     compiler = _Compiler(rule, rows_of, budget, proofs)
-    function = compiler.new_function(["found"] if driver is None else ["found", "delta", "added"])
+    function = compiler.new_function(["found"] if driver is None else ["found", "added", "source", "seen", "stop"])
     if driver is not None:
-        compiler.scan_delta(function, driver)
+        compiler.scan_new_rows(function, driver)
     body = [literal for literal in rule.body if literal is not driver]
     compiler.add_head(compiler.join(function, body, names(variables([rule.head]))), driver is not None)
+    if driver is not None:
+        function.lines.append(" return seen")
     return "\n".join(line for each in compiler.functions for line in each.lines), compiler.values
 
 
@@ -74,17 +77,20 @@ def _apply_partial(function: Callable[..., int | str], at: Place, *arguments: in
 
 
 class _Deferred:
-    """Stands in for an index until a rule first looks into it. Many rules never get that far."""
+    """Stands in for a global of the generated code until its first use. Many rules never get that far."""
 
-    def __init__(self, values: dict[str, Any], name: str, make: Callable[[], Any]) -> None:
-        self._values, self._name, self._make = values, name, make
+    def __init__(self, values: dict[str, Any], make: Callable[[], Any], scan: Callable[[Any], Any] | None) -> None:
+        self.name = f"k{len(values)}"
+        self._values, self._make, self._scan = values, make, scan
+        values[self.name] = self
 
     def _real(self) -> Any:
-        real = self._values[self._name] = self._make()
+        real = self._values[self.name] = self._make()
         return real
 
     def get(self, key: object) -> Any:
-        return self._real().get(key)
+        rows = self._scan(key) if self._scan else None
+        return self._real().get(key) if rows is None else rows
 
     def __contains__(self, key: object) -> bool:
         return key in self._real()
@@ -98,7 +104,7 @@ class _Function:
 
     def __init__(self, name: str, parameters: list[str], bound: set[str]) -> None:
         self.name = name
-        self.lines = [f"def {name}({', '.join(parameters)}):", " global left"]
+        self.lines = [f"def {name}({', '.join(parameters)}):", " global left, room"]
         self.locals = list(parameters)
         self.bound = set(bound)
         self.loops = 0
@@ -121,9 +127,13 @@ class _Compiler:
     def __init__(self, rule: Rule, rows_of: RowsOf, budget: Budget, proofs: bool) -> None:
         self.rule = rule
         self.rows_of = rows_of
-        self.budget = budget
         self.proofs = proofs
-        self.values: dict[str, Any] = {"left": STRIDE, "spend": partial(budget.spend_tries, rule.head.at)}
+        self.values: dict[str, Any] = {
+            "left": STRIDE,
+            "spend": partial(budget.spend_tries, rule.head.at),
+            "room": STRIDE,
+            "spend_room": partial(budget.spend_characters, rule.head.at),
+        }
         self.functions: list[_Function] = []
         self.identifiers: dict[str, str] = {}
         premises = (literal for literal in rule.body if isinstance(literal, Atom) and not literal.negated)
@@ -134,8 +144,8 @@ class _Compiler:
         self.values[name] = value
         return name
 
-    def deferred(self, make: Callable[[], object]) -> str:
-        return self.value(_Deferred(self.values, f"k{len(self.values)}", make))
+    def deferred(self, make: Callable[[], object], scan: Callable[[Any], Any] | None = None) -> str:
+        return _Deferred(self.values, make, scan).name
 
     def identifier(self, variable: str) -> str:
         return self.identifiers.setdefault(variable, f"v{len(self.identifiers)}")
@@ -174,18 +184,18 @@ class _Compiler:
         return result
 
     def charge_text(self, function: _Function, texts: Sequence[str]) -> None:
-        spend = self.value(partial(self.budget.spend_characters, self.rule.head.at))
-        function.add(f"{spend}(sum({_tuple(f'len({text})' for text in texts)}))")
+        size = f"len({texts[0]})" if len(texts) == 1 else f"sum({_tuple(f'len({text})' for text in texts)})"
+        function.add(f"if (room := room - {size}) < 0: room = spend_room(room)")
 
     def join(self, function: _Function, body: Sequence[Literal], results: set[str]) -> _Function:
         """Add the loops and tests of a body. Returns the function in which they end."""
-        for literal, binds_for_later in plan(body, function.bound, results, self.rows_of):
+        for literal, needed in plan(body, function.bound, results, self.rows_of):
             if function.loops == _MOST_LOOPS:
                 deeper = self.new_function(function.locals, function.bound)
                 function.add(deeper.name + _tuple(function.locals))
                 function = deeper
             if isinstance(literal, Atom):
-                self.atom(function, literal, binds_for_later)
+                self.atom(function, literal, needed)
             elif isinstance(literal, Comparison):
                 self.comparison(function, literal)
             elif isinstance(literal, Aggregation):
@@ -194,54 +204,80 @@ class _Compiler:
                 self.range(function, literal)
         return function
 
-    def atom(self, function: _Function, atom: Atom, binds_for_later: bool) -> None:
-        rows_of = self.rows_of
-        columns = bound_columns(atom, function.bound, with_constants=not (atom.negated or rows_of(atom).is_complete))
-        key = _bare(self.expressions(function, (atom.arguments[column] for column in columns)))
-        is_premise = id(atom) in self.premises
-        if len(columns) == len(atom.arguments) or not (binds_for_later or is_premise):
-            keys = self.deferred(lambda: rows_of(atom).keys(columns) if columns else rows_of(atom).rows)
-            function.require(f"{'not ' * atom.negated}{f'{key} in {keys}' if columns else keys}")
-            if is_premise:
-                self.record_premise(function, atom, self.expressions(function, atom.arguments))
-            return
-        rows = self.look_up(function, rows_of(atom), columns, key, binds_for_later)
-        self.scan(function, atom, rows if binds_for_later else f"{rows}[:1]")
+    def atom(self, function: _Function, atom: Atom, needed: set[str]) -> None:
+        is_complete = atom.negated or self.rows_of(atom).is_complete
+        columns = bound_columns(atom, function.bound, with_constants=not is_complete)
+        if len(columns) == len(atom.arguments) or not (needed or id(atom) in self.premises):
+            self.test(function, atom, columns)
+        elif columns:
+            self.look_up(function, atom, columns, needed)
+        else:
+            self.scan(function, atom, needed)
 
-    def look_up(self, function: _Function, relation: Relation, columns: Columns, key: str, is_charged: bool) -> str:
-        if not columns:
-            rows = self.value(relation.rows)
-            if is_charged and (function.loops or function is not self.functions[0]):
-                function.charge(rows)
-            return rows
-        function.require(f"rows := {self.deferred(partial(relation.index, columns))}.get({key})")
+    def key(self, function: _Function, atom: Atom, columns: Columns) -> str:
+        return _bare(self.expressions(function, (atom.arguments[column] for column in columns)))
+
+    def test(self, function: _Function, atom: Atom, columns: Columns) -> None:
+        rows_of = self.rows_of  # a negated relation is evaluated only if the rule comes to it
+        if columns:
+            condition = f"{self.key(function, atom, columns)} in {self.deferred(lambda: rows_of(atom).keys(columns))}"
+        else:
+            condition = self.deferred(lambda: rows_of(atom).rows)
+        function.require(f"not {condition}" if atom.negated else condition)
+        if id(atom) in self.premises:
+            self.record_premise(function, atom, self.expressions(function, atom.arguments))
+
+    def look_up(self, function: _Function, atom: Atom, columns: Columns, needed: set[str]) -> None:
+        relation = self.rows_of(atom)
+        indexed = narrowest_key(relation, columns) if needed else columns
+        index = self.deferred(partial(relation.index, indexed), partial(relation.scanned, indexed))
+        function.require(f"rows := {index}.get({self.key(function, atom, indexed)})")
         function.add("if type(rows) is tuple: rows = (rows,)")
-        if is_charged:
+        if needed:
             function.charge("rows", "elif")
-        return "rows"
+        cells = self.cells(function, atom.arguments)
+        function.loop(_bare(cells), "rows" if needed else "rows[:1]")
+        self.match(function, atom, cells, [column for column in columns if column not in indexed])
 
-    def scan(self, function: _Function, atom: Atom, rows: str) -> list[str]:
-        """Gives the names of the cells."""
-        cells = [
+    def scan(self, function: _Function, atom: Atom, needed: set[str]) -> None:
+        relation, terms = self.rows_of(atom), atom.arguments
+        wanted = bound_columns(atom, needed)
+        if id(atom) not in self.premises and is_worth_projecting(relation, wanted):
+            rows, terms = self.value(relation.keys(wanted)), tuple(terms[column] for column in wanted)
+        else:
+            rows = self.value(relation.rows) + ("[:1]" if not needed else "" if relation.is_complete else "[:]")
+        if function.loops or function is not self.functions[0]:
+            function.charge(rows)
+        cells = self.cells(function, terms)
+        function.loop(_bare(cells), rows)
+        self.match(function, atom, cells, ())
+
+    def scan_new_rows(self, function: _Function, atom: Atom) -> None:
+        # The list may grow meanwhile, so a rule that feeds itself follows a long chain in one call.
+        function.add("while seen < stop and seen < len(source):")
+        function.loops += 1
+        constants, cells = bound_columns(atom, set(), with_constants=True), self.cells(function, atom.arguments)
+        function.add(f"{_bare(cells)} = source[seen]; seen += 1")
+        self.match(function, atom, cells, constants)
+
+    def cells(self, function: _Function, terms: Iterable[Term]) -> list[str]:
+        """Names for the cells of a row. They bind the variables that are new."""
+        return [
             self.bind(function, term)
             if isinstance(term, Variable) and term.name not in function.bound
             else self.temporary()
-            for term in atom.arguments
+            for term in terms
         ]
-        function.loop(_bare(cells), rows)
+
+    def match(self, function: _Function, atom: Atom, cells: Sequence[str], unchecked: Iterable[int]) -> None:
+        for column in unchecked:
+            function.require(f"{cells[column]} == {self.expression(function, atom.arguments[column])}")
         if id(atom) in self.premises:
             self.record_premise(function, atom, cells)
-        return cells
 
     def record_premise(self, function: _Function, atom: Atom, cells: Sequence[str]) -> None:
         function.add(f"{self.premises[id(atom)]} = {_tuple(cells)}")
         function.locals.append(self.premises[id(atom)])
-
-    def scan_delta(self, function: _Function, atom: Atom) -> None:
-        cells = self.scan(function, atom, "delta")
-        for cell, term in zip(cells, atom.arguments, strict=True):
-            if isinstance(term, Constant):
-                function.require(f"{cell} == {self.value(term.value)}")
 
     def comparison(self, function: _Function, comparison: Comparison) -> None:
         if assigned := assignment(comparison, function.bound):

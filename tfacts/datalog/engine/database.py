@@ -60,7 +60,7 @@ class Database:
     def answers(self, rule: Rule) -> Relation:
         """The rows of a normalised rule that is no part of the program."""
         head = Relation(len(rule.head.arguments))
-        self._derive({rule.head.relation: head}, [rule], Budget(lambda: ROWS, head.__len__), proofs=False)
+        self._derive({rule.head.relation: head}, [rule], Budget(lambda: ROWS, lambda: len(head.members)), proofs=False)
         return head
 
     def _derive(self, growing: dict[str, Relation], rules: Iterable[Rule], budget: Budget, proofs: bool) -> None:
@@ -82,7 +82,8 @@ class Database:
         growing = {name: Relation(len(program.declarations[name].columns)) for name in stratum}
         for name, relation in given.items():
             growing[name].members.update(relation.members)
-        start = sum(map(len, growing.values()))
+        members = [relation.members for relation in growing.values()]
+        start = sum(map(len, members))
 
         def limit() -> Limit:
             if program.is_library(stratum):
@@ -90,7 +91,7 @@ class Database:
             read = (self._relations.get(needed) for name in stratum for needed in program.needs[name])
             return limit_for_own_rules(max([start, *(len(each.rows) for each in read if each is not None)]))
 
-        self._derive(growing, rules, Budget(limit, lambda: sum(map(len, growing.values())) - start), self._proofs)
+        self._derive(growing, rules, Budget(limit, lambda: sum(map(len, members)) - start), self._proofs)
         return growing
 
     def _read(self, name: str) -> Relation:

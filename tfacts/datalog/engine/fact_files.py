@@ -31,6 +31,8 @@ def file_format(directive: Directive) -> FileFormat:
             and (directive.kind, key, value) != ("output", "IO", "stdout")
         ):
             raise unsupported(directive.at, f"the parameter {key}={value}")
+    if "\0" in parameters.get("filename", ""):
+        raise InputError(directive.at, "a file name cannot hold a null character")
     quoted = parameters.get("rfc4180") == "true"
     delimiter = parameters.get("delimiter", "," if quoted else "\t")
     if not delimiter:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
-from itertools import islice
+from functools import partial
 from types import CodeType
 from typing import Any
 
@@ -24,7 +24,7 @@ class _Variant:
         self.source = growing[driver.relation].rows
         self.head = growing[rule.head.relation]
         self.seen = 0
-        self.run: Callable[..., None] | None = None
+        self.run: Callable[[int, int], int] | None = None
 
 
 class Fixpoint:
@@ -56,13 +56,14 @@ class Fixpoint:
                 if not drivers:
                     self._measured(rule, self._fire_once)(rule)
             for relation in self._growing.values():
-                relation.publish(relation.members)
+                relation.rows += relation.members
+                relation.update_indexes()
             self._iterate(variants)
         finally:
             for namespace in self._namespaces:  # each is a cycle, which would keep relations alive
                 namespace.clear()
         for relation in self._growing.values():
-            relation.is_complete = True
+            relation.complete(self._proofs)
 
     def _measured(self, rule: Rule, work: Callable[..., Any]) -> Callable[..., Any]:
         return measured((rule.head.at, rule.head.relation), self._growing[rule.head.relation].members, work)
@@ -81,13 +82,13 @@ class Fixpoint:
             waiting = [other for other in waiting if other is not atom]
         return True
 
-    def _compile(self, rule: Rule, driver: Atom | None) -> Callable[..., None] | None:
+    def _compile(self, rule: Rule, driver: Atom | None) -> Callable[..., Any] | None:
         if not self._can_fire(rule):
             return None
         text, namespace = generate(rule, driver, self._rows_of, self._budget, self._proofs)
         self._namespaces.append(namespace)
         exec(self._compile_text(text), namespace)
-        function: Callable[..., None] = namespace["f0"]
+        function: Callable[..., Any] = namespace["f0"]
         return function
 
     def _fire_once(self, rule: Rule) -> None:
@@ -101,35 +102,28 @@ class Fixpoint:
 
     def _iterate(self, variants: Sequence[_Variant]) -> None:
         """Semi-naive evaluation. With proofs it goes round by round, so that a first derivation is a short one."""
-        unchecked, last = 0, None
-        while due := [(each, len(each.source)) for each in variants if each.seen < len(each.source)]:
-            for variant, end in due:
-                if added := self._advance(variant, end if self._proofs else len(variant.source)):
-                    unchecked, last = unchecked + added, variant
-                    if unchecked >= STRIDE:
-                        unchecked = 0
-                        self._budget.check_rows(variant.rule.head.at)
+        unchecked, last, is_busy = 0, None, True
+        while is_busy:
+            is_busy = False
+            ends = {variant: len(variant.source) for variant in variants} if self._proofs else None
+            for variant in variants:
+                if variant.seen < len(variant.source):
+                    is_busy, size = True, len(variant.head.rows)
+                    stop = min(ends[variant], variant.seen + STRIDE) if ends else variant.seen + STRIDE
+                    variant.seen = (variant.run or self._prepare(variant))(variant.seen, stop)
+                    if added := len(variant.head.rows) - size:
+                        variant.head.update_indexes()
+                        unchecked, last = unchecked + added, variant
+                        if unchecked >= STRIDE:
+                            unchecked = 0
+                            self._budget.check_rows(variant.rule.head.at)
         if last:
             self._budget.check_rows(last.rule.head.at)
 
-    def _advance(self, variant: _Variant, end: int) -> int:
-        """Gives the number of rows that it added."""
-        delta, variant.seen = variant.source[variant.seen : end], end
-        if variant.run is None:
-            run = self._measured(variant.rule, self._compile)(variant.rule, variant.driver)
-            if run is None:  # if the empty atom gets rows later, the variant that it drives will meet these
-                return 0
-            variant.run = self._measured(variant.rule, run)
-        head = variant.head
-        if variant.source is head.rows and not self._proofs:
-            # The rule reads its own rows as it adds them, so a long chain does not take a round for each step.
-            start = len(delta)
-            variant.run(head.members, islice(delta, start + STRIDE), delta.append)
-            added = delta[start:]
-            variant.seen += min(len(added), STRIDE)
-        else:
-            added = []
-            variant.run(head.members, delta, added.append)
-        if added:
-            head.publish(added)
-        return len(added)
+    def _prepare(self, variant: _Variant) -> Callable[[int, int], int]:
+        function = self._measured(variant.rule, self._compile)(variant.rule, variant.driver)
+        if function is None:  # if the empty atom gets rows later, the variant that it drives will meet these
+            return lambda seen, stop: len(variant.source)
+        run = partial(function, variant.head.members, variant.head.rows.append, variant.source)
+        variant.run = self._measured(variant.rule, run)
+        return variant.run

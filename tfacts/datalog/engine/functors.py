@@ -58,8 +58,10 @@ def _power(base: int, exponent: int) -> int:
 
 
 def _substring(text: str, start: int, length: int) -> str:
-    data = _bytes(text)[start:] if start >= 0 else b""
-    return (data[:length] if length >= 0 else data).decode("utf-8", "surrogateescape")
+    if start < 0:
+        return ""
+    part = slice(start, start + length if length >= 0 else None)
+    return text[part] if text.isascii() else _bytes(text)[part].decode("utf-8", "surrogateescape")
 
 
 def _to_number(text: str) -> int:
@@ -126,7 +128,7 @@ FUNCTORS = {
     "min": Builtin(("any", "any"), "any", min, variadic=True),
     "max": Builtin(("any", "any"), "any", max, variadic=True),
     "cat": Builtin(("symbol",), "symbol", lambda *parts: "".join(parts), variadic=True),
-    "strlen": Builtin(("symbol",), "number", lambda text: len(_bytes(text))),
+    "strlen": Builtin(("symbol",), "number", lambda text: len(text if text.isascii() else _bytes(text))),
     "substr": Builtin(("symbol", "number", "number"), "symbol", _substring),
     "to_number": Builtin(("symbol",), "number", _to_number, partial=True),
     "to_string": Builtin(("any",), "symbol", str),

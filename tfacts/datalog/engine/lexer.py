@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from tfacts.datalog.engine.nesting import Nesting
 from tfacts.datalog.engine.syntax import unsupported
 from tfacts.diagnostics import InputError, Place, Source
 from tfacts.files import read_source
 
-_TOKEN = re.compile(
-    r"""(?: \s+ | //(?!/)[^\n]* | /\*.*?\*/ )*+
+# Compiled on first use: a run with cached rules has none.
+_TOKEN = r"""(?xs)
+    (?: \s+ | //(?!/)[^\n]* | /\*.*?\*/ )*+
     (?: (?P<doc> ///[^\n]* )
       | (?P<include> (?:\#[ \t]*|\.)include[ \t]*(?:"[^"\n]+"|<[^>\n]+>) )
       | (?P<once> \#[ \t]*pragma[ \t]+once\b | \.once\b )
@@ -26,9 +29,7 @@ _TOKEN = re.compile(
       | (?P<unclosed> " | /\* )
       | (?P<punctuation> :- | <: | <= | >= | != | [-+*/%^(){}\[\],;:.=<>!|$@] )
       | (?P<end> \Z )
-      | (?P<unknown> . ) )""",
-    re.VERBOSE | re.DOTALL,
-)
+      | (?P<unknown> . ) )"""
 
 
 class Token(NamedTuple):
@@ -45,6 +46,11 @@ def tokenize(sources: Sequence[Source], include_folders: Sequence[Path]) -> list
     return [*lexer.tokens, Token("end", "", Place(sources[-1], len(sources[-1].text)))]
 
 
+def find_include(name: str, folders: Sequence[Path]) -> Path | None:
+    # Unlike `Path.is_file`, this takes a name that is too long for one that is not there.
+    return next((folder / name for folder in folders if os.path.isfile(folder / name)), None)  # noqa: PTH113
+
+
 class _Lexer:
     def __init__(self, include_folders: Sequence[Path]) -> None:
         self.include_folders = include_folders
@@ -56,7 +62,7 @@ class _Lexer:
         if path in self.read_once:
             return
         doc: list[str] = []
-        for match in _TOKEN.finditer(source.text):
+        for match in re.finditer(_TOKEN, source.text):
             kind = match.lastgroup or ""
             text, at = match[kind], Place(source, match.start(kind))
             if kind == "doc":
@@ -79,9 +85,10 @@ class _Lexer:
 
     def include(self, name: str, at: Place, including: tuple[Path, ...]) -> None:
         folders = [Path(at.source.name).parent, *self.include_folders]
-        path = next((folder / name for folder in folders if (folder / name).is_file()), None)
+        path = find_include(name, folders)
         if path is None:
             raise InputError(at, f"cannot find the included file '{name}'")
         if path.resolve() in including and path.resolve() not in self.read_once:
             raise InputError(at, f"'{name}' includes itself; start it with '#pragma once'")
+        Nesting().reach(len(including), at)
         self.read(read_source(path), including)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import product
 from math import prod
 from typing import TypeAlias, TypeVar
 
 from tfacts.datalog.engine.functors import FUNCTORS
 from tfacts.datalog.engine.lexer import Token
+from tfacts.datalog.engine.nesting import Nesting
 from tfacts.datalog.engine.syntax import (
     Aggregate,
     Atom,
@@ -39,6 +41,7 @@ _PRECEDENCE = {operator: level for level, operators in enumerate(_LEVELS) for op
 _PREFIXES = {"-": "unary -", "bnot": "bnot", "lnot": "lnot"}
 _OPPOSITE = {"=": "!=", "<": ">=", ">": "<=", "match": "!match", "contains": "!contains"}
 _OPPOSITE |= {opposite: operator for operator, opposite in _OPPOSITE.items()}
+_BRACKETS = {"(": 1, "{": 1, ")": -1, "}": -1}
 _AGGREGATES = {"count", "sum", "min", "max"}
 _UNSUPPORTED_TERMS = {
     "[": "a record",
@@ -57,17 +60,24 @@ _MOST_ALTERNATIVES = 4096
 
 
 def parse(tokens: list[Token]) -> list[Statement]:
-    parser = _Parser(tokens)
-    try:
-        return list(parser.statements())
-    except RecursionError:
-        raise InputError(parser.token.at, "this is nested too deeply") from None
+    return list(_Parser(tokens).statements())
 
 
 class _Parser:
     def __init__(self, tokens: list[Token]) -> None:
         self.tokens = tokens
         self.position = 0
+        self.nesting = Nesting()
+        self.level = 0
+        self.deepest = 0  # the level of the deepest part of the current term
+
+    def nested(self, part: Callable[[], T]) -> T:
+        self.level += 1
+        self.nesting.reach(self.level, self.tokens[self.position - 1].at)
+        self.deepest = max(self.deepest, self.level)
+        found = part()
+        self.level -= 1
+        return found
 
     @property
     def token(self) -> Token:
@@ -194,10 +204,11 @@ class _Parser:
     def condition(self) -> Alternatives:
         token = self.token
         if self.accept("!"):
-            return _conjoin([[(_negate(literal),) for literal in body] for body in self.condition()], token.at)
+            negated = self.nested(self.condition)
+            return _conjoin([[(_negate(literal),) for literal in body] for body in negated], token.at)
         if token.text == "(" and not self.opens_term():
             self.take()
-            alternatives = self.disjunction()
+            alternatives = self.nested(self.disjunction)
             self.expect(")")
             return alternatives
         if token.text in ("true", "false"):
@@ -217,21 +228,36 @@ class _Parser:
         operator = self.take()
         return [(Comparison(operator.text, left, self.term(), operator.at),)]
 
-    def opens_term(self) -> bool:
-        """Whether this `(` opens arithmetic, not a group of conditions: an operator follows its `)`."""
+    def group(self) -> Iterator[tuple[int, str]]:
+        """From this `(` to its `)`, the position and text of each token that is in no further brackets."""
         depth = 0
         for index in range(self.position, len(self.tokens) - 1):
-            depth += {"(": 1, ")": -1}.get(self.tokens[index].text, 0)
+            text = self.tokens[index].text
+            depth += _BRACKETS.get(text, 0)
+            if depth <= 1:
+                yield index, text
             if depth == 0:
-                after = self.tokens[index + 1].text
-                return after in _PRECEDENCE or after in _OPPOSITE or after == "^"
-        return False
+                return
+
+    def opens_term(self) -> bool:
+        """Whether this `(` opens arithmetic, not a group of conditions: an operator follows its `)`."""
+        *_, (end, _) = self.group()
+        after = self.tokens[end + 1].text
+        return after in _PRECEDENCE or after in _OPPOSITE or after == "^"
+
+    def opens_list(self) -> bool:
+        """Tells the functor `min(a, b)` from the aggregate `min (a) : ...`."""
+        return any(text == "," for _, text in self.group())
 
     def term(self, lowest: int = 0) -> Term:
+        outer, self.deepest = self.deepest, self.level
         left = self.prefixed()
-        while (level := _PRECEDENCE.get(self.token.text, -1)) >= lowest:
+        while (precedence := _PRECEDENCE.get(self.token.text, -1)) >= lowest:
             operator = self.take()
-            left = Functor(operator.text, (left, self.term(level + 1)), operator.at)
+            self.deepest += 1  # all that is to the left moves down a level
+            self.nesting.reach(self.deepest, operator.at)
+            left = Functor(operator.text, (left, self.nested(partial(self.term, precedence + 1))), operator.at)
+        self.deepest = max(outer, self.deepest)
         return left
 
     def prefixed(self) -> Term:
@@ -240,9 +266,9 @@ class _Parser:
             self.take()
             if token.text == "-" and self.token.kind == "number" and self.following() != "^":
                 return _number(self.take(), -1)
-            return Functor(_PREFIXES[token.text], (self.prefixed(),), token.at)
+            return Functor(_PREFIXES[token.text], (self.nested(self.prefixed),), token.at)
         base = self.primary()
-        return Functor("^", (base, self.prefixed()), token.at) if self.accept("^") else base
+        return Functor("^", (base, self.nested(self.prefixed)), token.at) if self.accept("^") else base
 
     def primary(self) -> Term:
         token = self.token
@@ -253,7 +279,7 @@ class _Parser:
         if token.kind == "string":
             return Constant(_unquote(self.take()), token.at)
         if self.accept("("):
-            inner = self.term()
+            inner = self.nested(self.term)
             self.expect(")")
             return inner
         if token.kind != "name":
@@ -261,19 +287,15 @@ class _Parser:
         self.take()
         if token.text == "as":
             self.expect("(")
-            inner = self.term()
+            inner = self.nested(self.term)
             self.expect(",")
             type_name = self.name().text
             self.expect(")")
             return Cast(inner, type_name, token.at)
-        if self.token.text == "(":
-            start = self.position
-            arguments = self.parenthesized(self.term)
-            if token.text not in _AGGREGATES or len(arguments) > 1:
-                return Functor(token.text, arguments, token.at)
-            self.position = start
+        if self.token.text == "(" and (token.text not in _AGGREGATES or self.opens_list()):
+            return Functor(token.text, self.parenthesized(partial(self.nested, self.term)), token.at)
         if token.text in _AGGREGATES:
-            return self.aggregate(token)
+            return self.nested(partial(self.aggregate, token))
         return Wildcard(token.at) if token.text == "_" else Variable(_unreserved(token).text, token.at)
 
     def aggregate(self, operator: Token) -> Aggregate:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TypeAlias
 
 from tfacts.datalog.engine.functors import FUNCTORS
 from tfacts.datalog.engine.grounding import binds
-from tfacts.datalog.engine.relation import Columns, Relation
+from tfacts.datalog.engine.relation import Columns, Relation, Spread
 from tfacts.datalog.engine.syntax import (
     Aggregation,
     Atom,
@@ -28,6 +28,7 @@ from tfacts.datalog.engine.syntax import (
 RowsOf: TypeAlias = Callable[[Atom], Relation]
 
 _TEST, _ASSIGNMENT, _NEEDED_LATE, _JOIN, _LATE = range(5)
+_LARGE = 100  # rows
 _GUESSED_ROWS_PER_KEY = 16.0  # of a growing relation; high, since a bad guess can cost a scan for each row
 
 
@@ -41,8 +42,10 @@ def bound_columns(atom: Atom, bound: set[str], with_constants: bool = False) -> 
     )
 
 
-def plan(body: Sequence[Literal], outer: set[str], results: set[str], rows_of: RowsOf) -> list[tuple[Literal, bool]]:
-    """Each literal, and whether it binds a variable that a later one or the `results` need."""
+def plan(
+    body: Sequence[Literal], outer: set[str], results: set[str], rows_of: RowsOf
+) -> list[tuple[Literal, set[str]]]:
+    """Each literal, with the variables that it binds for a later one or for the `results`."""
     bound, waiting, order = set(outer), dict(enumerate(body)), []
     used = [names(variables([each])) | (each.injected if isinstance(each, Aggregation) else set()) for each in body]
     uses = Counter([name for each in (results, *used) for name in each])
@@ -59,10 +62,10 @@ def plan(body: Sequence[Literal], outer: set[str], results: set[str], rows_of: R
         best = min(ranks.values())
         choices = [index for index, rank in ranks.items() if rank == best]
         if best == _JOIN and len(choices) > 1:
-            choices.sort(key=lambda index: _expected_rows(waiting[index], bound, rows_of))
+            choices = [_best_join({index: waiting[index] for index in choices}, bound, rows_of)]
         new = used[choices[0]] - bound
         bound |= new
-        order.append((waiting.pop(choices[0]), any(uses[name] > 1 for name in new)))
+        order.append((waiting.pop(choices[0]), {name for name in new if uses[name] > 1}))
     return order
 
 
@@ -84,9 +87,32 @@ def _may_fail(term: Term) -> bool:
     return isinstance(term, Cast) and _may_fail(term.term)
 
 
-def _expected_rows(atom: Literal, bound: set[str], rows_of: RowsOf) -> float:
-    assert isinstance(atom, Atom)
-    relation, columns = rows_of(atom), bound_columns(atom, bound)
-    if relation.is_complete:
-        return relation.rows_per_key(columns)
-    return _GUESSED_ROWS_PER_KEY / len(bound_columns(atom, bound, with_constants=True)) if columns else float("inf")
+def _best_join(atoms: Mapping[int, Literal], bound: set[str], rows_of: RowsOf) -> int:
+    """Of the atoms that share a variable, the one whose busy keys yield least; unless a product is smaller still."""
+    connected, products = {}, {}
+    for index, atom in atoms.items():
+        assert isinstance(atom, Atom)
+        relation, columns = rows_of(atom), bound_columns(atom, bound)
+        if not columns:
+            products[index] = len(relation.rows) if relation.is_complete else float("inf")
+        elif relation.is_complete:
+            connected[index] = relation.spread(columns)
+        else:
+            guess = _GUESSED_ROWS_PER_KEY / len(bound_columns(atom, bound, with_constants=True))
+            connected[index] = Spread(guess, guess)
+    if connected:
+        best = min(connected, key=lambda index: connected[index].per_row)
+        products = {best: connected[best].per_key, **products}
+    return min(products, key=products.__getitem__)
+
+
+def narrowest_key(relation: Relation, columns: Columns) -> Columns:
+    """One of the columns, if that nearly tells the rows apart: its index is smaller, and other rules share it."""
+    if len(columns) > 1 and relation.is_complete and len(relation.rows) > _LARGE:
+        return next(((column,) for column in columns if relation.spread((column,)).per_row < 3), columns)
+    return columns
+
+
+def is_worth_projecting(relation: Relation, columns: Columns) -> bool:
+    """Whether a scan that needs only these columns would meet the same values again and again."""
+    return relation.is_complete and relation.spread(columns).per_row > 4

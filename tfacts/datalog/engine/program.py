@@ -109,7 +109,7 @@ class Program:
             rule = normalize(written)
             check_grounded(rule)
             check_types(rule, self.declarations, self.types)
-        except RecursionError:
+        except RecursionError:  # from Python 3.12, recursion through built-in functions has a limit of its own
             raise InputError(written.head.at, "an expression of this rule is nested too deeply") from None
         for literal in nested_literals(rule.body):
             match literal:

@@ -5,19 +5,29 @@ A row or a key of one column is kept as its bare value, which is smaller than a 
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Collection, Container, Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import compress, repeat
 from math import isqrt
-from operator import itemgetter
+from operator import eq, itemgetter
 from random import Random
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from tfacts.datalog.engine.syntax import Row
 
 Columns: TypeAlias = tuple[int, ...]
 Index: TypeAlias = dict[Any, Any]  # from a key to its only row, or to a list of several
 
+_MOST_SCANS = 2
 _COUNTED_EXACTLY = 1000  # rows; a larger relation is sampled
+
+
+class Spread(NamedTuple):
+    """How many rows share a key. The two differ where a few keys have most of the rows."""
+
+    per_key: float  # the mean over the keys
+    per_row: float  # the mean over the rows
 
 
 class Relation(Collection[Row]):
@@ -28,24 +38,28 @@ class Relation(Collection[Row]):
         self.arity = arity
         self.is_complete = rows is not None
         self.rows = [] if rows is None else rows
-        self._members: dict[Any, Any] | None = {} if rows is None else None
+        self._is_distinct = rows is None
+        self._members: dict[Any, Any] | None = None
         self._indexes: dict[Columns, Index] = {}
-        self._keys: dict[Columns, set[Any]] = {}
+        self._indexed = 0  # while it grows, how many of the rows are in the indexes
+        self._scans: dict[Columns, int] = defaultdict(int)
+        self._keys: dict[Columns, dict[Any, None]] = {}
         self._selections: dict[tuple[int, int | str], Relation] = {}
-        self._rows_per_key: dict[Columns, float] = {}
+        self._spreads: dict[Columns, Spread] = {}
 
     @property
     def members(self) -> dict[Any, Any]:
-        """Each row's first derivation, if those are kept. A rule adds its rows here, and `publish` then lists them."""
+        """Each row's first derivation, if those are kept."""
         if self._members is None:
             self._members = dict.fromkeys(self.rows)
         return self._members
 
     def __len__(self) -> int:
-        return len(self.members)
+        return len(self.rows if self._is_distinct else self.members)
 
     def __iter__(self) -> Iterator[Row]:
-        return zip(self.members) if self.arity == 1 else iter(self.members)
+        rows = self.rows if self._is_distinct else self.members
+        return zip(rows) if self.arity == 1 else iter(rows)
 
     def __contains__(self, row: Any) -> bool:
         return len(row) == self.arity and bare(row) in self.members
@@ -54,26 +68,40 @@ class Relation(Collection[Row]):
         """Fills a complete relation, before its first use."""
         self.rows += map(itemgetter(0), rows) if self.arity == 1 else rows
 
-    def publish(self, rows: Collection[Any]) -> None:
-        self.rows += rows
-        for columns, index in self._indexes.items():
-            _insert(rows, columns, index)
+    def complete(self, proofs: bool) -> None:
+        self.is_complete = True
+        if self.arity > 1 and not proofs:  # whole rows are seldom looked up, and a list is far smaller
+            self._members = None
+
+    def update_indexes(self) -> None:
+        if self._indexes:
+            rows = self.rows[self._indexed :]
+            for columns, index in self._indexes.items():
+                _insert(rows, columns, index)
+        self._indexed = len(self.rows)
 
     def index(self, columns: Columns) -> Index:
         """For some of the columns, but neither none nor all."""
         if columns not in self._indexes:
-            self._indexes[columns] = _insert(self.rows, columns, {})
+            self._indexes[columns] = _insert(self.rows if self.is_complete else self.rows[: self._indexed], columns, {})
             self._keys.pop(columns, None)
         return self._indexes[columns]
 
-    def keys(self, columns: Columns) -> Container[Any]:
+    def scanned(self, columns: Columns, key: Any) -> list[Row] | None:
+        """The rows with this key, for the first few keys: many indexes would serve no more. After those, None."""
+        if not self.is_complete or columns in self._indexes or self._scans[columns] == _MOST_SCANS:
+            return None
+        self._scans[columns] += 1
+        return list(compress(self.rows, map(eq, map(itemgetter(*columns), self.rows), repeat(key))))
+
+    def keys(self, columns: Columns) -> Collection[Any]:
         """The values that the rows have in these columns."""
         if len(columns) == self.arity:
             return self.members
         if columns in self._indexes or not self.is_complete:
             return self.index(columns)
         if columns not in self._keys:
-            self._keys[columns] = set(map(itemgetter(*columns), self.rows))
+            self._keys[columns] = dict.fromkeys(map(itemgetter(*columns), self.rows))
         return self._keys[columns]
 
     def matching(self, columns: Columns, key: Any) -> list[Any]:
@@ -87,19 +115,20 @@ class Relation(Collection[Row]):
     def where(self, column: int, value: int | str) -> Relation:
         """The rows of a complete relation that have this value."""
         if (column, value) not in self._selections:
-            self._selections[column, value] = Relation(self.arity, self.matching((column,), value))
+            rows = self.matching((column,), value)
+            if len(rows) == len(self.rows):
+                return self
+            self._selections[column, value] = Relation(self.arity, rows)
         return self._selections[column, value]
 
-    def rows_per_key(self, columns: Columns) -> float:
-        """The mean, or for a large relation without that index, an estimate."""
+    def spread(self, columns: Columns) -> Spread:
         if not columns or len(self.rows) < 2:
-            return len(self.rows)
+            return Spread(len(self.rows), len(self.rows))
         if len(columns) == self.arity:
-            return 1
-        if columns not in self._rows_per_key:
-            known = self._indexes.get(columns) or self._keys.get(columns)
-            self._rows_per_key[columns] = len(self.rows) / (len(known) if known else _distinct(self.rows, columns))
-        return self._rows_per_key[columns]
+            return Spread(1, 1)
+        if columns not in self._spreads:
+            self._spreads[columns] = _estimated_spread(self.rows, columns)
+        return self._spreads[columns]
 
 
 def bare(cells: Sequence[Any]) -> Any:
@@ -117,14 +146,18 @@ def _insert(rows: Iterable[Row], columns: Columns, index: Index) -> Index:
     return index
 
 
-def _distinct(rows: Sequence[Row], columns: Columns) -> float:
-    key_of = itemgetter(*columns)
-    if len(rows) <= _COUNTED_EXACTLY:
-        return len(set(map(key_of, rows)))
-    # Chao's estimate, from the keys that a sample has once and twice. The sample is large enough to meet some pairs.
-    random, count = Random(0).random, len(rows)
-    sample = {int(random() * count) for _ in range(6 * isqrt(count))}
-    seen = Counter(key_of(rows[position]) for position in sample)
+def _estimated_spread(rows: Sequence[Row], columns: Columns) -> Spread:
+    sample = rows if len(rows) <= _COUNTED_EXACTLY else _sampler(len(rows))(rows)
+    seen = Counter(map(itemgetter(*columns), sample))
     times = Counter(seen.values())
-    unseen = times[1] * (times[1] - 1) / (2 * times[2] + 2)
-    return len(seen) + min(unseen, times[1] * (count / len(sample) - 1))
+    # Chao's estimate of the keys that the sample lacks, from those that it has once and twice.
+    unseen = min(times[1] * (times[1] - 1) / (2 * times[2] + 2), times[1] * (len(rows) / len(sample) - 1))
+    pairs = sum(keys * size * (size - 1) for size, keys in times.items())
+    return Spread(len(rows) / (len(seen) + unseen), 1 + (len(rows) - 1) * pairs / (len(sample) * (len(sample) - 1)))
+
+
+@lru_cache(maxsize=64)
+def _sampler(count: int) -> Callable[[Sequence[Row]], Sequence[Row]]:
+    """The same positions on every run, and enough of them to meet some pairs if keys have two rows."""
+    random = Random(0).random
+    return itemgetter(*{int(random() * count) for _ in range(6 * isqrt(count))})

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from tfacts.datalog.engine.functors import FUNCTORS
+from tfacts.datalog.engine.nesting import Nesting
 from tfacts.datalog.engine.syntax import (
     Aggregation,
     Atom,
@@ -74,7 +75,9 @@ class Types:
             if name in self._resolving:
                 raise InputError(at, f"the type '{name}' is defined in terms of itself")
             self._resolving.add(name)
+            Nesting().reach(len(self._resolving), at)
             self._resolved[name] = self._resolve(self.declared[name])
+            self._resolving.remove(name)
         return self._resolved[name]
 
     def _resolve(self, declaration: TypeDeclaration) -> Type:
