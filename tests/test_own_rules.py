@@ -1,6 +1,7 @@
 """Users' rule files, on the embedded engine and, where it is installed, on Soufflé."""
 
 import shutil
+import sys
 
 import pytest
 from support import ALIASES, HOIST, constant, functions, read, variable
@@ -104,8 +105,15 @@ def test_an_included_file_may_be_saved_in_any_way(model, tmp_path, engine):
     assert model(rules, engine=engine).query("word").rows == [("größe",), ("é",)]
 
 
-@pytest.mark.parametrize("engine", ENGINES)
-def test_a_rule_that_never_ends_is_refused(model, monkeypatch, engine):
+def test_a_rule_that_never_ends_is_refused(model, monkeypatch):
     monkeypatch.setenv("TFACTS_MAX_ROWS", "5000")
-    with pytest.raises(tfacts.InputError, match=r"my rules.dl:2:.* more than 5,000 rows; .* TFACTS_MAX_ROWS"):
-        model(".decl n(x: number) n(0). n(x + 1) :- n(x).", engine=engine).query("n")
+    with pytest.raises(tfacts.InputError, match=r"my rules.dl:2:26: .* more than 5,000 rows; .* TFACTS_MAX_ROWS"):
+        model(".decl n(x: number) n(0). n(x + 1) :- n(x).").query("n")
+
+
+@needs_souffle
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can bound a running process")
+def test_souffle_is_stopped_before_it_takes_all_memory(model, monkeypatch):
+    monkeypatch.setenv("TFACTS_MAX_ROWS", "5000")
+    with pytest.raises(tfacts.InputError, match=r"more than 201 MB, .* TFACTS_MAX_ROWS above 5000"):
+        model('.decl s(x: symbol) s("a"). s(cat(x, x)) :- s(x).', engine="souffle").query("s")

@@ -1,3 +1,8 @@
+import os
+import signal
+import subprocess
+import sys
+
 import pytest
 
 from tfacts.datalog.__main__ import main
@@ -38,3 +43,44 @@ def test_quoted_fields_hold_any_text(tmp_path):
     rows, form = {(a, b) for a in texts for b in texts}, FileFormat(quoted=True)
     (tmp_path / "r.facts").write_bytes(format_rows(rows, (), form).encode("utf-8", "surrogateescape"))
     assert set(read_rows(tmp_path / "r.facts", ["symbol", "symbol"], form)) == rows
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_files_may_be_saved_in_any_way(tmp_path, encoding, newline):
+    folder = tmp_path / "mes règles"
+    folder.mkdir()
+    (folder / "p.dl").write_text('// é\n#include "âge légal.dl"\nage("å", 20).', encoding, newline=newline)
+    (folder / "âge légal.dl").write_text(f"#pragma once\n{PROGRAM}// end", encoding, newline=newline)
+    (folder / "age.facts").write_text("chêne\t90\nash\t3\n松\t40", encoding, newline=newline)
+    assert main([str(folder / "p.dl"), "-F", str(folder), "-D", str(folder)]) == 0
+    assert (folder / "adult.csv").read_bytes() == "chêne\nå\n松\n".encode()
+
+
+def test_a_missing_file_is_an_error_though_no_rule_comes_to_it(tmp_path, capsys):
+    (tmp_path / "p.dl").write_text(".decl none, gone, r() .input gone .output r r() :- none(), gone().")
+    assert main([str(tmp_path / "p.dl"), "-F", str(tmp_path), "-D", "-"]) == 2
+    assert "gone.facts: error: cannot read" in capsys.readouterr().err
+
+
+def start(program, *flags, **streams):
+    command = [sys.executable, "-m", "tfacts.datalog", program, "-D", "-", *flags]
+    return subprocess.Popen(command, env={**os.environ, "TFACTS_MAX_ROWS": "1G"}, **streams)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_an_interrupt_ends_it_quietly(tmp_path):
+    (tmp_path / "p.dl").write_text(
+        '.decl r() .output r r() :- match("(", ""); x = range(0, 99999), range(0, 99999) < -x.'
+    )
+    with start(tmp_path / "p.dl", stderr=subprocess.PIPE) as process:
+        assert b"warning" in process.stderr.readline()
+        process.send_signal(signal.SIGINT)
+        assert (process.stderr.read(), process.wait()) == (b"", 130)
+
+
+def test_a_closed_pipe_is_no_failure(tmp_path):
+    (tmp_path / "p.dl").write_text(".decl r(x: number) .output r r(range(0, 50000)).")
+    with start(tmp_path / "p.dl", "--profile", stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+        process.stdout.close()
+        assert process.wait() == 0

@@ -110,6 +110,7 @@ def test_includes(tmp_path):
         (".type P = [a: number]", 11, "outside the subset"),
         ("#define N 1", 1, "outside the subset"),
         ('#include "gone.dl"', 1, "cannot find"),
+        pytest.param(f'#include "{"a" * 5000}"', 1, "cannot find", id="long name"),
     ],
 )
 def test_errors_name_place_and_cause(line, column, cause):
@@ -117,3 +118,11 @@ def test_errors_name_place_and_cause(line, column, cause):
         database(f".type Name <: symbol .decl r(n: number) .decl s(n: Name)\n{line}")["r"]
     assert str(raised.value).startswith(f"p.dl:2:{column}: error: ")
     assert cause in str(raised.value)
+
+
+@pytest.mark.parametrize("pattern", ["(?a)(?L)", "(" * 20000, "[" + "\\\\" * 80, "a{" + "9" * 5000 + "}"], ids=len)
+def test_a_malformed_pattern_is_a_warning(pattern):
+    program = load_program(Source("p.dl", f'.decl r()\nr() :- match("{pattern}", "a").'))
+    assert [str(warning) for warning in program.warnings] == [
+        "p.dl:2:14: warning: malformed pattern: this test never holds"
+    ]

@@ -6,25 +6,20 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from subprocess import PIPE
 
 from tfacts.datalog.engine import Row
-from tfacts.datalog.engine.budget import limit_for_own_rules
 from tfacts.datalog.engine.fact_files import file_format, format_rows
 from tfacts.datalog.engine.strata import dependencies
 from tfacts.datalog.outline import copies
 from tfacts.datalog.ruleset import INCLUDE_FOLDER, Ruleset
+from tfacts.datalog.souffle_allowance import Allowance
 from tfacts.diagnostics import InputError
 from tfacts.files import read_bytes, write_text
-from tfacts.limits import Limit
 
-_BYTES_TO_START = 200 * 10**6
-_BYTES_PER_ROW = 400  # for all the relations and their indexes
 _ALL_PAIRS = ("callee_closure", "must_follow")
 _INSTALL = "see https://souffle-lang.github.io/install, or leave the engine at its default, 'embedded'"
 # With rfc4180, Soufflé quotes every symbol, and writes a quote inside as \"".
@@ -61,29 +56,17 @@ class SouffleDatabase:
     def _run(self, wanted: Sequence[str]) -> None:
         with tempfile.TemporaryDirectory(prefix="tfacts-") as temporary:
             folder = Path(temporary)
-            limit = limit_for_own_rules(self._write_facts(folder))
-            own = self._ruleset.user_declarations
-            lines = [
-                *self._includes(folder),
-                *(f'.output {name}(filename="{name}.rows", rfc4180=true, delimiter="\\t")' for name in wanted),
-                *(f".limitsize {name}(n={limit.value() + 1}) .printsize {name}" for name in own),
-            ]
-            write_text(folder / "main.dl", "\n".join([*lines, ""]))
-            folders = [Path(source.name).resolve().parent for source in self._ruleset.sources]
-            printed = _souffle(folder, folders, limit if self._ruleset.sources else None)
-            for name, size in re.findall(r"(?m)^(\w+)\t([0-9]+)$", printed):
-                if name in own and int(size) > limit.value():
-                    raise limit.exceeded(own[name].at, "the rules of this relation derive")
+            sizes = []
+            for directive in self._program.directives:
+                rows = list(self._load(directive.relation))
+                write_text(folder / f"{directive.relation}.facts", format_rows(rows, (), file_format(directive)))
+                sizes.append(len(rows))
+            outputs = (f'.output {name}(filename="{name}.rows", rfc4180=true, delimiter="\\t")' for name in wanted)
+            write_text(folder / "main.dl", "\n".join([*self._includes(folder), *outputs, ""]))
+            sources = self._ruleset.sources
+            allowance = Allowance(sizes) if sources else None
+            _souffle(folder, [Path(source.name).resolve().parent for source in sources], allowance)
             self._output |= {name: read_bytes(folder / f"{name}.rows") for name in wanted}
-
-    def _write_facts(self, folder: Path) -> int:
-        """Gives the size of the largest relation."""
-        largest = 0
-        for directive in self._program.directives:
-            rows = list(self._load(directive.relation))
-            write_text(folder / f"{directive.relation}.facts", format_rows(rows, (), file_format(directive)))
-            largest = max(largest, len(rows))
-        return largest
 
     def _includes(self, folder: Path) -> Iterator[str]:
         """A user's file is copied as clean UTF-8, and keeps its name in Soufflé's messages."""
@@ -95,8 +78,7 @@ class SouffleDatabase:
                 yield f'#include "{name}"'
 
 
-def _souffle(folder: Path, include_folders: Sequence[Path], limit: Limit | None) -> str:
-    """Gives what it printed. `.limitsize` stops only recursion, so with a `limit` its memory is bounded too."""
+def _souffle(folder: Path, include_folders: Sequence[Path], allowance: Allowance | None) -> None:
     program = shutil.which(os.environ.get("SOUFFLE") or "souffle")
     if program is None:
         cause = "a flag or setting asks for this engine, but there is no 'souffle' program on the PATH or in $SOUFFLE"
@@ -113,13 +95,13 @@ def _souffle(folder: Path, include_folders: Sequence[Path], limit: Limit | None)
         raise InputError(program, f"cannot run: {error.strerror}; {_INSTALL}") from None
     with process:
         try:
-            if limit:
-                _bound_memory(process.pid, limit.value() * _BYTES_PER_ROW + _BYTES_TO_START)
+            if allowance:
+                allowance.impose(process.pid)
             printed, errors = process.communicate()
         finally:
             process.kill()
-    if limit and process.returncode and "bad_alloc" in errors:
-        raise limit.exceeded("souffle", "it ran out of memory: the rules need room for")
+    if allowance and process.returncode:
+        allowance.check(process.returncode, errors)
     if process.returncode:
         said = re.sub(r"\buser\d+_", "", (errors or printed).strip())
         raise InputError(
@@ -127,15 +109,6 @@ def _souffle(folder: Path, include_folders: Sequence[Path], limit: Limit | None)
             f"it failed with status {process.returncode}:\n{said}",
             [("souffle", f"version 2.5 is known to work; {_INSTALL}")],
         )
-    return printed
-
-
-def _bound_memory(process: int, size: int) -> None:
-    if sys.platform == "linux":
-        import resource
-
-        with suppress(OSError, ValueError, OverflowError):  # it has ended, or has a lower bound already
-            resource.prlimit(process, resource.RLIMIT_DATA, (size, size))
 
 
 def _read_rows(data: bytes) -> Iterator[Row]:

@@ -175,6 +175,10 @@ class _Compiler:
             return self.expression(function, term.term)
         assert isinstance(term, Functor)
         builtin, arguments, result = FUNCTORS[term.name], self.expressions(function, term.arguments), self.temporary()
+        if term.name in ("+", "-", "*"):
+            function.add(f"{result} = {f' {term.name} '.join(arguments)}")
+            function.add(f"if not -0x3FFFFFFF < {result} < 0x3FFFFFFF: {result} = {self.value(wrap)}({result})")
+            return result
         apply = partial(_apply_partial, builtin.function, term.at) if builtin.partial else builtin.function
         if term.name == "cat":
             self.charge_text(function, arguments)

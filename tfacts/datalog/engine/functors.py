@@ -82,13 +82,13 @@ def numbers(start: int, stop: int, step: int | None = None) -> range:
 @lru_cache(maxsize=1024)
 def _pattern(text: str) -> re.Pattern[bytes] | None:
     # Python reads a stray brace as a letter, where C++ refuses the pattern.
-    if "{" in re.sub(r"\\.|\[(?:\[:\w+:\]|\\.|[^\]])*\]|\{\d+(?:,\d*)?\}", "", text):
+    if "{" in re.sub(r"\\.|\[(?:\[:\w+:\]|\\.|[^\]])*+\]|\{\d+(?:,\d*)?\}", "", text):
         return None
     translated = re.sub(r"\[:(\w+):\]", lambda match: _POSIX_CLASSES.get(match[1], match[0]), text)
     try:
         with warnings.catch_warnings(action="ignore"):
             return re.compile(_bytes(translated))
-    except (re.error, OverflowError):
+    except (re.error, OverflowError, RecursionError, ValueError):
         return None
 
 
