@@ -39,6 +39,11 @@ class Analysis:
         """An analysis of the module as it is after some edits."""
         return Analysis(self.module, self.options, self.ruleset)
 
+    def release(self) -> None:
+        """Leave the relations' memory to the edits. After this, only `again` works."""
+        del self.database, self._numbering
+        vars(self).pop("entities", None)
+
     def numbered(self, relation: str) -> Collection[Row]:
         """The rows of a built-in relation, as the engine has them."""
         return self.database[self.ruleset.hidden.get(relation, relation)]
