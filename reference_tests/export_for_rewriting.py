@@ -33,6 +33,7 @@ def updates(x):
     return {
         "total": total.assign_add(tf.reduce_sum(x)),
         "rows": scattered * 2.0,
+        "gathered": tf.gather(scattered, [1, 2]),
         "chained": v1.assign_sub(v1.assign_add(chained, 3.0), 1.0) * 2.0,
         "count": count.count_up_to(100),
         "ready": v1.is_variable_initialized(total),
@@ -46,8 +47,8 @@ def control_flow(x):
     weight = reference("weight")
 
     def body(index, total):
-        with tf.control_dependencies([loop.assign_add(1.0)]):
-            return index + 1, total + tf.reduce_sum(tf.sqrt(weight))
+        with tf.control_dependencies([loop.assign_add(1.0 + total * 0.0)]):
+            return index + 1, total + loop + tf.reduce_sum(tf.sqrt(weight))
 
     taken = tf.cond(x[0, 0] > 0.5, lambda: branch.assign_add(1.0), lambda: branch.assign_sub(copy))
     _, total = tf.while_loop(lambda index, _: index < 3, body, [0, 0.0], parallel_iterations=1)

@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 from tfacts.diagnostics import InputError, suggestion
+from tfacts.files import is_stream
 from tfacts.graphdef.folder import copy_companions
 from tfacts.graphdef.formats import MODEL_FILES
 from tfacts.graphdef.messages import Message, refusing_at
@@ -41,6 +42,8 @@ def _write(path: Path, message: Message, as_text: bool) -> None:
 def check_target(module: Module, target: Path, to: str | None, force: bool) -> str:
     """The kind of message to write. Raises if it must not go there."""
     kind = _kind(module, target, to)
+    if is_stream(target):
+        raise InputError(target, "a model is written to a file or a folder, not to a pipe or a device")
     origin = origin_of(module)
     source = origin.file if origin else Path(module.root.location.source.name)
     real, read = Path(os.path.realpath(target)), [Path(os.path.realpath(source))]
@@ -76,6 +79,8 @@ def _kind(module: Module, target: Path, to: str | None) -> str:
     origin = origin_of(module)
     if origin is None:
         raise InputError(target, "the input is MLIR; say what to write, with --to graphdef or --to saved-model")
+    if target.suffix == ".mlir":
+        raise InputError(target, "this is a name for MLIR, and what is written here is a model")
     name: str = origin.message.DESCRIPTOR.name
     if name == "SavedModel" and target.suffix in _IS_TEXT:
         raise InputError(target, "a SavedModel is a folder; name one, or use --to graphdef for its graph alone")

@@ -40,10 +40,12 @@ def check_bytes(data: bytes) -> None:
     except TfactsError as error:
         assert str(error).startswith(_NAME), error
         return
-    assert written == origin.message, "".join(
-        unified_diff(*(str(m).splitlines(True) for m in (origin.message, written)))
-    )
+    assert written == origin.message, "".join(unified_diff(_lines(origin.message), _lines(written)))
     assert parse(text).to_mlir() == text
+
+
+def _lines(message: object) -> list[str]:
+    return str(message).splitlines(keepends=True)
 
 
 def main() -> None:

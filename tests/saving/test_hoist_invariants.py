@@ -63,6 +63,14 @@ def test_each_call_of_a_function_gets_its_own_value(rewrite):
         assert written.nodes[written.nodes[f"{stored}/Assign"].input[1]].input == [variable, "^hoisted/ready"]
 
 
+def test_calls_with_the_same_variable_share_one_value(rewrite):
+    graph = (
+        BASE + LAYER + call("a", "layer", {"x": FLOAT, "w": RESOURCE}) + call("b", "layer", {"a": FLOAT, "w": RESOURCE})
+    )
+    written = rewrite(graph, fetching("b:0") + INIT, HOIST)
+    assert written.nodes["a"].input[-1] == written.nodes["b"].input[-1] == "hoisted/a/work/value/Read"
+
+
 def test_a_recursive_function_is_split_to_some_depth_only(rewrite):
     again = call("again", "layer", {"x": FLOAT, "h": RESOURCE}).replace("node {", "node_def {")
     graph = (
@@ -101,7 +109,8 @@ def test_a_recursive_function_is_split_to_some_depth_only(rewrite):
         pytest.param(
             const("i", "int_val: 0", "INT32")
             + floats("work", "Sqrt", "w/read")
-            + floats("y", "InplaceAdd", "work", "i", "x"),
+            + floats("view", "Squeeze", "work")
+            + floats("y", "InplaceAdd", "view", "i", "x"),
             "",
             id="a user that changes its operand",
         ),

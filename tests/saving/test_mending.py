@@ -127,8 +127,8 @@ def test_fix_mends_and_checks_again(cli, broken, tmp_path):
     assert (done.returncode, json.loads(done.stdout)["findings"]) == (0, [])
     assert [line.partition(":")[0] for line in done.stderr.splitlines()[:3]] == [
         "initialize-tables",
-        "prune-unreachable",
         "clear-devices",
+        "prune-unreachable",
     ]
     assert cli("check", broken).returncode == 1
 

@@ -24,7 +24,7 @@ def snapshot(root):
 
 def test_the_next_version_goes_beside_the_input(cli, folder):
     done = cli("rewrite", folder.parent, "--pass", "tfrt-convert-ref-variables", "-o", folder.parent / "2")
-    assert (done.returncode, done.stdout) == (0, "") and "added" in done.stderr
+    assert (done.returncode, done.stdout) == (0, "") and "converted 1 of 1" in done.stderr
     assert not tfacts.load(folder.parent).query('op(op, "tf.VariableV2")').rows
     assert (folder.parent / "2").stat().st_mode == folder.stat().st_mode
 
@@ -124,3 +124,13 @@ tfacts.cli.main()"""
     assert done.returncode in (-getattr(signal, name), 128 + getattr(signal, name)) and done.stderr.strip() == ""
     left = [each.name for each in tmp_path.iterdir() if each.name != "in.pbtxt"]
     assert [each.rpartition(".")[2] for each in left] == (["partial"] if name == "SIGKILL" else [])
+
+
+def test_text_replaces_neither_the_input_nor_a_file_of_a_model(cli, folder, tmp_path):
+    (folder / "assets").mkdir()
+    (folder / "assets" / "words.txt").write_text("a")
+    (tmp_path / "a.mlir").write_text("func.func private @f()")
+    before = snapshot(tmp_path)
+    assert cli("rewrite", folder, "--to", "mlir", "-o", folder / "assets/words.txt").returncode == 2
+    assert cli("rewrite", tmp_path / "a.mlir", "-o", tmp_path / "a.mlir").returncode == 2
+    assert snapshot(tmp_path) == before

@@ -98,3 +98,45 @@ def test_the_variables_of_one_update_convert_together_or_not_at_all(rewrite, mor
 def test_a_fed_variable_stays(rewrite):
     written = rewrite(W + floats("y", "Neg", "w"), signature("serve", {"w": "w:0"}, {"y": "y:0"}), CONVERT)
     assert kinds(written, "w") == ["VariableV2"] and "it feeds the variable" in written.diagnostics
+
+
+def test_a_read_in_a_branch_follows_the_update_there(rewrite):
+    graph = (
+        W
+        + const("p", "bool_val: true", "BOOL")
+        + floats("snapshot", "Identity", "w")
+        + floats("in", "Switch", "snapshot", "p")
+    )
+    graph += (
+        floats("s", "RefSwitch", "w", "p") + floats("u", "AssignAdd", "s:1", "x") + floats("y", "Neg", "in:1", "^u")
+    )
+    written = rewrite(graph, fetching("y:0"), CONVERT)
+    read = written.nodes[written.nodes["y"].input[0]]
+    assert read.input[0] == "in/handle:1" and "^u" in read.input and written.nodes["in/handle"].input == ["w", "p"]
+
+
+def test_an_update_that_shows_through_a_view_blocks(rewrite):
+    graph = W + floats("view", "Squeeze", "w") + floats("u", "AssignAdd", "w", "x") + floats("y", "Neg", "view", "^u")
+    written = rewrite(graph, fetching("y:0"), CONVERT)
+    assert kinds(written, "w") == ["VariableV2"] and "through an earlier reshape" in written.diagnostics
+
+
+@pytest.mark.parametrize(
+    ("update", "fetched", "kind"),
+    [
+        ("ScatterAdd", ["rows:0"], "ResourceGather"),
+        ("ScatterAdd", ["rows:0", "whole:0"], "GatherV2"),
+        ("ScatterAdd", ["rows:0", "whole:0", "u:0"], "ResourceGather"),
+        ("MyOp", ["rows:0"], "GatherV2"),
+    ],
+)
+def test_rows_are_gathered_in_place_where_a_read_would_copy(rewrite, update, fetched, kind):
+    graph = W + const("i", "int_val: 0", "INT32") + floats("read", "Identity", "w") + floats("whole", "Neg", "read")
+    graph += node("rows", "GatherV2", "read", "i", "i", Tparams=FLOAT, Tindices=INT, Taxis=INT)
+    graph += floats("u", update, "w" if update == "ScatterAdd" else "x", "i", "x", Tindices=INT)
+    assert kinds(rewrite(graph, fetching(*fetched), CONVERT), "w", "rows") == ["VarHandleOp", kind]
+
+
+def test_a_variable_that_may_change_its_shape_declares_none(rewrite):
+    written = rewrite(W + floats("u", "Assign", "w", "x", validate_shape="b: false"), fetching("u:0"), CONVERT)
+    assert written.nodes["w"].attr["shape"].shape.unknown_rank

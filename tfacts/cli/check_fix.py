@@ -14,12 +14,9 @@ from tfacts.reports.selection import select_rules
 from tfacts.reports.settings import Settings
 from tfacts.reports.suppressions import suppress
 
-# A table's initializer is unreachable until it is wired in.
-_ORDER = ("initialize-tables", "prune-unreachable", "clear-devices", "tfrt-convert-ref-variables")
-
 
 def mend(inputs: Sequence[str], selection: Selection, settings: Settings, output: str, force: bool) -> None:
-    """What the settings ignore or suppress is left as it is."""
+    """A finding that the settings ignore or suppress calls for no pass."""
     if output == "-":
         raise InputError("--fix", "say where the mended model goes, with -o; the input is never changed")
     paths = find_models(inputs)
@@ -32,7 +29,8 @@ def mend(inputs: Sequence[str], selection: Selection, settings: Settings, output
     (report,), _ = suppress([selected], settings.suppress, settings.rules)
     found = {finding.rule for finding in report.findings}
     mends = [(name, rule) for name, rule in model._analysis(())["mends"] if rule in found]
-    passes = [name for name in _ORDER if any(name == each for each, _ in mends)]
+    # A table's initializer is unreachable until it is wired in.
+    passes = sorted({name for name, _ in mends}, key=lambda name: (name != "initialize-tables", name))
     mended = model.rewrite(*passes)
     mended.save(output, force=force)
     lines = [

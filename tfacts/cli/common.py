@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -68,6 +69,12 @@ def selection(
         return [name.strip() for value in values or () for name in value.split(",") if name.strip()]
 
     return Selection(None if tags is None else listed([tags]), listed(feeds), listed(fetches), listed(init))
+
+
+def spare_input(source: str | None, output: str) -> None:
+    with suppress(OSError):
+        if source and "-" not in (source, output) and Path(output).is_file() and Path(output).samefile(source):
+            raise InputError(output, "this would change the input, which is never done; write somewhere else")
 
 
 def emit(text: str, output: str) -> None:

@@ -26,6 +26,7 @@ from tfacts.cli.common import (
     Tags,
     emit,
     selection,
+    spare_input,
 )
 from tfacts.cli.rule_options import rule_options
 from tfacts.cli.stages import before_last_pass
@@ -82,6 +83,7 @@ def query(
         return
     if source is None:
         raise InputError("query", "name an INPUT to ask about; --list shows the relations")
+    spare_input(source, output)
     chosen = selection(tags, feeds, fetches, init)._asdict()
     model = load(source, **chosen, **rule_options(rules, engine))
     model, passes = before_last_pass(model, pipeline, passes)

@@ -11,7 +11,20 @@ from typing import Annotated
 import typer
 
 from tfacts.api import Model
-from tfacts.cli.common import Engine, Feeds, Fetches, Force, Init, Input, Profile, Rules, Tags, emit, selection
+from tfacts.cli.common import (
+    Engine,
+    Feeds,
+    Fetches,
+    Force,
+    Init,
+    Input,
+    Profile,
+    Rules,
+    Tags,
+    emit,
+    selection,
+    spare_input,
+)
 from tfacts.cli.rule_options import rule_options
 from tfacts.datalog.ruleset import Ruleset, read_ruleset
 from tfacts.diagnostics import InputError, RewriteRefused
@@ -58,6 +71,7 @@ def rewrite(
     profile: Profile = False,
 ) -> None:
     """Apply passes and print MLIR, or write a SavedModel or GraphDef with -o."""
+    spare_input(source, output)
     parse_passes(passes or ())  # a mistyped pass is reported before a large file is read
     ruleset = read_ruleset(**rule_options(rules, engine))
     modules = [

@@ -22,6 +22,7 @@ from tfacts.cli.common import (
     Tags,
     emit,
     selection,
+    spare_input,
 )
 from tfacts.cli.rule_options import rule_options
 from tfacts.cli.stages import before_last_pass
@@ -54,6 +55,7 @@ def why(
 
     An op is its number, or a string: "NODE", "NODE@function", "@function" or "LINE[:COL]". _ matches anything.
     """
+    spare_input(source, output)
     model = load(source, **selection(tags, feeds, fetches, init)._asdict(), **rule_options(rules, engine))
     model, passes = before_last_pass(model, pipeline, passes)
     answer = model.explain(fact, passes=passes, full=full)

@@ -88,11 +88,14 @@ def _hint(children: list[Path]) -> str:
 
 
 def holds_protobuf_model(path: Path) -> bool:
-    """Whether a file is a model, or is named as one."""
+    """Whether a file is a model or a part of one, or is named as one."""
     if path.suffix in (".pb", ".pbtxt", ".meta"):
         return True
     with suppress(OSError):
         if path.is_file():
+            parts = (each for each in path.resolve().parents if each.name in ("assets", "assets.extra", "variables"))
+            if any(part.with_name(name).exists() for part in parts for name in MODEL_FILES):
+                return True
             with path.open("rb") as file:
                 head = file.read(_HEAD)
             return is_binary(head) or text_message_type(head) is not None

@@ -27,6 +27,7 @@ _ANY_SHAPE = "#tf_type.shape<*>"
 class _Slot(NamedTuple):
     """Room for one stored value."""
 
+    value: Value
     name: str
     dtype: str
     shape: str
@@ -48,6 +49,7 @@ class InvariantHoisting:
         self._parameters = analysis.grouped("load_parameter")
         self._readers = analysis.grouped("reads_stored")
         self._dropped = analysis.grouped("dropped_from_copy")
+        self._stored_once = set(analysis.members("stored_once"))
         self._shared = set(analysis.members("shared_with_load"))
         self._load_names = CopyNames("_at_load", Symbols())
         self._request_names = CopyNames("_on_request", Symbols())
@@ -67,10 +69,14 @@ class InvariantHoisting:
             op.set_attributes({"_mlir_name": quote(namer.new_name(f"hoisted/{name_of(op) or op_type(op)}"))})
             wait_for(op, [ready])
             graph.body.append(op)
-        variables = [self._add_variable(slot, value, namer) for slot, value in zip(slots, values, strict=True)]
+        keys = [slot.value if slot.value in self._stored_once else index for index, slot in enumerate(slots)]
+        variables: dict[object, tuple[Operation, Operation]] = {}
+        for key, slot, value in zip(keys, slots, values, strict=True):
+            if key not in variables:
+                variables[key] = self._add_variable(slot, value, namer)
         init.set_operands(())
-        wait_for(init, [ready, *(assign for assign, _ in variables)])
-        self._request_side(graph, {}, [read.results[0] for _, read in variables])
+        wait_for(init, [ready, *(assign for assign, _ in variables.values())])
+        self._request_side(graph, {}, [variables[key][1].results[0] for key in keys])
 
     def _add_variable(self, slot: _Slot, value: Value, namer: NodeNamer) -> tuple[Operation, Operation]:
         """The nodes that assign it and read it."""
@@ -184,7 +190,7 @@ def _slot_for(value: Value) -> _Slot:
     assert isinstance(value.owner, Operation)
     shapes = as_array(value.owner.attributes.get("_output_shapes"))
     shape = shapes[value.index] if value.index < len(shapes) else _ANY_SHAPE
-    return _Slot(name_of(value.owner) or op_type(value.owner), element_type(value.type), shape)
+    return _Slot(value, name_of(value.owner) or op_type(value.owner), element_type(value.type), shape)
 
 
 def _argument_names(function: Operation) -> list[str]:

@@ -10,6 +10,7 @@ from tfacts.ir.core import Block, Operation, Value
 from tfacts.ir.entry_points import EntryPoint
 from tfacts.ir.graph_nodes import NodeNamer, build_node, control_of, name_of, op_type
 from tfacts.ir.node_types import tensor_of
+from tfacts.ir.structure import control_operands, data_results
 from tfacts.ir.types import is_reference
 from tfacts.ops.registry import OpDef, op_def
 from tfacts.rewriter.edits import drop_results, insert_before
@@ -17,6 +18,18 @@ from tfacts.rewriter.node_edits import wait_for
 
 _RESOURCE = "!tf_type.resource"
 _SCALAR, _ANY_SHAPE = "#tf_type.shape<>", "#tf_type.shape<*>"
+_NO_RESULT_TYPES = {"_output_shapes": None, "_mlir_fulltype": None}
+_DECISIONS = (
+    "carried_handle",
+    "converted_use",
+    "fetched_reference",
+    "gather_in_place",
+    "handle_waits_for",
+    "inserted_read",
+    "named_update",
+    "read_waits_for",
+    "reshaped_variable",
+)
 
 
 class VariableNodes:
@@ -25,17 +38,18 @@ class VariableNodes:
     def __init__(self, analysis: Analysis) -> None:
         nodes = set(analysis.members("variable_node"))
         self._variables = [each for each in analysis.members("convertible_variable") if each in nodes]
-        wanted = ("converted_use", "inserted_read", "read_waits_for", "follows_update", "fetched_reference")
-        self._rows = {name: analysis[name] if self._variables else [] for name in wanted}
-        self._named = set(analysis.members("named_update")) if self._variables else set()
+        self._rows = {name: analysis[name] if self._variables else [] for name in _DECISIONS}
+        self._named = {update for (update,) in self._rows["named_update"]}
         self._namers: dict[Block, NodeNamer] = {}
 
     def convert(self) -> None:
         self._insert_reads()
-        handle_uses = {(user, index) for _, user, index, _, _ in self._rows["converted_use"]}
-        for user, index, update in self._rows["follows_update"]:
-            if (user, index) in handle_uses:
-                wait_for(user, [update])
+        for user, update in self._rows["handle_waits_for"]:
+            wait_for(user, [update])
+        for variable, gather, reference in self._rows["gather_in_place"]:
+            gather.name = "tfg.ResourceGather"
+            gather.set_operands([reference, gather.operands[1], *control_operands(gather)])
+            gather.set_attributes({"dtype": variable.attributes["dtype"], "Tparams": None, "Taxis": None})
         for entry, key, value, variable in self._rows["fetched_reference"]:
             assert isinstance(value.owner, Operation)
             described, read = EntryPoint.of(entry), self._read(variable, value, value.owner, ())
@@ -44,6 +58,8 @@ class VariableNodes:
         for variable, user, index, counterpart, role in self._rows["converted_use"]:
             if index == 0:
                 self._convert_user(variable, user, counterpart.removeprefix("tf."), role)
+        for (variable,) in self._rows["reshaped_variable"]:
+            variable.set_attributes({"shape": _ANY_SHAPE})
         for variable in self._variables:
             _become_handle(variable)
 
@@ -51,8 +67,16 @@ class VariableNodes:
         waits: dict[tuple[Operation, int], list[Operation]] = {}
         for user, index, earlier in self._rows["read_waits_for"]:
             waits.setdefault((user, index), []).append(earlier)
-        for variable, user, index, reference in self._rows["inserted_read"]:
-            user.set_operand(index, self._read(variable, reference, user, waits.get((user, index), ())).results[0])
+        handles: dict[Value, Value] = {}
+        carriers = [(op, op.clone(handles), base) for op, base in self._rows["carried_handle"]]
+        for variable, user, index, base in self._rows["inserted_read"]:
+            read = self._read(variable, handles.get(base, base), user, waits.get((user, index), ()))
+            user.set_operand(index, read.results[0])
+        for op, carrier, base in carriers:
+            carrier.set_operands([handles.get(base, base), *op.operands[1:]])
+            carrier.set_attributes({"_mlir_name": quote(self._new_name(op, "handle"))})
+            _carry_handle(carrier, data_results(carrier))
+            insert_before(op, carrier)
 
     def _read(self, variable: Operation, handle: Value, user: Operation, earlier: Iterable[Operation]) -> Operation:
         dtype, name = variable.attributes["dtype"], self._new_name(user, "ReadVariableOp")
@@ -70,22 +94,25 @@ class VariableNodes:
     def _convert_user(self, variable: Operation, user: Operation, counterpart: str, role: str) -> None:
         old, new = op_def(op_type(user)), op_def(counterpart)
         assert old is not None and new is not None
-        element = _RESOURCE if role == "carrier" else variable.attributes["dtype"]
         user.name = f"tfg.{counterpart}"
         user.set_attributes(dict.fromkeys((_attribute_names(old) - _attribute_names(new)) | {"validate_shape"}))
-        user.set_attributes(dict.fromkeys(_attribute_names(new) & {"T", "dtype"}, element))
-        if role != "value":
-            user.set_attributes({"_output_shapes": None, "_mlir_fulltype": None})
+        user.set_attributes(dict.fromkeys(_attribute_names(new) & {"T", "dtype"}, variable.attributes["dtype"]))
         if role == "carrier":
-            for result in user.results:
-                result.type = tensor_of(_RESOURCE) if is_reference(result.type) else result.type
+            _carry_handle(user, [result for result in user.results if is_reference(result.type)])
         elif role == "update":
+            user.set_attributes(_NO_RESULT_TYPES)
             user.results[0].forward_to(user.operands[0])
             drop_results(user, [0])
             if user in self._named:
                 read = self._read(variable, user.operands[0], user, [user])
                 read.set_attributes({"_mlir_name": user.attributes["_mlir_name"]})
                 user.set_attributes({"_mlir_name": quote(self._new_name(user, counterpart))})
+
+
+def _carry_handle(op: Operation, results: Iterable[Value]) -> None:
+    op.set_attributes({"T": _RESOURCE, **_NO_RESULT_TYPES})
+    for result in results:
+        result.type = tensor_of(_RESOURCE)
 
 
 def _attribute_names(definition: OpDef) -> set[str]:

@@ -52,6 +52,12 @@ class ConvertRefVariables(Pass):
                 remarks.append(Diagnostic(place, "note", f"this variable is not converted: {reason}{where}"))
         return remarks
 
+    def summarize(self, analysis: Analysis) -> str:
+        converted, left = (
+            {row[0] for row in analysis.numbered(name)} for name in ("convertible_variable", "unconverted_variable")
+        )
+        return f"converted {len(converted):,} of {len(converted | left):,} reference variable(s)"
+
     def apply(self, analysis: Analysis) -> None:
         nodes, in_graphs = VariableNodes(analysis), set(analysis.members("variable_node"))
         variables = [each for each in analysis.members("convertible_variable") if each not in in_graphs]
