@@ -23,12 +23,13 @@ class Inline(Pass):
 
     def apply(self, analysis: Analysis) -> None:
         callees: dict[Operation, Operation] = dict(analysis["inlinable"])
-        pending: list[Operation] = analysis.members("outermost_inlinable")
+        # From the top, or a chain of calls that return their argument would move the same uses again and again.
+        pending: list[Operation] = analysis.members("outermost_inlinable")[::-1]
         count = 0
         while pending:
             call = pending.pop()
             pairs = _inline(call, callees[call])
-            for original, copy in pairs:
+            for original, copy in reversed(pairs):
                 if original in callees:
                     callees[copy] = callees[original]
                     pending.append(copy)
