@@ -44,6 +44,7 @@ def _merge_clusters(analysis: Analysis) -> None:
     inner_controls = defaultdict(set)
     for user, index in analysis["control_inside_merge"]:
         inner_controls[user].add(index)
+    analysis.release()
 
     for user, index, inner in inner_uses:
         user.set_operand(index, inner)

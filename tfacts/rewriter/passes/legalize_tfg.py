@@ -23,7 +23,9 @@ class LegalizeTfg(Pass):
             raise _op_refusal(analysis)
         if waits := {node: (index, earlier) for node, index, earlier in analysis["waits_on_cycle"]}:
             raise _cycle_refusal(waits)
-        Legalization(analysis).apply()
+        legalization = Legalization(analysis)
+        analysis.release()
+        legalization.apply()
 
 
 def _op_refusal(analysis: Analysis) -> RewriteRefused:

@@ -37,7 +37,9 @@ class LowerSavedModel(Pass):
 
     def apply(self, analysis: Analysis) -> None:
         lowering = Lowering(analysis) if analysis["lowered_module"] else None
-        if self.hoist_invariant_ops:
-            Hoisting(analysis).apply(self.fuse_get_resource_ops)
+        hoisting = Hoisting(analysis) if self.hoist_invariant_ops else None
+        analysis.release()
+        if hoisting:
+            hoisting.apply(self.fuse_get_resource_ops)
         if lowering:
             lowering.apply()

@@ -24,5 +24,9 @@ class StackOpsDecomposition(Pass):
         return [Diagnostic(str(stack.location), "note", text) for stack in analysis.members("stack_left_alone")]
 
     def apply(self, analysis: Analysis) -> None:
-        made_copies = Versions(analysis).separate()
-        Decomposition(analysis.again() if made_copies else analysis).apply()
+        if Versions(analysis).separate():
+            analysis.release()
+            analysis = analysis.again()
+        decomposition = Decomposition(analysis)
+        analysis.release()
+        decomposition.apply()
