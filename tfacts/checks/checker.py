@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tfacts.checks.catalog import TARGETS
 from tfacts.checks.findings import SEVERITIES, Report
@@ -25,13 +26,9 @@ def check_module(module: Module, name: str, targets: Sequence[str], ruleset: Rul
     user_checks = declared_checks(ruleset)
     analysis = Analysis(module, {}, ruleset)
     view = ServingView(analysis)
-    findings, blind_spots = [*view.findings(), *target_findings(module, targets, ruleset)], list(view.blind_spots())
-    if ruleset.sources:
-        findings += UserView(analysis).user_findings(user_checks)
-    return Report(
+    report = Report(
         name,
-        findings=tuple(sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))),
-        blind_spots=tuple(blind_spots),
+        blind_spots=tuple(view.blind_spots()),
         targets=tuple(target for target in TARGETS if target in targets),
         requests=view.entry_names("request"),
         load_steps=view.entry_names("load"),
@@ -39,3 +36,8 @@ def check_module(module: Module, name: str, targets: Sequence[str], ruleset: Rul
         calls=view.calls(),
         user_checks=user_checks,
     )
+    served = list(view.findings())
+    own = list(UserView(analysis).user_findings(user_checks)) if ruleset.sources else []
+    analysis.release()
+    findings = [*served, *target_findings(module, targets, ruleset), *own]
+    return replace(report, findings=tuple(sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))))

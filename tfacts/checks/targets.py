@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 
 from tfacts.checks.findings import Finding, Site, Step
 from tfacts.checks.wording import Evidence, describe, make_finding, site_of, subject_of
@@ -10,7 +12,10 @@ from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.ruleset import Ruleset
 from tfacts.diagnostics import RewriteRefused
 from tfacts.ir.core import Module, Operation
-from tfacts.rewriter import parse_passes, run_passes
+from tfacts.progress import step
+from tfacts.rewriter import parse_passes
+from tfacts.rewriter.applying import apply_verified
+from tfacts.rewriter.base import Pass
 from tfacts.rewriter.pipelines import TARGET_PASSES, graph_passes
 
 _REFUSALS = {
@@ -27,32 +32,40 @@ def target_findings(module: Module, targets: Iterable[str], ruleset: Ruleset) ->
     lists = [TARGET_PASSES[target] for target in targets if target in TARGET_PASSES]
     if not lists:
         return []
-    start = module.clone()
-    findings = list(_try_passes(start, graph_passes(module), ruleset, apply_last=True))
-    if findings:  # the later passes cannot work on a graph
-        return findings
-    for passes in lists:
-        findings += _try_passes(start.clone(), passes, ruleset, apply_last=False)
+    module = module.clone()
+    findings: list[Finding] = []
+    for each in parse_passes(graph_passes(module)):
+        if not _try_pass(module, each, ruleset, findings, apply=True) or findings:
+            return findings  # the later passes cannot work on a graph
+    _try_lists(module, [parse_passes(passes) for passes in lists], ruleset, findings)
     return list({(each.rule, each.message, each.site): each for each in findings}.values())
 
 
-def _try_passes(module: Module, passes: Sequence[str], ruleset: Ruleset, apply_last: bool) -> Iterator[Finding]:
-    """A pass that would refuse is left out, so that the later ones still have their say."""
-    chosen = parse_passes(passes)
-    for each in chosen:
-        refusals = (
-            list(_refusals(Analysis(module, each.options(), ruleset), _REFUSALS[each.name]))
-            if each.name in _REFUSALS
-            else []
-        )
-        yield from refusals
-        if not refusals and (apply_last or each is not chosen[-1]):
+def _try_lists(module: Module, lists: Iterable[Sequence[Pass]], ruleset: Ruleset, findings: list[Finding]) -> None:
+    """Lists that begin alike share that work. The last one may have the module itself."""
+    groups = [(first, [rest for _, *rest in alike if rest]) for first, alike in groupby(lists, key=itemgetter(0))]
+    for number, (first, rests) in enumerate(groups, 1):
+        own = module if number == len(groups) else module.clone()
+        if _try_pass(own, first, ruleset, findings, apply=bool(rests)):
+            _try_lists(own, rests, ruleset, findings)
+
+
+def _try_pass(module: Module, chosen: Pass, ruleset: Ruleset, findings: list[Finding], apply: bool) -> bool:
+    """Whether later passes can go on. One that would refuse is left out, so that they still have their say."""
+    with step(f"Trying {chosen.name}"):
+        analysis = Analysis(module, chosen.options(), ruleset)
+        refusals = list(_refusals(analysis, _REFUSALS[chosen.name])) if chosen.name in _REFUSALS else []
+        findings += refusals
+        if apply and not refusals:
             try:
-                run_passes(module, [each], ruleset)
+                apply_verified(chosen, analysis)
             except RewriteRefused as error:
-                evidence, site = Evidence(each.name, None, module.root), Site(module.root.location.source.name)
-                yield make_finding("pass-refused", "other", error.diagnostics[0].message, [evidence], site, ())
-                return
+                evidence, site = Evidence(chosen.name, None, module.root), Site(module.root.location.source.name)
+                findings.append(
+                    make_finding("pass-refused", "other", error.diagnostics[0].message, [evidence], site, ())
+                )
+                return False
+    return True
 
 
 def _refusals(analysis: Analysis, relation: str) -> Iterator[Finding]:
