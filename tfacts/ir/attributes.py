@@ -51,7 +51,11 @@ def _unescape(escape: bytes) -> bytes:
 
 
 def as_string(attribute: str | None) -> str | None:
-    match = _STRING.match(attribute) if attribute and attribute[0] == '"' else None
+    if not attribute or attribute[0] != '"':
+        return None
+    if attribute[-1] == '"' and "\\" not in attribute:  # no type follows it, and nothing is escaped
+        return attribute[1:-1]
+    match = _STRING.match(attribute)
     return unquote(match[0]) if match else None
 
 

@@ -135,13 +135,14 @@ class Operation:
             while op is not None:
                 following = None if op is self else op.next
                 yield op
-                if op.regions:
+                if not (regions := op.regions):
+                    op = following
+                elif len(regions) == 1 and len(regions[0]) == 1:
                     pending.append(following)
-                    for region in op.regions[::-1]:
-                        for block in region[::-1]:
-                            pending.append(block.first)
+                    op = regions[0][0].first
+                else:
+                    pending += following, *[block.first for region in regions[::-1] for block in region[::-1]]
                     break
-                op = following
 
     def detach(self) -> None:
         if block := self.block:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from tfacts.ir.core import Module
+from tfacts.ir.core import Module, Operation
 from tfacts.ir.symbols import Symbols
 from tfacts.ir.verifier.dominance import check_dominance
+from tfacts.ir.verifier.islands import sound_yield
 from tfacts.ir.verifier.references import REFERRING, check_references
 from tfacts.ir.verifier.shapes import check_shapes
 from tfacts.ir.verifier.signatures import check_signature, has_signature
@@ -12,7 +13,7 @@ from tfacts.ir.verifier.signatures import check_signature, has_signature
 
 def verify(module: Module) -> None:
     """Raises `InputError` at the first fault."""
-    ops, symbols = list(module.root.walk()), Symbols()
+    ops, symbols = _in_doubt(module.root), Symbols()
     check_shapes(ops)
     check_dominance(module.root)
     passing = set(filter(has_signature, {op.name for op in ops}))
@@ -21,3 +22,13 @@ def verify(module: Module) -> None:
             check_references(op, symbols)
         if op.name in passing:
             check_signature(op, symbols)
+
+
+def _in_doubt(root: Operation) -> list[Operation]:
+    ops, ending = [], None
+    for op in root.walk():
+        if op.name == "tf_executor.island" and (found := sound_yield(op)):
+            ending = found
+        elif op is not ending:
+            ops.append(op)
+    return ops

@@ -43,8 +43,6 @@ def check_signature(op: Operation, symbols: Symbols) -> None:
 
 def _check_transfers(op: Operation) -> None:
     parent = op.parent
-    if op.name == "tf_executor.yield" and parent and types_of(op.operands) == types_of(parent.results[:-1]):
-        return  # the common case, in few steps: a graph has one for each node
     for indices, targets, description in transfers(op):
         given = [op.operands[index].type for index in indices]
         _check(op, "passes", given, types_of(targets), description, operator.eq if op.successors else are_compatible)
