@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import marshal
 import os
 import sys
@@ -22,12 +21,13 @@ def read_records(name: str) -> list[Any]:
             status = os.fstat(file.fileno())
             if not _is_private(status) or status.st_size > _LARGEST:
                 return []
-            data = io.BytesIO(file.read())
+            data = memoryview(file.read())
     except _FAILURES:
         return []
     records = []
-    while header := data.read(8):
-        record = data.read(int.from_bytes(header[:4]))
+    while data:
+        header, end = data[:8], 8 + int.from_bytes(data[:4])
+        record, data = data[8:end], data[end:]
         if not record or header != _header(record):
             return []
         records.append(marshal.loads(record))
@@ -62,7 +62,7 @@ def _is_private(status: os.stat_result) -> bool:
     return not hasattr(os, "getuid") or (status.st_uid == os.getuid() and not status.st_mode & 0o022)
 
 
-def _header(record: bytes) -> bytes:
+def _header(record: bytes | memoryview) -> bytes:
     return len(record).to_bytes(4) + zlib.crc32(record).to_bytes(4)
 
 
