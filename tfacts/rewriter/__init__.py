@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.ruleset import Ruleset
-from tfacts.diagnostics import Diagnostic, InputError, RewriteRefused, suggestion
+from tfacts.diagnostics import Diagnostic, InputError, suggestion
 from tfacts.ir.core import Module
-from tfacts.ir.verifier import verify
 from tfacts.progress import step
 from tfacts.rewriter import passes
+from tfacts.rewriter.applying import apply_verified
 from tfacts.rewriter.base import Pass
 from tfacts.rewriter.summaries import census, describe_change
 
@@ -64,12 +64,7 @@ def run_passes(module: Module, chosen: Iterable[Pass], ruleset: Ruleset) -> Outc
             analysis = Analysis(module, each.options(), ruleset)
             outcome.remarks.extend(each.remarks(analysis))
             own_words = each.summarize(analysis)
-            each.apply(analysis)
-            try:
-                verify(module)
-            except InputError as error:
-                place, _, message = error.diagnostics[0]
-                raise RewriteRefused(place, f"'{each.name}' would give an invalid module: {message}") from None
+            apply_verified(each, analysis)
         after = census(module)
         outcome.summary.append(f"{each.name}: {describe_change(before, after, own_words)}")
         before = after
