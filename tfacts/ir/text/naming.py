@@ -71,7 +71,12 @@ class Names:
             self.values[results[0]] = f"%{self._value}"
             self._value += 1
             return
-        starts = {value.index: self._unique(name) for value, name in namer(op)} if namer else {}
+        starts = {}
+        for value, wish in namer(op) if namer else ():
+            self.values[value] = starts[value.index] = self._unique(wish)
+        if len(starts) == len(results):
+            self.results[op] = ", ".join(starts.values())
+            return
         if 0 not in starts:
             starts = {0: self._number(), **starts}
         groups, end = [], len(results)

@@ -200,7 +200,7 @@ class Parser(AttributeParser):
         if len(references) != len(types):
             message = f"'{op.name}' has {len(references)} operand(s), but {len(types)} type(s) for them"
             raise self.error(message, op.location.offset)
-        return list(map(self._values.use, references, types))
+        return [self._values.use(name, offset, type) for (name, offset), type in zip(references, types, strict=True)]
 
     def typed_values(self, op: Operation) -> list[Value]:
         """`%a, %b : type, type`, or nothing."""
@@ -242,6 +242,8 @@ class Parser(AttributeParser):
                 raise self.error("this '{' is never closed", opening)
             if self.at("^"):
                 region.append(self._block_header())
+            elif syntax and syntax.read_lines and syntax.read_lines(self, region[-1], self._values):
+                continue
             elif not read_plain_lines(self, region[-1], self._values, self._tails):
                 region[-1].append(self.operation())
         self._blocks.check_resolved()

@@ -18,8 +18,9 @@ from tfacts.ir.types import EXECUTOR_CONTROL
 if TYPE_CHECKING:
     from tfacts.ir.text.parser import Parser
 
+RESULT_NAMES = rf"(%{VALUE_NAME})(?::([1-9][0-9]{{0,8}}))?(?:, (?P<second>%{VALUE_NAME}))?"
 _LINE = re.compile(
-    rf"(?:(%{VALUE_NAME})(?::([1-9][0-9]{{0,8}}))?(?:, (?P<second>%{VALUE_NAME}))? = )?"
+    rf"(?:{RESULT_NAMES} = )?"
     r"(tf_executor\.island(?:\(([^()\n]++)\))? wraps )?"
     rf'"(?P<name>[A-Za-z0-9_.]++)"\(([^()\n]*+)\)(?P<rest>[^\n]{{0,{LONGEST_LINE}}}+)\n{SPACE}(?!loc|\{{)'
 )
@@ -74,9 +75,7 @@ def read_plain_lines(parser: Parser, block: Block, scope: ValueScope, tails: dic
             scope.define(second, op.results[size:], line.start("second"))
         block.append(op)
         position = line.end()
-    parser.position = position
-    if position != start:
-        parser.token_end = position
+    parser.position = parser.token_end = position
     return position != start
 
 

@@ -18,6 +18,7 @@ class Printer:
         self._syntax_of: SyntaxOf = (lambda name: None) if generic else syntax_of
         self._locations = locations
         self._names = Names(module.root, self._syntax_of, generic)
+        self.value_names = self._names.values
         self._default_dialect = "builtin"
         self._generic_parts: dict[tuple[str, int, frozenset[str]], tuple[str, str, str]] = {}
         self.newline = "\n"  # with the indentation of the current op
@@ -40,7 +41,7 @@ class Printer:
             text += f" loc({_annotation(op.location)})"
         results = op.results
         if len(results) == 1:
-            return f"{self._names.values[results[0]]} = {text}"
+            return f"{self.value_names[results[0]]} = {text}"
         return f"{self._names.results[op]} = {text}" if results else text
 
     def generic_operation(self, op: Operation) -> str:
@@ -54,20 +55,17 @@ class Printer:
             properties = f"[{', '.join(map(self.label, op.successors))}]{properties}"
         if op.regions:
             properties += f" ({', '.join(self.regions(op))})"
-        names, operands, types = self._names.values, [], []
+        names, operands, types = self.value_names, [], []
         for value in op.operands:
             operands.append(names[value])
             types.append(value.type)
         return f"{name}({', '.join(operands)}){properties}{attributes} : ({', '.join(types)}) -> {_result_types(op)}"
 
     def value(self, value: Value) -> str:
-        return self._names.values[value]
-
-    def rename(self, value: Value, name: str) -> None:
-        self._names.values[value] = name
+        return self.value_names[value]
 
     def values(self, values: Iterable[Value]) -> str:
-        return ", ".join([self._names.values[value] for value in values])
+        return ", ".join([self.value_names[value] for value in values])
 
     def typed_values(self, values: Sequence[Value]) -> str:
         return f"{self.values(values)} : {', '.join(types_of(values))}"

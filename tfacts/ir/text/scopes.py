@@ -22,15 +22,6 @@ class Reference(NamedTuple):
     offset: int
 
 
-def split_references(listed: re.Match[str], group: int) -> list[Reference]:
-    """Those of a match of `%a, %b`."""
-    references, offset = [], listed.start(group)
-    for name in listed[group].split(", ") if listed[group] else ():
-        references.append(Reference(name, offset))
-        offset += len(name) + len(", ")
-    return references
-
-
 def control_named(name: str) -> str:
     """TensorFlow prints the control of an unnamed `%arg0` of `tfg` as `%arg1`, though it declares it as `%arg0.ctl`."""
     numbered = re.fullmatch("%arg([0-9]{1,9})", name)
@@ -50,30 +41,38 @@ class ValueScope:
         for _ in range(len(self.values) - keep):
             self.values.popitem()
 
-    def use(self, reference: Reference, type: str) -> Value:
-        name = reference.name.removesuffix("#0")
-        value = self.values.get(name)
-        if value is None and name.startswith("%arg") and type == TFG_CONTROL:
-            value = self.values.get(control_named(name))
-        if value is None:
-            value, _ = self.placeholders.setdefault(name, (Value(type, _NOWHERE, 0), reference.offset))
+    def use(self, written: str, offset: int, type: str) -> Value:
+        value = self.values.get(written) or self._use_ahead(written.removesuffix("#0"), offset, type)
         if value.type != type:
-            raise self._error(reference.offset, f"{reference.name} has type {value.type}, but is used as {type}")
+            raise self._error(offset, f"{written} has type {value.type}, but is used as {type}")
         return value
+
+    def _use_ahead(self, name: str, offset: int, type: str) -> Value:
+        if name in self.values:
+            return self.values[name]
+        if type == TFG_CONTROL and name.startswith("%arg") and control_named(name) in self.values:
+            return self.values[control_named(name)]
+        if name not in self.placeholders:
+            self.placeholders[name] = Value(type, _NOWHERE, 0), offset
+        return self.placeholders[name][0]
 
     def define(self, name: str, values: Sequence[Value], offset: int) -> None:
         if name in self.values:
             raise self._error(offset, f"{name} is already defined")
+        self.values[name] = values[0]
+        if name in self.placeholders:
+            self._fill_in(name)
         if len(values) > 1:
-            self.values[f"{name}#0"] = values[0]
-        for index, value in enumerate(values):
-            key = f"{name}#{index}" if index else name
-            self.values[key] = value
-            if key in self.placeholders:
-                placeholder, used_at = self.placeholders.pop(key)
-                if placeholder.type != value.type:
-                    raise self._error(used_at, f"{key} has type {value.type}, but is used as {placeholder.type}")
-                placeholder.forward_to(value)
+            for index, value in enumerate(values):
+                self.values[key := f"{name}#{index}"] = value
+                if key in self.placeholders:
+                    self._fill_in(key)
+
+    def _fill_in(self, name: str) -> None:
+        value, (placeholder, used_at) = self.values[name], self.placeholders.pop(name)
+        if placeholder.type != value.type:
+            raise self._error(used_at, f"{name} has type {value.type}, but is used as {placeholder.type}")
+        placeholder.forward_to(value)
 
     def check_resolved(self) -> None:
         for name, (_, offset) in self.placeholders.items():

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import re
-import sys
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from tfacts.ir.attributes import (
-    PLAIN_STRING,
     UNIT,
     as_array,
     as_dictionary,
@@ -20,23 +18,19 @@ from tfacts.ir.attributes import (
     is_plain_string,
     quote,
 )
-from tfacts.ir.core import Attributes, Operation, Value, types_of
+from tfacts.ir.core import Operation, Value, types_of
 from tfacts.ir.functions import argument_attributes, function_type, result_attributes, symbol_name
 from tfacts.ir.structure import control_operands, data_operands
 from tfacts.ir.text.dialects import func
+from tfacts.ir.text.dialects.tfg_lines import parse_node_ending, read_node_lines
 from tfacts.ir.text.parser import Parser
 from tfacts.ir.text.printer import Printer, attribute_dictionary
-from tfacts.ir.text.scopes import USE, Reference, control_named, split_references
+from tfacts.ir.text.scopes import Reference, control_named
 from tfacts.ir.text.syntax import Syntax, ValueNames
-from tfacts.ir.types import TFG_CONTROL, UNTYPED
+from tfacts.ir.types import CONTROLS, TFG_CONTROL, UNTYPED
 
 _KEYWORD_ATTRIBUTES = {"_mlir_device": "device", "_mlir_assigned_device": "assigned_device", "_mlir_name": "name"}
 _KEYWORD = re.compile(r"(device|assigned_device|name)\s*\((?=\s*\")")
-_USES = f"({USE}(?:, {USE})*+)"
-# The start of a node, if it is spaced as the printer does it.
-_PLAIN_START = re.compile(
-    rf"(?:\({_USES}\) )?(?:\[{_USES}] )?(?:device\(({PLAIN_STRING})\) )?(?:name\(({PLAIN_STRING})\) )?(?=[{{:])"
-)
 _FUNCTIONAL = re.compile(r"tfg\.(?:(?:Stateless|Stateful)?(?:If|Case|While)|For)")
 _INDEX = re.compile(r"[0-9]{1,9}")
 
@@ -78,47 +72,41 @@ def name_results(op: Operation) -> ValueNames:
 
 
 def _parse_node(parser: Parser, op: Operation) -> None:
+    data, controls = parse_references(parser, "()"), parse_references(parser, "[]")
     keywords = {}
-    if plain := parser.match(_PLAIN_START):
-        data, controls = split_references(plain, 1), split_references(plain, 2)
-        if plain[3]:
-            keywords["_mlir_device"] = sys.intern(plain[3])
-        if plain[4]:
-            keywords["_mlir_name"] = plain[4]
-    else:
-        data, controls = parse_references(parser, "()"), parse_references(parser, "[]")
-        while keyword := parser.match(_KEYWORD):
-            keywords[f"_mlir_{keyword[1]}"] = parser.string()
-            parser.expect(")")
-    line = parser.rest_of_line().partition(" loc(")[0]
-    attributes, inputs, results = parser.remembered(line if line.endswith(")") else "", _parse_node_ending)
+    while keyword := parser.match(_KEYWORD):
+        keywords[f"_mlir_{keyword[1]}"] = parser.string()
+        parser.expect(")")
+    attributes, inputs, results = parse_node_ending(parser)
     op.attributes = {**attributes, **keywords}
     set_inputs(parser, op, data, inputs, controls)
     op.create_results(results)
 
 
-def _parse_node_ending(parser: Parser) -> tuple[Attributes, Sequence[str], Sequence[str]]:
-    attributes = parser.optional_dictionary()
-    inputs: Sequence[str] = []
-    results: Sequence[str] = []
-    if parser.accept(":"):
-        inputs, results = parser.function_type() if parser.at("(") else (parser.types(), [])
-    return attributes, inputs, [*results, TFG_CONTROL]
-
-
 def _print_node(printer: Printer, op: Operation) -> str:
-    data, results, others = data_operands(op), op.results[:-1], dict(op.attributes)
-    text = format_data(printer, data)
-    if len(data) < len(op.operands):
-        text += format_controls(printer, op)
+    names, data, controls, types = printer.value_names, [], [], []
+    for value in op.operands:
+        if value.type in CONTROLS:
+            controls.append(names[value])
+        else:
+            data.append(names[value])
+            types.append(value.type)
+    text = f"({', '.join(data)})" if data else ""
+    if controls:
+        text += f" [{', '.join(controls)}]"
+    others = dict(op.attributes)
     for attribute, keyword in _KEYWORD_ATTRIBUTES.items():
-        if attribute in others and is_plain_string(others[attribute]) and (value := others.pop(attribute)) != '""':
-            text += f" {keyword}({value})"
-    if others:
-        text += f" {format_dictionary(others)}"
-    if not results and not (data and data[0].type.startswith("(")):
-        return text + format_types(data)
-    return f"{text} : ({', '.join(types_of(data))}) -> ({', '.join(types_of(results))})"
+        if attribute in others and is_plain_string(others[attribute]) and (string := others.pop(attribute)) != '""':
+            text += f" {keyword}({string})"
+    return text + _format_node_ending(tuple(others.items()), tuple(types), *types_of(op.results[:-1]))
+
+
+@lru_cache(maxsize=4096)
+def _format_node_ending(attributes: tuple[tuple[str, str], ...], inputs: tuple[str, ...], *results: str) -> str:
+    text = f" {format_dictionary(dict(attributes))}" if attributes else ""
+    if results or (inputs and inputs[0].startswith("(")):
+        return f"{text} : ({', '.join(inputs)}) -> ({', '.join(results)})"
+    return f"{text} : {', '.join(inputs)}" if inputs else text
 
 
 def _parse_graph(parser: Parser, op: Operation) -> None:
@@ -165,7 +153,7 @@ def _pair_control_names(printer: Printer, arguments: Sequence[Value]) -> None:
     """A control is not declared, so its name must follow from its argument's, even if that had to be made unique."""
     for argument, control in zip(arguments[::2], arguments[1::2], strict=True):
         if control_named(printer.value(control)) != (name := f"{printer.value(argument)}.ctl"):
-            printer.rename(control, name)
+            printer.value_names[control] = name
 
 
 def _name_arguments(op: Operation) -> ValueNames:
@@ -212,9 +200,14 @@ def _is_plain_get_result(op: Operation) -> bool:
 
 
 NODE = Syntax(_parse_node, _print_node, result_names=name_results)
+_read_lines = partial(read_node_lines, NODE)
 OPS = {
-    "tfg.graph": Syntax(_parse_graph, _print_graph, "tfg", fits=lambda op: op.attributes["version"][0] == "#"),
-    "tfg.func": Syntax(_parse_function, _print_function, default_dialect="tfg", argument_names=_name_arguments),
+    "tfg.graph": Syntax(
+        _parse_graph, _print_graph, "tfg", fits=lambda op: op.attributes["version"][0] == "#", read_lines=_read_lines
+    ),
+    "tfg.func": Syntax(
+        _parse_function, _print_function, default_dialect="tfg", argument_names=_name_arguments, read_lines=_read_lines
+    ),
     "tfg.return": Syntax(_parse_return, _print_return),
     "tfg.get_result": Syntax(_parse_get_result, _print_get_result, fits=_is_plain_get_result),
 }
