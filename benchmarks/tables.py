@@ -111,7 +111,7 @@ def frozen(bench: Bench) -> Table:
         commands = {
             "`check`": _tfacts("check", path, "--input", "x", "--output", "y"),
             "`query`": _tfacts("query", path, "op_kind"),
-            "`rewrite -o out.pb`": _tfacts("rewrite", path, "-o", path.with_name("out.pb")),
+            "`rewrite -o out.pb`": _tfacts("rewrite", path, "-o", path.with_name("out.pb"), "--force"),
         }
         for name, command in commands.items():
             (cost,) = bench.meter.compare(command, warm=False)

@@ -1,10 +1,14 @@
+import pytest
 from support import model, variable
 
 import tfacts
+from tfacts import facts
 from tfacts.datalog.__main__ import main
 from tfacts.datalog.engine import Database, load_program
 from tfacts.datalog.engine.fact_files import file_format, read_rows
+from tfacts.diagnostics import Source
 from tfacts.files import read_source
+from tfacts.ir.text import parse_module
 
 
 def test_exported_rules_give_the_same_rows_from_the_files(cli, tmp_path):
@@ -26,3 +30,19 @@ def test_tabs_newlines_and_quotes_in_names_survive(tmp_path):
         program, lambda name: read_rows(tmp_path / f"{name}.facts", program.column_bases(name), forms[name])
     )
     assert list(database["read_only"]) == [('"a\tb\r\nc"\\',)]
+
+
+@pytest.mark.parametrize("relation", ["attribute", "string_attribute", "string_element", "argument_attribute"])
+def test_attributes_asked_for_by_name_are_those_of_the_whole_relation(relation):
+    text = """
+        tfg.func @f(%x: tensor<f32> {tfg.name = "x", "tf.é b" = 1 : i64}) -> (tensor<f32>) {
+          %a, %a_done = Neg(%x) device("/cpu:0") name("a") {T = f32, _class = ["p", "q"]} : (tensor<f32>) -> (tensor<f32>)
+          %b, %b_done = Neg(%a) device("/cpu:0") name("b") {T = f32, device = "own", _tags = ["r"]} : (tensor<f32>) -> (tensor<f32>)
+          return(%b) : tensor<f32>
+        }"""
+    numbering = facts.Numbering(parse_module(Source("m.mlir", text)))
+    whole, select = list(facts.export(relation, numbering, {})), facts.selectors(numbering)[relation, 1]
+    names = {row[1] for row in whole}
+    assert len(names) > 1
+    for name in {*names, "absent"}:
+        assert sorted(select(name)) == sorted(row for row in whole if row[1] == name)

@@ -79,3 +79,21 @@ def test_a_program_builds_on_a_library_and_leaves_it_as_it_was():
     assert [sorted(Database(each, None)["r"]) for each in (extended, library)] == [[(0,)], [(0,), (2,)]]
     with pytest.raises(InputError, match="'r' depends on itself through negation"):
         load_program(Source("p.dl", "a(x) :- r(x)."), library=library)
+
+
+@pytest.mark.parametrize(
+    ("rules", "expected", "reads"),
+    [
+        ('r(x) :- named(x, "a", _), !named(x, "b", 0). r(x) :- named(x, "a", 1).', {1, 3}, ["a", "b"]),
+        ('r(x) :- named(x, "a", _), named(x, name, _), name != "a".', {2}, ["a", "named"]),
+        ('named(4, "a", 0). r(x) :- named(x, "a", 0).', {1, 2, 4}, ["named"]),
+    ],
+)
+def test_a_selector_spares_the_rest_of_an_input(rules, expected, reads):
+    rows, read = [(1, "a", 0), (2, "a", 0), (2, "b", 0), (3, "a", 1)], []
+    program = load_program(
+        Source("p.dl", ".decl r(x: number) .decl named(x: number, n: symbol, y: number) .input named\n" + rules)
+    )
+    selectors = {("named", 1): lambda name: read.append(name) or [row for row in rows if row[1] == name]}
+    found = Database(program, lambda name: read.append(name) or rows, selectors=selectors)["r"]
+    assert ({x for (x,) in found}, read) == (expected, reads)

@@ -33,7 +33,7 @@ class Analysis:
 
             self.database = souffle.SouffleDatabase(ruleset, load)
         else:
-            self.database = Database(ruleset.program, load, proofs=proofs)
+            self.database = Database(ruleset.program, load, proofs=proofs, selectors=facts.selectors(self._numbering))
 
     def again(self) -> Analysis:
         """An analysis of the module as it is after some edits."""

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 
 from tfacts.facts import attributes, effects, graph_entries, structure, surroundings, symbols
 from tfacts.facts.numbering import Numbering, Row, Table
 
-__all__ = ["FORMAT_VERSION", "RELATIONS", "SCHEMA", "Numbering", "export"]
+__all__ = ["FORMAT_VERSION", "RELATIONS", "SCHEMA", "Numbering", "export", "selectors"]
 
 FORMAT_VERSION = 1
 SCHEMA = Path(__file__).with_name("schema.dl")
@@ -24,3 +25,8 @@ def export(relation: str, numbering: Numbering, options: Mapping[str, str]) -> I
     if relation == "format_version":
         return [(FORMAT_VERSION,)]
     return options.items() if relation == "option" else _TABLES[relation](numbering)
+
+
+def selectors(numbering: Numbering) -> dict[tuple[str, int], Callable[[str], Iterable[Row]]]:
+    """Rules ask for few of the attributes, so those of one name, which is in column 1, can be had alone."""
+    return {(table.__name__, 1): partial(table, numbering) for table in attributes.TABLES_BY_NAME}

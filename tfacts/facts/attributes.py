@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from tfacts.facts.numbering import Numbering, Row
-from tfacts.ir.attributes import DEFERRED_CONSTANT, STRING, as_array, as_string, unquote
+from tfacts.ir.attributes import DEFERRED_CONSTANT, STRING, as_array, as_string, format_name, unquote
 from tfacts.ir.devices import device_fields
 from tfacts.ir.functions import argument_attributes
 from tfacts.ir.structure import FUNCTIONS
@@ -25,25 +25,32 @@ def _abbreviate(text: str) -> str:
     return DEFERRED_CONSTANT.sub("dense<...>", text)
 
 
-def attribute(ids: Numbering) -> Iterable[Row]:
-    return [
-        (number, name, _abbreviate(text) if "dense<" in text else text)
-        for number, attributes in ids.attributes.items()
-        for name, text in attributes.items()
-    ]
+def _written(ids: Numbering, only: str | None) -> Iterator[tuple[int, str, str]]:
+    """The attributes of one name, or all. The device of a node of `tfg` is also given under its usual name."""
+    ops = ids.attributes.items()
+    if only is None:
+        yield from ((number, name, text) for number, each in ops for name, text in each.items())
+    else:
+        yield from [(number, only, each[only]) for number, each in ops if only in each]
+    if only in (None, "device"):
+        placed = ((number, each) for number, each in ops if "_mlir_device" in each and "device" not in each)
+        yield from ((number, "device", each["_mlir_device"]) for number, each in placed)
 
 
-def string_attribute(ids: Numbering) -> Iterable[Row]:
+def attribute(ids: Numbering, only: str | None = None) -> Iterable[Row]:
+    return [(*row[:2], _abbreviate(row[2])) if "dense<" in row[2] else row for row in _written(ids, only)]
+
+
+def string_attribute(ids: Numbering, only: str | None = None) -> Iterable[Row]:
     decode = cache(as_string)
     return [
         (number, name, string)
-        for number, attributes in ids.attributes.items()
-        for name, text in attributes.items()
+        for number, name, text in _written(ids, only)
         if text[0] == '"' and (string := decode(text)) is not None
     ]
 
 
-def string_element(ids: Numbering) -> Iterable[Row]:
+def string_element(ids: Numbering, only: str | None = None) -> Iterable[Row]:
     @cache
     def strings(array: str) -> list[tuple[int, str]]:
         if not array.startswith('["') and ', "' not in array:
@@ -52,23 +59,24 @@ def string_element(ids: Numbering) -> Iterable[Row]:
 
     return [
         (number, name, index, string)
-        for number, attributes in ids.attributes.items()
-        for name, text in attributes.items()
+        for number, name, text in _written(ids, only)
         if text[0] == "["
         for index, string in strings(text)
     ]
 
 
-def argument_attribute(ids: Numbering) -> Iterable[Row]:
+def argument_attribute(ids: Numbering, only: str | None = None) -> Iterable[Row]:
+    spelled = "" if only is None else format_name(only)
     for function, _ in ids.named(FUNCTIONS.__contains__):
-        if function.regions[0] and "arg_attrs" in function.attributes:
+        if function.regions[0] and spelled in function.attributes.get("arg_attrs", ""):
             for argument, attributes in zip(function.body.arguments, argument_attributes(function), strict=False):
                 for name, text in attributes.items() if argument in ids.values else ():
-                    yield ids.values[argument], name, text if (string := as_string(text)) is None else string
+                    if only in (None, name):
+                        yield ids.values[argument], name, text if (string := as_string(text)) is None else string
 
 
 def _constants(ids: Numbering) -> list[tuple[int, str]]:
-    return [(number, attributes["value"]) for number, attributes in ids.attributes.items() if "value" in attributes]
+    return [(number, text) for number, _, text in _written(ids, "value")]
 
 
 def first_integer(ids: Numbering) -> Iterable[Row]:
@@ -111,14 +119,12 @@ def malformed_device(ids: Numbering) -> Iterable[Row]:
     return [(device,) for device in _devices(ids) if device_fields(device) is None]
 
 
+TABLES_BY_NAME = (attribute, string_attribute, string_element, argument_attribute)
 TABLES = (
-    attribute,
-    string_attribute,
-    string_element,
+    *TABLES_BY_NAME,
     first_integer,
     string_constant,
     constant_digest,
-    argument_attribute,
     attribute_default,
     device_field,
     malformed_device,

@@ -71,21 +71,27 @@ def kind_defined(ids: Numbering) -> Iterable[Row]:
             yield kind_of(name), "mlir" if info.is_modelled else "registry"
 
 
+@lru_cache(maxsize=4096)
+def _effects_at(name: str, on_results: bool, count: int, stated_sizes: str | None) -> list[tuple[int, Effect, bool]]:
+    """The position that each effect of an op is on, and whether that is in a variadic group."""
+    info = _info(name)
+    assert info is not None
+    groups = enumerate(_each_group(info.results if on_results else info.operands, count, stated_sizes))
+    return [
+        (at, each, group.is_variadic) for at, group in groups for each in info.effects or () if each.group == group.name
+    ]
+
+
 def effect(ids: Numbering) -> Iterable[Row]:
     for info, ops in _known_ops(ids):
-        named = [each for each in info.effects or () if each.group]
-        names = {each.group for each in named}
-        sides = [
-            side
-            for side, groups in ((_operands, info.operands), (_results, info.results))
-            if any(group.name in names for group in groups)
-        ]
-        for op, number in ops if sides else ():
-            for side in sides:
-                for group, value in side(op, info):
-                    for access, state, name in named:
-                        if name == group.name and (not group.is_variadic or _form(value.type)):
-                            yield number, access, ids.values[value], state
+        names = {each.group for each in info.effects or ()}
+        for on_results, groups in ((False, info.operands), (True, info.results)):
+            sizes = "resultSegmentSizes" if on_results else "operandSegmentSizes"
+            for op, number in ops if any(group.name in names for group in groups) else ():
+                values = data_results(op) if on_results else data_operands(op)
+                for at, each, is_variadic in _effects_at(op.name, on_results, len(values), op.attributes.get(sizes)):
+                    if not is_variadic or _form(values[at].type):
+                        yield number, each.access, ids.values[values[at]], each.state
 
 
 def global_effect(ids: Numbering) -> Iterable[Row]:

@@ -45,12 +45,8 @@ class Numbering:
 
     @cached_property
     def attributes(self) -> dict[int, Attributes]:
-        """Of the ops that have any. The device of a node of `tfg` is also given under its usual name."""
-        return {
-            number: {"device": each["_mlir_device"], **each} if "_mlir_device" in each else each
-            for op, number in self.ops.items()
-            if (each := op.attributes)
-        }
+        """Of the ops that have any."""
+        return {number: op.attributes for op, number in self.ops.items() if op.attributes}
 
     @cached_property
     def calls(self) -> list[tuple[Operation, Call]]:

@@ -15,7 +15,7 @@ from tfacts.ir.functions import (
     result_attributes,
     symbol_name,
 )
-from tfacts.ir.structure import data_operands
+from tfacts.ir.structure import data_operands, fill_island
 from tfacts.ir.symbols import Symbols, free_name
 from tfacts.ir.types import EXECUTOR_CONTROL, EXECUTOR_TOKEN, FunctionType
 from tfacts.rewriter.edits import drop_arguments, grouped, insert_before, pass_on_versions
@@ -80,7 +80,7 @@ class Legalization:
             node.set_operands(data + controls)
         else:
             attributes = dialect_attributes(name, self._attributes(node))
-            _fill_island(node, build(name, node.location, data, types_of(node.results[:-1]), attributes))
+            fill_island(node, build(name, node.location, data, types_of(node.results[:-1]), attributes))
             node.name, node.attributes = "tf_executor.island", NO_ATTRIBUTES
             node.set_operands(controls)
 
@@ -93,13 +93,6 @@ class Legalization:
             attributes["f"] = format_symbol(self._callees[node])
             attributes.setdefault("_disable_call_shape_inference", "false")
         return attributes
-
-
-def _fill_island(island: Operation, op: Operation) -> None:
-    body = Block()
-    body.append(op)
-    body.append(build("tf_executor.yield", op.location, op.results))
-    island.add_region([body])
 
 
 def _give_signatures(graphs: Iterable[Operation]) -> None:
@@ -135,7 +128,7 @@ def _match_fetched_types(graph: Operation) -> None:
     for result, value in zip(graph.results, fetch.operands, strict=False):
         if value.type != result.type:
             island = build("tf_executor.island", fetch.location, [], [result.type, EXECUTOR_CONTROL])
-            _fill_island(island, build("tf.Identity", fetch.location, [value], [result.type]))
+            fill_island(island, build("tf.Identity", fetch.location, [value], [result.type]))
             insert_before(fetch, island)
             fetch.set_operand(result.index, island.results[0])
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from tfacts.datalog.engine.budget import Budget, limit_for_own_rules
@@ -25,11 +26,23 @@ class Derivation(NamedTuple):
 
 
 class Database:
-    """`load` gives the rows of an `.input` relation, when they are first needed."""
+    """`load` gives the rows of an `.input` relation, when they are first needed.
 
-    def __init__(self, program: Program, load: Callable[[str], Iterable[Row]], *, proofs: bool = False) -> None:
+    `selectors` spare it that: by relation and column, they give only the rows that have one text there.
+    """
+
+    def __init__(
+        self,
+        program: Program,
+        load: Callable[[str], Iterable[Row]],
+        *,
+        proofs: bool = False,
+        selectors: Mapping[tuple[str, int], Callable[[str], Iterable[Row]]] | None = None,
+    ) -> None:
         self.program = program
         self._load = load
+        self._selectors = selectors or {}
+        self._selected: dict[tuple[str, int, str], Relation] = {}
         self._proofs = proofs
         self._relations: dict[str, Relation] = {}  # only complete ones
         self._nested = 0
@@ -67,15 +80,24 @@ class Database:
         Fixpoint(growing, self._selection, self._relations, budget, self.program.compile_text, proofs).run(rules)
 
     def _selection(self, atom: Atom) -> Relation:
-        relation = self[atom.relation]
-        for column, term in enumerate(atom.arguments):
-            if isinstance(term, Constant):
-                relation = relation.where(column, term.value)
+        constants = {column: term.value for column, term in enumerate(atom.arguments) if isinstance(term, Constant)}
+        selector = next((column for column in constants if (atom.relation, column) in self._selectors), None)
+        if selector is None or self.program.rules[atom.relation]:
+            relation = self[atom.relation]
+        else:
+            relation = self._select(atom.relation, selector, str(constants.pop(selector)))
+        for column, value in constants.items():
+            relation = relation.where(column, value)
         return relation
+
+    def _select(self, name: str, column: int, text: str) -> Relation:
+        if (name, column, text) not in self._selected:
+            self._selected[name, column, text] = self._read(name, partial(self._selectors[name, column], text))
+        return self._selected[name, column, text]
 
     def _evaluate(self, stratum: tuple[str, ...]) -> dict[str, Relation]:
         program = self.program
-        given = {name: self._read(name) for name in stratum if name in program.inputs}
+        given = {name: self._read(name, partial(self._load, name)) for name in stratum if name in program.inputs}
         rules = [rule for name in stratum for rule in program.rules[name]]
         if given and not rules:
             return given
@@ -88,14 +110,18 @@ class Database:
         def limit() -> Limit:
             if program.is_library(stratum):
                 return ROWS
-            read = (self._relations.get(needed) for name in stratum for needed in program.needs[name])
+            needs = {needed for name in stratum for needed in program.needs[name]}
+            read = [
+                *map(self._relations.get, needs),
+                *(each for key, each in self._selected.items() if key[0] in needs),
+            ]
             return limit_for_own_rules(max([start, *(len(each.rows) for each in read if each is not None)]))
 
         self._derive(growing, rules, Budget(limit, lambda: sum(map(len, members)) - start), self._proofs)
         return growing
 
-    def _read(self, name: str) -> Relation:
+    def _read(self, name: str, load: Callable[[], Iterable[Row]]) -> Relation:
         declaration = self.program.declarations[name]
         relation = Relation(len(declaration.columns), [])
-        measured((declaration.at, f"input {name}"), relation.rows, lambda: relation.extend(self._load(name)))()
+        measured((declaration.at, f"input {name}"), relation.rows, lambda: relation.extend(load()))()
         return relation
