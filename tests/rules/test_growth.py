@@ -1,8 +1,10 @@
 """Twice the input gives about twice the rows, where many ops share one thing or form one chain."""
 
 import pytest
+from graphs import X, floats, reference
 from support import HOIST, assign, constant, model, read, variable
 
+import tfacts
 from tfacts.datalog.engine.costs import profiled
 
 IDENTITY = "func.func private @f{}(%x: !f) -> !f {{ return %x : !f }}"
@@ -55,6 +57,24 @@ def test_rows_grow_linearly(text, work):
     def rows(count):
         with profiled() as profile:
             work(model(text(count)))
+        return profile.rows.total()
+
+    first, second, third = map(rows, (50, 100, 150))
+    assert 0 < third - second <= 1.02 * (second - first)
+
+
+@pytest.mark.parametrize("chosen", ["tfrt-convert-ref-variables", "tfg-order-reference-reads"])
+def test_rows_grow_linearly_where_each_layer_updates_a_variable(tmp_path, chosen):
+    def layer(n):
+        scaled = reference(f"v{n}") + floats(f"r{n}", "Identity", f"v{n}") + floats(f"m{n}", "Mul", f"y{n}", f"r{n}")
+        return (
+            scaled + floats(f"u{n}", "AssignSub", f"v{n}", f"m{n}") + floats(f"y{n + 1}", "Identity", f"m{n}", f"^u{n}")
+        )
+
+    def rows(count):
+        (tmp_path / "graph.pbtxt").write_text(X + floats("y0", "Neg", "x") + lines(count, layer))
+        with profiled() as profile:
+            tfacts.load(tmp_path / "graph.pbtxt").rewrite(chosen)
         return profile.rows.total()
 
     first, second, third = map(rows, (50, 100, 150))

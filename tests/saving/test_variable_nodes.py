@@ -48,10 +48,11 @@ def test_a_chain_of_updates_keeps_its_order(rewrite):
     assert (written.nodes["b"].input, written.nodes["y"].input) == (["w", "x", "^a"], ["w", "^b"])
 
 
+@pytest.mark.parametrize("order", [1, -1])
 @pytest.mark.parametrize("operand", ["w", "snapshot"])
-def test_a_read_waits_for_the_write_that_its_user_waited_for(rewrite, operand):
+def test_a_read_waits_for_the_write_that_its_user_waited_for(rewrite, operand, order):
     graph = W + floats("snapshot", "Identity", "w") + floats("u", "AssignAdd", "w", "x")
-    graph += floats("after", "Identity", "x", "^u") + floats("y", "Mul", operand, "after")
+    graph += "".join([floats("after", "Identity", "x", "^u"), floats("y", "Mul", operand, "after")][::order])
     written = rewrite(graph, fetching("y:0"), CONVERT)
     assert "u" in written.upstream(written.nodes["y"].input[0])
 
