@@ -136,3 +136,31 @@ def test_a_train_op_is_refused(rewrite):
     train = signature("__saved_model_train_op", {}, {"__saved_model_train_op": "w/assign"})
     with pytest.raises(tfacts.RewriteRefused, match="train op"):
         rewrite(BASE + WORK, fetching("y:0") + INIT + train, HOIST)
+
+
+def call_tree(depth, second):
+    """Each level calls the next twice: with its handle `h`, and then with `second`."""
+    arguments, levels = {"x": FLOAT, "h": RESOURCE, "g": RESOURCE}, LAYER
+    for level in range(depth):
+        callee, rest = (f"level{level + 1}", {"g": RESOURCE}) if level + 1 < depth else ("layer", {})
+        other = {second: RESOURCE, **({"g" if second == "h" else "h": RESOURCE} if rest else {})}
+        body = call("a", callee, {"x": FLOAT, "h": RESOURCE, **rest}) + call(
+            "b", callee, {"a:output:0": FLOAT, **other}
+        )
+        levels += function(f"level{level}", arguments, {"y": "b:output:0"}, body.replace("node {", "node_def {"))
+    return BASE + levels + call("y", "level0", {"x": FLOAT, "w": RESOURCE, "v": RESOURCE})
+
+
+def test_a_tree_of_calls_with_one_variable_stores_and_computes_one_value(rewrite):
+    written = rewrite(call_tree(24, "h"), fetching("y:0") + INIT, HOIST)
+    assert len(written.functions["level0_on_request"].signature.input_arg) == 4
+    assert [each.name for each in written.functions["level0_at_load"].node_def] == ["a"]
+    first, second = written.functions["level0_on_request"].node_def
+    assert first.input[-1] == second.input[-1] == "hoisted"
+
+
+def test_a_tree_of_calls_with_other_variables_is_bounded(rewrite, monkeypatch):
+    monkeypatch.setattr("tfacts.rewriter.invariant_hoisting._MOST_SLOTS", 10)
+    assert len(rewrite(call_tree(3, "g"), fetching("y:0") + INIT, HOIST).nodes["y"].input) == 3 + 2**3
+    with pytest.raises(tfacts.RewriteRefused, match="would store over 10 values"):
+        rewrite(call_tree(24, "g"), fetching("y:0") + INIT, HOIST)

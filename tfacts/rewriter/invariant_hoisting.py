@@ -1,15 +1,17 @@
 """Moves a graph's invariant work to its init op.
 
 A function that holds such work gets two copies. `F_at_load` returns the values, and `F_on_request` takes them as
-further arguments. Only the graph itself keeps them in variables, so each call of a function has values of its own.
+further arguments. Only the graph itself keeps them in variables, so each call of a function can have values of its own.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import compress, islice
 from typing import NamedTuple
 
 from tfacts.datalog.analysis import Analysis
+from tfacts.diagnostics import RewriteRefused
 from tfacts.ir.attributes import UNIT, as_array, format_array, format_dictionary, quote, rename_symbols
 from tfacts.ir.core import Block, Operation, Value, build, types_of
 from tfacts.ir.functions import argument_attributes, data_inputs, format_attribute_list, function_type, symbol_name
@@ -22,6 +24,7 @@ from tfacts.rewriter.copies import CopyNames, copy_function
 from tfacts.rewriter.node_edits import InitOp, erase_nodes, wait_for
 
 _ANY_SHAPE = "#tf_type.shape<*>"
+_MOST_SLOTS = 50_000  # a tree of calls that each pass on other values doubles them at each level
 
 
 class _Slot(NamedTuple):
@@ -31,6 +34,13 @@ class _Slot(NamedTuple):
     name: str
     dtype: str
     shape: str
+
+
+class _Layout(NamedTuple):
+    """A scope needs its own stored values, and then those of each call. Needs that are alike share a slot."""
+
+    slots: list[_Slot]
+    places: list[int]  # the slot of each need; they are numbered as they first occur
 
 
 class _Halves(NamedTuple):
@@ -44,6 +54,7 @@ class InvariantHoisting:
         self._graph = graph
         self._init = InitOp(analysis, graph)
         self._stored = analysis.grouped("stored_value")
+        self._value_count = sum(map(len, self._stored.values()))
         self._calls = analysis.grouped("split_in")
         self._computed = analysis.grouped("computed_at_load")
         self._parameters = analysis.grouped("load_parameter")
@@ -56,27 +67,23 @@ class InvariantHoisting:
         self._halves: dict[Operation, _Halves] = {}
 
     def apply(self) -> None:
-        graph, slots = self._graph, self._slots(self._graph)
-        if not slots:
+        graph, layout = self._graph, self._layout(self._graph)
+        if not layout.slots:
             return
         namer = NodeNamer(graph.body)
         init = self._init.node(namer)
         # The work may read what the init op assigns, so it waits for all that the init op did before.
         ready = build_node("NoOp", namer.new_name("hoisted/ready"), graph.location, init.operands)
         graph.body.append(ready)
-        work, values = self._load_side(graph, {})
+        work, values = self._load_side(graph, {}, layout)
         for op in work:
             op.set_attributes({"_mlir_name": quote(namer.new_name(f"hoisted/{name_of(op) or op_type(op)}"))})
             wait_for(op, [ready])
             graph.body.append(op)
-        keys = [slot.value if slot.value in self._stored_once else index for index, slot in enumerate(slots)]
-        variables: dict[object, tuple[Operation, Operation]] = {}
-        for key, slot, value in zip(keys, slots, values, strict=True):
-            if key not in variables:
-                variables[key] = self._add_variable(slot, value, namer)
+        variables = [self._add_variable(*each, namer) for each in zip(layout.slots, values, strict=True)]
         init.set_operands(())
-        wait_for(init, [ready, *(assign for assign, _ in variables.values())])
-        self._request_side(graph, {}, [variables[key][1].results[0] for key in keys])
+        wait_for(init, [ready, *(assign for assign, _ in variables)])
+        self._request_side(graph, {}, layout, [read.results[0] for _, read in variables])
 
     def _add_variable(self, slot: _Slot, value: Value, namer: NodeNamer) -> tuple[Operation, Operation]:
         """The nodes that assign it and read it."""
@@ -92,34 +99,50 @@ class InvariantHoisting:
             self._graph.body.append(op)
         return assign, read
 
-    def _slots(self, scope: Operation) -> list[_Slot]:
-        """For its own values, and then for those of each call."""
-        slots = [_slot_for(value) for (value,) in self._stored.get(scope, ())]
+    def _layout(self, scope: Operation) -> _Layout:
+        needs = [("", _slot_for(value)) for (value,) in self._stored.get(scope, ())]
         for call, callee in self._calls.get(scope, ()):
-            slots += (each._replace(name=f"{name_of(call)}/{each.name}") for each in self._split(callee).slots)
-        return slots
+            needs += ((f"{name_of(call)}/", each) for each in self._split(callee).slots)
+        layout = _Layout([], [])
+        place_of: dict[object, int] = {}
+        for index, (path, slot) in enumerate(needs):
+            place = place_of.setdefault(slot.value if slot.value in self._stored_once else index, len(place_of))
+            layout.places.append(place)
+            if place == len(layout.slots):
+                layout.slots.append(slot._replace(name=path + slot.name))
+        if len(layout.slots) > max(_MOST_SLOTS, self._value_count):
+            raise RewriteRefused(scope.location, f"hoisting would store over {_MOST_SLOTS:,} values for the calls here")
+        return layout
 
-    def _load_side(self, scope: Operation, copies: dict[Value, Value]) -> tuple[list[Operation], list[Value]]:
+    def _load_side(
+        self, scope: Operation, copies: dict[Value, Value], layout: _Layout
+    ) -> tuple[list[Operation], list[Value]]:
         """Detached ops, and their value for each slot. `copies` has the arguments."""
         ops = [op.clone(copies) for (op,) in self._computed.get(scope, ()) if op not in self._shared]
         for op in ops:  # a graph's nodes are in no order, so only now is every copy known
             op.set_operands([copies.get(value, value) for value in data_operands(op)])
             op.set_attributes({"_class": None})
         values = [copies[value] for (value,) in self._stored.get(scope, ())]
+        remaining = iter(layout.places[len(values) :])
         for call, callee in self._calls.get(scope, ()):
             halves, given = self._split(callee), data_operands(call)
+            is_new = [place >= len(values) for place in islice(remaining, len(halves.slots))]
+            if not any(is_new):
+                continue
             operands = [copies.get(given[index], given[index]) for (index,) in self._parameters.get(callee, ())]
             dtypes = [slot.dtype for slot in halves.slots]
             kept = {name: text for name, text in call.attributes.items() if name[0] != "_" or name == "_mlir_device"}
             ops.append(build_node(op_type(call), name_of(call), call.location, operands, map(tensor_of, dtypes), kept))
             _redirect(ops[-1], callee, halves.at_load)
             ops[-1].set_attributes({"Tout": format_array(dtypes)})
-            values += data_results(ops[-1])
+            values += compress(data_results(ops[-1]), is_new)
         return ops, values
 
-    def _request_side(self, scope: Operation, copies: dict[Operation, Operation], supplied: Sequence[Value]) -> None:
+    def _request_side(
+        self, scope: Operation, copies: dict[Operation, Operation], layout: _Layout, supplied: Sequence[Value]
+    ) -> None:
         """Make the scope, or its copy, use the value that is supplied for each slot."""
-        remaining: Iterator[Value] = iter(supplied)
+        remaining = (supplied[place] for place in layout.places)
         replacements = {value: next(remaining) for (value,) in self._stored.get(scope, ())}
         for user, index in self._readers.get(scope, ()):
             copies.get(user, user).set_operand(index, replacements[user.operands[index]])
@@ -131,14 +154,14 @@ class InvariantHoisting:
     def _split(self, function: Operation) -> _Halves:
         """The rules bound the depth of this recursion."""
         if function not in self._halves:
-            slots = self._slots(function)
+            layout = self._layout(function)
             namer = NodeNamer(function.body, _argument_names(function))
-            names = [{"tfg.name": quote(namer.new_name("hoisted"))} for _ in slots]
-            at_load, on_request = self._load_function(function, names), self._request_function(function, slots, names)
-            self._halves[function] = _Halves(at_load, on_request, slots)
+            names = [{"tfg.name": quote(namer.new_name("hoisted"))} for _ in layout.slots]
+            at_load = self._load_function(function, layout, names)
+            self._halves[function] = _Halves(at_load, self._request_function(function, layout, names), layout.slots)
         return self._halves[function]
 
-    def _load_function(self, function: Operation, names: list[dict[str, str]]) -> Operation:
+    def _load_function(self, function: Operation, layout: _Layout, names: list[dict[str, str]]) -> Operation:
         assert function.parent is not None
         body, described = Block(), argument_attributes(function)
         copies: dict[Value, Value] = {}
@@ -146,7 +169,7 @@ class InvariantHoisting:
         for index in positions:
             copies[function.body.arguments[index]] = body.add_argument(function.body.arguments[index].type)
             body.add_argument(TFG_CONTROL)
-        ops, values = self._load_side(function, copies)
+        ops, values = self._load_side(function, copies, layout)
         for op in (*ops, build("tfg.return", function.location, values, (), {"control_ret_attrs": "[]"})):
             body.append(op)
         copy = Operation("tfg.func", function.location)
@@ -164,15 +187,15 @@ class InvariantHoisting:
         function.parent.body.append(copy)
         return copy
 
-    def _request_function(self, function: Operation, slots: list[_Slot], names: list[dict[str, str]]) -> Operation:
+    def _request_function(self, function: Operation, layout: _Layout, names: list[dict[str, str]]) -> Operation:
         copy = copy_function(function, self._request_names.next(function))
         copies = dict(zip(function.body, copy.body, strict=True))
-        described, supplied = argument_attributes(function), []
+        slots, described, supplied = layout.slots, argument_attributes(function), []
         for slot, name in zip(slots, names, strict=True):
             supplied.append(copy.body.add_argument(tensor_of(slot.dtype)))
             copy.body.add_argument(TFG_CONTROL)
             described += [{**name, "tf._output_shapes": format_array([slot.shape])}, {}]
-        self._request_side(function, copies, supplied)
+        self._request_side(function, copies, layout, supplied)
         erase_nodes(copy.body, [copies[op] for (op,) in self._dropped.get(function, ())])
         shapes = as_array(function.attributes.get("tf._input_shapes"))
         copy.set_attributes(
