@@ -23,7 +23,7 @@ from tfacts.files import read_bytes, write_text
 _ALL_PAIRS = ("callee_closure", "must_follow")
 _INSTALL = "see https://souffle-lang.github.io/install, or leave the engine at its default, 'embedded'"
 # With rfc4180, Soufflé quotes every symbol, and writes a quote inside as \"".
-_FIELD = re.compile(r'(?:"((?:\\""(?=.)|[^"])*)"|([^\t\n]*))([\t\n])', re.DOTALL)
+_FIELD = re.compile(r'(?:"((?:[^"\\]++|\\""(?=.)|\\)*+)"|([^\t\n]*))([\t\n])', re.DOTALL)
 
 
 class SouffleDatabase:
@@ -95,13 +95,9 @@ def _souffle(folder: Path, include_folders: Sequence[Path], allowance: Allowance
         raise InputError(program, f"cannot run: {error.strerror}; {_INSTALL}") from None
     with process:
         try:
-            if allowance:
-                allowance.impose(process.pid)
-            printed, errors = process.communicate()
+            printed, errors = allowance.watch(process) if allowance else process.communicate()
         finally:
             process.kill()
-    if allowance and process.returncode:
-        allowance.check(process.returncode, errors)
     if process.returncode:
         said = re.sub(r"\buser\d+_", "", (errors or printed).strip())
         raise InputError(

@@ -5,13 +5,16 @@ Soufflé's own `.limitsize` stops only recursion, and counts all the rows again 
 
 from __future__ import annotations
 
-import signal
-import sys
+import os
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
+from subprocess import Popen, TimeoutExpired
 
 from tfacts.datalog.engine.budget import limit_for_own_rules
 from tfacts.diagnostics import InputError
+
+_INTERVAL = 0.05  # seconds
 
 
 class Allowance:
@@ -22,18 +25,26 @@ class Allowance:
         self._seconds = 6 + rows // 500_000 + facts // 20_000
         self._megabytes = 200 + rows // 5_000 + facts // 1_000
 
-    def impose(self, process: int) -> None:
-        if sys.platform == "linux":
-            import resource
+    def watch(self, process: Popen[str]) -> tuple[str, str]:
+        """The output of the process, unless it needs more. Only Linux tells how much a running process has used.
 
-            with suppress(OSError, ValueError, OverflowError):  # it has ended, or has a lower bound already
-                resource.prlimit(process, resource.RLIMIT_CORE, (0, 0))
-                resource.prlimit(process, resource.RLIMIT_CPU, (self._seconds, self._seconds + 1))
-                resource.prlimit(process, resource.RLIMIT_DATA, (self._megabytes * 10**6,) * 2)
+        A hard bound on memory would not do: when `cat` gets none, Soufflé goes on with part of the text.
+        """
+        while True:
+            with suppress(TimeoutExpired):
+                return process.communicate(timeout=_INTERVAL)
+            seconds, megabytes = _used(process.pid)
+            if seconds > self._seconds or megabytes > self._megabytes:
+                spent = f"{self._seconds:,} seconds" if seconds > self._seconds else f"{self._megabytes:,} MB"
+                remedy = f"to allow more, set {self._limit.variable} above {self._limit.value()}"
+                raise InputError("souffle", f"the rules need more than {spent}, and one may never end; {remedy}")
 
-    def check(self, status: int, errors: str) -> None:
-        """Raises if a run failed for want of more."""
-        if sys.platform == "linux" and (status == -signal.SIGXCPU or "bad_alloc" in errors):
-            spent = f"{self._seconds:,} seconds" if status == -signal.SIGXCPU else f"{self._megabytes:,} MB"
-            remedy = f"to allow more, set {self._limit.variable} above {self._limit.value()}"
-            raise InputError("souffle", f"the rules need more than {spent}, and one may never end; {remedy}")
+
+def _used(process: int) -> tuple[float, float]:
+    """CPU seconds, and resident megabytes."""
+    try:
+        fields = Path(f"/proc/{process}/stat").read_bytes().rpartition(b")")[2].split()
+    except OSError:
+        return 0, 0
+    user, system, pages = int(fields[11]), int(fields[12]), int(fields[21])
+    return (user + system) / os.sysconf("SC_CLK_TCK"), pages * os.sysconf("SC_PAGE_SIZE") / 10**6
