@@ -55,7 +55,7 @@ def test_a_name_cannot_break_a_table(cli):
             "",
             "must be true or false",
         ),
-        (["rewrite", EXAMPLE, "-o", "missing/out.mlir"], "", "missing/out.mlir: error: cannot write"),
+        (["rewrite", EXAMPLE, "-o", "tests"], "", "tests: error: cannot write"),
         (["facts", EXAMPLE, "-o", EXAMPLE], "", "cannot make the folder"),
     ],
 )

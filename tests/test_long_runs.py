@@ -40,12 +40,50 @@ def test_a_terminal_sees_progress_and_then_no_trace_of_it(is_interrupted):
     assert re.fullmatch(rb"(\r\x1b\[K(\d+ s  \w+)?)+\r\x1b\[K\s*\$", read_until(ours, b"$", seen))
 
 
-@pytest.mark.parametrize("command", [["rewrite", EXAMPLE], ["query", EXAMPLE, "op"], ["check", EXAMPLE], ["rules"]])
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["rewrite", EXAMPLE],
+        ["query", EXAMPLE, "op"],
+        ["check", EXAMPLE],
+        ["rules"],
+        ["rewrite", EXAMPLE, "-o", "/dev/stdout"],
+    ],
+)
 def test_a_closed_pipe_is_no_failure(command):
     reader, writer = os.pipe()
     os.close(reader)
     done = subprocess.run([sys.executable, "-m", "tfacts", *command], stdout=writer, stderr=subprocess.PIPE)
     assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_losing_standard_error_costs_neither_the_result_nor_the_status(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command, output = [sys.executable, "-m", "tfacts", "rewrite", "--pipeline", "serving"], tmp_path / "new" / "a.mlir"
+    assert subprocess.run([*command, "examples/sentiment", "-o", output], stderr=writer).returncode == 0
+    assert "func.func" in output.read_text()
+    assert subprocess.run([*command, "absent"], stderr=writer).returncode == 2
+
+
+@pytest.mark.parametrize(("closed", "source", "status"), [(0, "-", 2), (1, EXAMPLE, 0), (2, EXAMPLE, 0)])
+def test_a_stream_may_be_closed_from_the_start(closed, source, status):
+    command = [sys.executable, "-m", "tfacts", "check", source]
+    done = subprocess.run(command, capture_output=True, preexec_fn=lambda: os.close(closed))
+    assert done.returncode == status and not re.search(b"Traceback|a bug in", done.stderr)
+
+
+def test_an_interrupted_export_of_facts_leaves_the_old_one(tmp_path, monkeypatch):
+    tfacts.load(EXAMPLE).write_facts(tmp_path)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+
+    def interrupt(sources):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("tfacts.datalog.export.inlined", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        tfacts.load("examples/sentiment").write_facts(tmp_path)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
 def test_profile_goes_to_standard_error(cli):
@@ -65,4 +103,4 @@ def test_a_file_past_the_limit_is_refused(cli, monkeypatch, tmp_path):
     monkeypatch.setenv("TFACTS_MAX_FILE_SIZE", "1M")
     assert "@f" in tfacts.load(tmp_path / "large.mlir").to_mlir()
     monkeypatch.setenv("TFACTS_MAX_FILE_SIZE", "lots")
-    assert "expected a number of bytes" in cli("rewrite", EXAMPLE).stderr
+    assert cli("check", EXAMPLE, "examples/sentiment").stderr.count("expected a number of bytes") == 1

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from tfacts.checks.findings import Finding, Report
 from tfacts.datalog.analysis import Analysis
-from tfacts.datalog.export import write_facts
 from tfacts.datalog.goals import read_goal
 from tfacts.datalog.ruleset import Ruleset, read_ruleset
 from tfacts.diagnostics import Diagnostic, InputError, RewriteRefused, TfactsError
@@ -124,6 +123,8 @@ class Model:
     @step("Writing facts")
     def write_facts(self, folder: str | Path, *, passes: Sequence[str] = ()) -> None:
         """Write a `.facts` file for each relation of the schema, and `rules.dl`, for Soufflé."""
+        from tfacts.datalog.export import write_facts
+
         write_facts(self._analysis(passes), Path(folder))
 
     @collector_paused()

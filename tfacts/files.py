@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -67,14 +68,16 @@ def is_stream(path: Path) -> bool:
 
 
 def write_text(path: Path, text: str) -> None:
-    """Write a file whole or not at all, so that a failure leaves the old one."""
+    """Write a file whole or not at all, so that a failure leaves the old one. Its folder is made if need be."""
     data = text.encode("utf-8", "surrogateescape")
     try:
         if is_stream(path) or path.is_dir():
-            path.write_bytes(data)
+            with suppress(BrokenPipeError):
+                path.write_bytes(data)
             return
+        make_directory(path.parent)
         target = path.resolve()
-        partial = target.with_name(f".{target.name}.partial")
+        partial = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.partial")
         try:
             partial.write_bytes(data)
             if target.exists():
@@ -99,6 +102,11 @@ def write_standard_output(text: str) -> None:
         sys.stdout.buffer.write(text.encode("utf-8", "surrogateescape"))
         sys.stdout.buffer.flush()
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python tries again at exit
+        abandon_standard_output()
         if not isinstance(error, BrokenPipeError):
             raise cannot("<stdout>", "write", error) from None
+
+
+def abandon_standard_output() -> None:
+    """Or Python tries again at exit to write what is left."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import pytest
 
 from tfacts.datalog.__main__ import main
 from tfacts.datalog.engine.fact_files import FileFormat, format_rows, read_rows
+from tfacts.diagnostics import InputError
 
 PROGRAM = ".decl age(name: symbol, years: number)\n.input age\n.decl adult(name: symbol)\n.output adult\nadult(n) :- age(n, y), y >= 18.\n"
 
@@ -15,12 +17,12 @@ def run(folder, facts):
     (folder / "p.dl").write_text(PROGRAM)
     if facts is not None:
         (folder / "age.facts").write_bytes(facts)
-    return main([str(folder / "p.dl"), "-F", str(folder), "-D", str(folder / "out")])
+    main([str(folder / "p.dl"), "-F", str(folder), "-D", str(folder / "out")])
 
 
 @pytest.mark.parametrize("facts", [b"oak\t90\nash\t3\n", b"\xef\xbb\xbfoak\t90\r\nash\t3\r\n\r\n", b"ash\t3\noak\t90"])
 def test_facts_in_and_rows_out(tmp_path, facts):
-    assert run(tmp_path, facts) == 0
+    run(tmp_path, facts)
     assert (tmp_path / "out" / "adult.csv").read_text() == "oak\n"
 
 
@@ -32,9 +34,9 @@ def test_facts_in_and_rows_out(tmp_path, facts):
         (b"oak\told\n", "age.facts:1:1: error: field 2 is not a 32-bit number"),
     ],
 )
-def test_bad_facts(tmp_path, capsys, facts, message):
-    assert run(tmp_path, facts) == 2
-    assert message in capsys.readouterr().err
+def test_bad_facts(tmp_path, facts, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        run(tmp_path, facts)
     assert not (tmp_path / "out").exists()
 
 
@@ -53,14 +55,14 @@ def test_files_may_be_saved_in_any_way(tmp_path, encoding, newline):
     (folder / "p.dl").write_text('// é\n#include "âge légal.dl"\nage("å", 20).', encoding, newline=newline)
     (folder / "âge légal.dl").write_text(f"#pragma once\n{PROGRAM}// end", encoding, newline=newline)
     (folder / "age.facts").write_text("chêne\t90\nash\t3\n松\t40", encoding, newline=newline)
-    assert main([str(folder / "p.dl"), "-F", str(folder), "-D", str(folder)]) == 0
+    main([str(folder / "p.dl"), "-F", str(folder), "-D", str(folder)])
     assert (folder / "adult.csv").read_bytes() == "chêne\nå\n松\n".encode()
 
 
-def test_a_missing_file_is_an_error_though_no_rule_comes_to_it(tmp_path, capsys):
+def test_a_missing_file_is_an_error_though_no_rule_comes_to_it(tmp_path):
     (tmp_path / "p.dl").write_text(".decl none, gone, r() .input gone .output r r() :- none(), gone().")
-    assert main([str(tmp_path / "p.dl"), "-F", str(tmp_path), "-D", "-"]) == 2
-    assert "gone.facts: error: cannot read" in capsys.readouterr().err
+    with start(tmp_path / "p.dl", "-F", tmp_path, stderr=subprocess.PIPE) as process:
+        assert b"gone.facts: error: cannot read" in process.stderr.read() and process.wait() == 2
 
 
 def start(program, *flags, **streams):

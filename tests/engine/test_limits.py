@@ -1,6 +1,6 @@
 import pytest
 
-from tfacts.datalog.engine import Database, budget, load_library, load_program
+from tfacts.datalog.engine import Database, budget, functors, load_library, load_program
 from tfacts.diagnostics import InputError, Source
 
 PRELUDE = ".decl big, n, m(x: number) .decl s(x: symbol) .decl triple(x: number, y: number, z: number) .input big\n"
@@ -89,3 +89,10 @@ def test_includes_count_as_nesting(tmp_path, monkeypatch):
 def test_a_long_chain_of_relations_is_no_nesting():
     chain = "".join(f".decl r{i + 1}(x: number) r{i + 1}(x) :- big(x), !r{i}(x).\n" for i in range(1000))
     assert list(rows(f".decl r0(x: number) r0(1).\n{chain}", "r1000", size=3)) == [(1,)]
+
+
+def test_a_match_that_would_never_end_is_refused(monkeypatch):
+    monkeypatch.setattr(functors, "_MATCH_SECONDS", 0.05)
+    assert list(rows('s("a/b"). s("a//b"). n(strlen(x)) :- s(x), match("([a-z]+/?)*", x).')) == [(3,)]
+    with pytest.raises(InputError, match=r"p.dl:3:1: error: one match of .* takes over"):
+        rows(f's("{"a" * 200}!").\nn(1) :- s(x), match("(a|aa)+", x).')

@@ -4,6 +4,10 @@ import pytest
 from support import model
 
 import tfacts
+from tfacts.diagnostics import Source
+from tfacts.ir import verifier
+from tfacts.ir.core import Block
+from tfacts.ir.text import parse_module
 
 CALLEES = """
 func.func private @float(!f) -> !f
@@ -109,3 +113,45 @@ def test_a_block_dominates_those_that_cannot_be_reached_without_it(seed):
 
     for definer in blocks:
         assert [user for user in blocks if not is_valid(definer, user)] == sorted(reached(definer)[1:])
+
+
+ISLAND_FAULTS = {
+    "none": lambda island, ending: None,
+    "a second region": lambda island, ending: island.add_region([Block()]),
+    "a second block": lambda island, ending: island.regions[0].append(Block()),
+    "an argument": lambda island, ending: island.body.add_argument("tensor<f32>"),
+    "a successor": lambda island, ending: setattr(island, "successors", [island.block]),
+    "a data operand": lambda island, ending: island.set_operands(island.previous.results[:1]),
+    "no control result": lambda island, ending: island.create_results(["tensor<f32>"] * 2),
+    "a further result": lambda island, ending: island.create_results(["tensor<f32>"] * 2 + ["!tf_executor.control"]),
+    "another type": lambda island, ending: island.create_results(["tensor<i32>", "!tf_executor.control"]),
+    "no yield": lambda island, ending: ending.detach(),
+    "a yield with a result": lambda island, ending: ending.create_results(["tensor<f32>"]),
+    "a yield with a region": lambda island, ending: ending.add_region([Block()]),
+    "a yield with a successor": lambda island, ending: setattr(ending, "successors", [island.body]),
+    "a yield of a control": lambda island, ending: (
+        ending.set_operands(island.previous.results[1:]),
+        island.create_results(["!tf_executor.control"] * 2),
+    ),
+    "no graph": lambda island, ending: setattr(island.parent, "name", "other.op"),
+}
+
+
+@pytest.mark.parametrize("name", ISLAND_FAULTS)
+def test_the_shortcut_for_islands_gives_the_full_verdict(monkeypatch, name):
+    island = 'tf_executor.island wraps "tf.Neg"(%x) : (tensor<f32>) -> tensor<f32>'
+    text = f"func.func @f(%x: tensor<f32>) {{ tf_executor.graph {{\n%a:2 = {island}\n%b:2 = {island}\n}}\nreturn }}"
+    module = parse_module(Source("m.mlir", text))
+    *_, second = (op for op in module.root.walk() if op.name == "tf_executor.island")
+    ISLAND_FAULTS[name](second, second.body.last)
+
+    def verdict():
+        try:
+            return verifier.verify(module)
+        except tfacts.InputError as error:
+            return str(error)
+
+    quick = verdict()
+    monkeypatch.setattr(verifier, "sound_yield", lambda island: None)
+    assert quick == verdict()
+    assert (quick is None) == (name == "none")

@@ -110,13 +110,14 @@ def test_a_full_disk_leaves_the_old_output(folder, tmp_path):
     assert snapshot(tmp_path) == before
 
 
-@pytest.mark.parametrize("name", ["SIGKILL", "SIGTERM", "SIGINT"])
+@pytest.mark.parametrize("name", ["SIGKILL", "SIGTERM", "SIGINT", "SIGHUP"])
 def test_a_kill_leaves_no_output(tmp_path, name):
     """The signal comes when all is written, and nothing is yet in place."""
     (tmp_path / "in.pbtxt").write_text(GRAPH)
     script = f"""
 import os, signal, tfacts.cli
 signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 os.fsync = lambda _: signal.raise_signal(signal.{name})
 tfacts.cli.main()"""
     command = [sys.executable, "-c", script, "rewrite", tmp_path / "in.pbtxt", "-o", tmp_path / "out.pb"]

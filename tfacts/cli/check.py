@@ -84,6 +84,7 @@ def check(
     Exit status: 0 clean; 1 findings at the failing severity; 2 the call or a model was not understood.
     """
     from tfacts.cli.check_run import run
+    from tfacts.reports.batch import NO_WORKERS
     from tfacts.reports.flags import with_flags
     from tfacts.reports.settings import load_settings
 
@@ -96,7 +97,7 @@ def check(
         form=form,
         reports=reports,
         baseline=baseline,
-        jobs=0 if profile else jobs,  # a worker's rules would not be measured
+        jobs=NO_WORKERS if profile else jobs,  # a worker's rules would not be measured
     )
     chosen = selection(tags, feeds, fetches, init)
     if fix:

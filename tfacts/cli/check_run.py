@@ -13,10 +13,9 @@ from tfacts.checks.findings import Report, Severity
 from tfacts.cli.common import emit
 from tfacts.datalog.ruleset import read_ruleset
 from tfacts.diagnostics import Diagnostic, InputError
-from tfacts.files import make_directory
 from tfacts.inputs import Selection
 from tfacts.reports.baseline import Baseline, read_baseline
-from tfacts.reports.batch import check_each
+from tfacts.reports.batch import NO_WORKERS, check_each
 from tfacts.reports.discovery import find_models
 from tfacts.reports.formats import render
 from tfacts.reports.selection import exit_status, rules_checked, select_rules
@@ -66,7 +65,7 @@ def _check(models: Sequence[str], selection: Selection, settings: Settings) -> l
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     check = partial(_check_one, selection, settings.targets, settings.rule_files, settings.engine)
     ready: Iterable[Report] = check_each(models, check, cores if settings.jobs is None else settings.jobs)
-    if len(models) > 1 and settings.jobs != 0 and sys.stderr.isatty():
+    if len(models) > 1 and settings.jobs != NO_WORKERS and sys.stderr.isatty():
         from rich.console import Console
         from rich.progress import track
 
@@ -112,7 +111,6 @@ def _write(form: str, path: str, reports: Sequence[Report], fail_on: Severity | 
     """A report that cannot be written does not stop the others."""
     colour = path == "-" and sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     try:
-        make_directory(Path(path).parent)
         emit(render(form, reports, fail_on=fail_on, colour=colour), path)
     except InputError as error:
         _say(error)

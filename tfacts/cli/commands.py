@@ -26,7 +26,7 @@ def _show_version(is_wanted: bool) -> None:
     if is_wanted:
         from importlib.metadata import version
 
-        print(f"tfacts {version('tfacts')}")
+        typer.echo(f"tfacts {version('tfacts')}")
         raise typer.Exit
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
@@ -11,8 +10,8 @@ from pathlib import Path
 
 from tfacts.datalog.engine import Database, Program, Row, load_program, profiled
 from tfacts.datalog.engine.fact_files import file_format, format_rows, read_rows
-from tfacts.diagnostics import TfactsError
-from tfacts.files import make_directory, read_source, write_standard_output, write_text
+from tfacts.files import read_source, write_standard_output, write_text
+from tfacts.process import run_command
 
 
 def run(program: Program, facts: Path, output: str) -> None:
@@ -42,12 +41,11 @@ def run(program: Program, facts: Path, output: str) -> None:
             write_standard_output(f"{'-' * 15}\n{name}\n{form.delimiter.join(columns)}\n{rule}\n")
             write_standard_output(f"{format_rows(rows, columns, form._replace(headers=False))}{rule}\n")
         else:
-            make_directory(Path(output))
             path = Path(output, directive.parameters.get("filename", f"{name}.csv"))
             write_text(path, format_rows(rows, columns, form))
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m tfacts.datalog", description=__doc__)
     parser.add_argument("program", help="a .dl file")
     parser.add_argument("-F", "--fact-dir", type=Path, default=Path(), help="where the .facts files are")
@@ -56,23 +54,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("-w", "--no-warn", action="store_true", help="print no warnings")
     parser.add_argument("--profile", action="store_true", help="show the time and rows of each rule")
     options = parser.parse_args(arguments)
-    try:
-        program = load_program(read_source(options.program), include_folders=options.include_dir)
-        if not options.no_warn:
-            sys.stderr.writelines(f"{warning}\n" for warning in program.warnings)
-        with profiled() if options.profile else nullcontext() as profile:
-            run(program, options.fact_dir, options.output_dir)
-        if profile:
-            sys.stderr.write(profile.table())
-    except TfactsError as error:
-        print(error, file=sys.stderr)
-        return error.exit_code
-    except KeyboardInterrupt:
-        return 130
-    except BrokenPipeError:  # of standard error; Python would try it again at exit
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
-    return 0
+    program = load_program(read_source(options.program), include_folders=options.include_dir)
+    if not options.no_warn:
+        sys.stderr.writelines(f"{warning}\n" for warning in program.warnings)
+    with profiled() if options.profile else nullcontext() as profile:
+        run(program, options.fact_dir, options.output_dir)
+    if profile:
+        sys.stderr.write(profile.table())
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run_command(main)

@@ -3,20 +3,32 @@
 from __future__ import annotations
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.engine.fact_files import file_format, format_rows
 from tfacts.datalog.outline import HEADER, inlined
 from tfacts.datalog.ruleset import built_in_program
 from tfacts.facts import FORMAT_VERSION
-from tfacts.files import make_directory, write_text
+from tfacts.files import cannot, make_directory, write_text
 
 RULES_FILE = "rules.dl"
 
 
 def write_facts(analysis: Analysis, folder: Path) -> None:
-    program, ruleset = built_in_program(), analysis.ruleset
+    """The files are moved in once all are written, so that a failure leaves no mix of two exports."""
     make_directory(folder)
+    try:
+        with TemporaryDirectory(prefix=".", suffix=".partial", dir=folder) as partial:
+            _write_files(analysis, Path(partial))
+            for path in sorted(Path(partial).iterdir()):
+                path.replace(folder / path.name)
+    except OSError as error:
+        raise cannot(folder, "write", error) from None
+
+
+def _write_files(analysis: Analysis, folder: Path) -> None:
+    program, ruleset = built_in_program(), analysis.ruleset
     for directive in program.directives:
         rows = analysis.numbered(directive.relation)
         write_text(folder / f"{directive.relation}.facts", format_rows(rows, (), file_format(directive)))

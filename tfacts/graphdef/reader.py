@@ -10,7 +10,7 @@ from google.protobuf.message import DecodeError
 from tfacts.diagnostics import InputError, Place, Source
 from tfacts.graphdef.formats import explain_unreadable
 from tfacts.graphdef.messages import Message, new_message, pool
-from tfacts.limits import DEPTH
+from tfacts.limits import DEPTH, make_room
 
 _ONNX_GRAPH_FIELD = 7
 _TEXT_STRUCTURE = re.compile(r"""([{<])|([}>])|#.*|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?""")
@@ -64,3 +64,4 @@ def _check_depth(source: Source) -> None:
         depth += bool(match[1]) - bool(match[2])
         if depth > most:
             raise DEPTH.exceeded(Place(source, match.start()), "this is nested to")
+        make_room(depth)

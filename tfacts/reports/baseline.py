@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 from tfacts.checks.findings import Report
 from tfacts.diagnostics import InputError
-from tfacts.files import make_directory, read_source, write_text
+from tfacts.files import read_source, write_text
 from tfacts.reports.discovery import model_identity
 from tfacts.reports.selection import Subject, rules_checked, set_aside, subjects_of
 
@@ -53,7 +53,6 @@ class Baseline:
         models: dict[str, dict[str, list[str]]] = {}
         for model, rule, key in sorted(self.known.elements()):
             models.setdefault(model, {}).setdefault(rule, []).append(key)
-        make_directory(self.file.parent)
         write_text(
             self.file, json.dumps({"format": FORMAT, "format_version": VERSION, "models": models}, indent=2) + "\n"
         )

@@ -10,11 +10,13 @@ from tfacts.diagnostics import InputError, TfactsError
 
 Check: TypeAlias = Callable[[str], Report]
 
+NO_WORKERS = 0  # as a number of jobs: every model is checked in this process
+
 
 def check_each(models: Sequence[str], check: Check, jobs: int) -> Iterator[Report]:
-    """A report for each model, as soon as it is ready. `check` must be fit for pickling. No jobs means no workers."""
+    """A report for each model, as soon as it is ready. `check` must be fit for pickling."""
     # One model has no rest to protect, and only this process has the standard input.
-    here = [model for model in models if len(models) == 1 or jobs == 0 or model == "-"]
+    here = [model for model in models if len(models) == 1 or jobs == NO_WORKERS or model == "-"]
     yield from (guarded(check, model) for model in here)
     if elsewhere := [model for model in models if model not in here]:
         from tfacts.reports.workers import check_in_workers  # slow to import

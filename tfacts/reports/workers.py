@@ -42,7 +42,11 @@ class _Worker:
         context = multiprocessing.get_context("spawn")  # the progress bar has a thread, which makes a fork unsafe
         self.connection, theirs = context.Pipe()
         self.process = context.Process(target=_serve, args=(check, theirs), daemon=True)
-        self.process.start()
+        answer = signal.signal(signal.SIGINT, signal.SIG_IGN)  # the worker inherits this, so Ctrl-C is for the parent
+        try:
+            self.process.start()
+        finally:
+            signal.signal(signal.SIGINT, answer)
         theirs.close()
 
     def begin(self, model: str) -> None:
@@ -67,7 +71,7 @@ class _Worker:
 
 
 def _serve(check: Check, connection: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Windows it is not inherited
     gc.disable()
     with suppress(EOFError, OSError):  # the parent is gone
         while True:

@@ -69,7 +69,7 @@ def _bare(items: Sequence[str]) -> str:
     return items[0] if len(items) == 1 else _tuple(items)
 
 
-def _apply_partial(function: Callable[..., int | str], at: Place, *arguments: int | str) -> int | str:
+def _apply_partial(function: Callable[..., object], at: Place, *arguments: int | str) -> object:
     try:
         return function(*arguments)
     except Undefined as error:
@@ -290,7 +290,8 @@ class _Compiler:
             return
         left, right = self.expressions(function, (comparison.left, comparison.right))
         if comparison.operator in ("match", "!match"):
-            function.require(f"{self.value(matches)}({left}, {right}) is {comparison.operator == 'match'}")
+            test = self.value(partial(_apply_partial, matches, self.rule.head.at))
+            function.require(f"{test}({left}, {right}) is {comparison.operator == 'match'}")
         else:
             operator = {"=": "==", "contains": "in", "!contains": "not in"}.get(comparison.operator)
             function.require(f"{left} {operator or comparison.operator} {right}")

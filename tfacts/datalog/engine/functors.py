@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 import warnings
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
+_MATCH_SECONDS = 2
 _POSIX_CLASSES = {
     "alnum": "0-9A-Za-z",
     "alpha": "A-Za-z",
@@ -80,26 +81,41 @@ def numbers(start: int, stop: int, step: int | None = None) -> range:
 
 
 @lru_cache(maxsize=1024)
-def _pattern(text: str) -> re.Pattern[bytes] | None:
+def _matcher(text: str) -> Callable[[bytes], object] | None:
     # Python reads a stray brace as a letter, where C++ refuses the pattern.
     if "{" in re.sub(r"\\.|\[(?:\[:\w+:\]|\\.|[^\]])*+\]|\{\d+(?:,\d*)?\}", "", text):
         return None
     translated = re.sub(r"\[:(\w+):\]", lambda match: _POSIX_CLASSES.get(match[1], match[0]), text)
     try:
         with warnings.catch_warnings(action="ignore"):
-            return re.compile(_bytes(translated))
+            compiled = re.compile(_bytes(translated))
     except (re.error, OverflowError, RecursionError, ValueError):
+        return None
+    return _timed_matcher(compiled.pattern) if re.search(r"\)[*+{]", translated) else compiled.fullmatch
+
+
+def _timed_matcher(pattern: bytes) -> Callable[[bytes], object] | None:
+    """A repeated group can take exponential time, and `re` cannot be stopped."""
+    import regex  # slow to import
+
+    try:
+        return partial(regex.compile(pattern).fullmatch, timeout=_MATCH_SECONDS)
+    except regex.error:
         return None
 
 
 def is_pattern(text: str) -> bool:
-    return _pattern(text) is not None
+    return _matcher(text) is not None
 
 
 def matches(pattern: str, text: str) -> bool | None:
     """None for a malformed pattern, which satisfies neither `match` nor `!match`."""
-    compiled = _pattern(pattern)
-    return None if compiled is None else compiled.fullmatch(_bytes(text)) is not None
+    matcher = _matcher(pattern)
+    try:
+        return None if matcher is None else matcher(_bytes(text)) is not None
+    except TimeoutError:
+        advice = "let each repeated group match a text in only one way"
+        raise Undefined(f"one match of {pattern!r} takes over {_MATCH_SECONDS} seconds; {advice}") from None
 
 
 def _binary(function: Callable[[int, int], int], partial: bool = False) -> Builtin:

@@ -2,15 +2,10 @@
 
 from __future__ import annotations
 
-import sys
-
 from tfacts.diagnostics import InputError, Place
-from tfacts.limits import DEPTH
+from tfacts.limits import DEPTH, make_room
 
 _DEEPEST = 1000  # whatever the limit is: some recursion passes through built-in functions, whose stack cannot grow
-_FRAMES_PER_LEVEL = 20
-_ORDINARY_FRAMES = 1000
-_SHALLOW = 16  # levels that fit in any stack
 
 
 class Nesting:
@@ -22,5 +17,4 @@ class Nesting:
             if self._most < _DEEPEST:
                 raise DEPTH.exceeded(at, "this is nested")
             raise InputError(at, f"this is nested more than {_DEEPEST:,} levels, which is the most for a .dl file")
-        if level > _SHALLOW:
-            sys.setrecursionlimit(max(sys.getrecursionlimit(), _ORDINARY_FRAMES + _FRAMES_PER_LEVEL * level))
+        make_room(level)

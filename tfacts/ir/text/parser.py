@@ -10,7 +10,6 @@ from typing import NamedTuple, TypeAlias
 from tfacts.diagnostics import Place, Source
 from tfacts.ir.attributes import BARE_NAME, unquote
 from tfacts.ir.core import NO_PROPERTIES, Attributes, Block, Location, Module, Operation, Region, Value, with_defaults
-from tfacts.ir.nesting import make_room
 from tfacts.ir.structure import ISOLATED
 from tfacts.ir.text.attribute_parser import AttributeParser
 from tfacts.ir.text.old_spelling import modern_attributes, modern_name
@@ -19,7 +18,7 @@ from tfacts.ir.text.scopes import USE, VALUE_NAME, BlockScope, Reference, ValueS
 from tfacts.ir.text.syntax import SyntaxOf
 from tfacts.ir.text.type_parser import Alias
 from tfacts.ir.types import FunctionType
-from tfacts.limits import DEPTH
+from tfacts.limits import DEPTH, make_room
 from tfacts.ops import lookup
 
 _DEFINITION = re.compile(f"%{VALUE_NAME}")

@@ -8,8 +8,7 @@ from typing import Any, Self, TypeVar
 
 from tfacts.diagnostics import InputError, Place, Source
 from tfacts.ir.attributes import BARE_NAME, STRING
-from tfacts.ir.nesting import make_room
-from tfacts.limits import DEPTH
+from tfacts.limits import DEPTH, make_room
 
 T = TypeVar("T")
 

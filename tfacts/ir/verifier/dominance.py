@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tfacts.ir.core import Block, Operation, Region, Value
-from tfacts.ir.nesting import make_room
 from tfacts.ir.structure import ISOLATED
 from tfacts.ir.verifier.faults import fault
-from tfacts.limits import DEPTH
+from tfacts.limits import DEPTH, make_room
 
 
 def check_dominance(root: Operation) -> None:
