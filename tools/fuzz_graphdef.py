@@ -10,6 +10,7 @@ from __future__ import annotations
 import random
 import sys
 import tempfile
+from contextlib import suppress
 from difflib import unified_diff
 from importlib import import_module
 from pathlib import Path
@@ -64,14 +65,12 @@ def main() -> None:
         from tfacts import InputError
         from tfacts.graphdef.reader import parse_binary
 
-        try:
-            message = parse_binary(_NAME, data) if seed % 2 else None
-        except InputError:
-            message = None
-        if message is None:
-            return bytes(atheris.Mutate(data, most_bytes))
-        mutated.mutate(message, random.Random(seed))
-        return bytes(message.SerializeToString()[:most_bytes])
+        if seed % 2:
+            with suppress(InputError, UnicodeDecodeError):  # some maps may have a key that protobuf cannot look up
+                message = parse_binary(_NAME, data)
+                mutated.mutate(message, random.Random(seed))
+                return bytes(message.SerializeToString()[:most_bytes])
+        return bytes(atheris.Mutate(data, most_bytes))
 
     with tempfile.TemporaryDirectory() as corpus:
         for number, seed in enumerate(seeds):

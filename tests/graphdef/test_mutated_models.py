@@ -86,3 +86,8 @@ def test_an_argument_has_no_second_tensor(tmp_path):
     folder = save(tmp_path, meta_graph(WORK.replace('"h"', '"h:1"').replace('name: "h:1"', 'name: "h"'), ENTRIES))
     with pytest.raises(tfacts.InputError, match="read@add_bias: error: 'h:1' names a part"):
         tfacts.load(folder)
+
+
+def test_an_argument_is_not_named_like_an_output(tmp_path):
+    with pytest.raises(tfacts.InputError, match=r"@add_bias: error: .* argument 'read:value' has a colon"):
+        tfacts.load(save(tmp_path, meta_graph(WORK.replace('"h"', '"read:value"'), ENTRIES)))

@@ -1,7 +1,7 @@
 """With no pass, what is written equals what was read."""
 
 import pytest
-from graphs import ENTRIES, FLOAT, GRAPH, MODEL, binary, const, function, inner, meta_graph, node, save, signature
+from graphs import ENTRIES, FLOAT, GRAPH, MODEL, X, binary, const, function, inner, meta_graph, node, save, signature
 
 import tfacts
 from tfacts.graphdef.messages import new_message
@@ -61,7 +61,9 @@ def test_a_saved_model_carries_over_whole(tmp_path):
 
 def test_a_graph_keeps_its_own_spelling(tmp_path):
     body = inner("both", "IdentityN", "x", "x", T=f"list {{ {FLOAT} {FLOAT} }}")
-    body += inner("sum", "AddN", "both:output", "^x", T=FLOAT, N="i: 2")
+    body += inner("sum", "AddN", "both:output", "^x", T=FLOAT, N="i: 2") + inner(
+        "both:output", "Neg", "both:1", T=FLOAT
+    )
     text = const("c", shape=[500]) + EVERY_ATTRIBUTE + function("g", {"x": FLOAT}, {"y": "sum:sum"}, body)
     text = text.replace("ret {", 'ret { key: "stray" value: "x" } ret {')
     (tmp_path / "in.pb").write_bytes(binary(text, "GraphDef"))
@@ -133,3 +135,13 @@ def test_a_meta_graph_stays_one(tmp_path):
     (tmp_path / "in.meta").write_bytes(data)
     tfacts.load(tmp_path / "in.meta").save(tmp_path / "out.meta")
     assert read(tmp_path / "out.meta", "MetaGraphDef") == read(tmp_path / "in.meta", "MetaGraphDef")
+
+
+def test_a_gradient_stays_unless_its_function_goes(tmp_path):
+    text = X + function("g", {"x": FLOAT}, {"y": "x"}, "")
+    text += 'library { gradient { function_name: "g" gradient_func: "g" } gradient { function_name: "Op" gradient_func: "h" } }'
+    (tmp_path / "in.pb").write_bytes(binary(text, "GraphDef"))
+    model = tfacts.load(tmp_path / "in.pb", outputs=["x"])
+    for name, passes, kept in (("same.pb", [], ["g", "Op"]), ("pruned.pb", ["prune-unreachable"], ["Op"])):
+        model.rewrite(*passes).save(tmp_path / name)
+        assert [each.function_name for each in read(tmp_path / name, "GraphDef").library.gradient] == kept

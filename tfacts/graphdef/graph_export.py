@@ -11,7 +11,7 @@ from tfacts.graphdef.dtypes import type_number
 from tfacts.graphdef.importer import read_op_def
 from tfacts.graphdef.messages import Malformed, Message, copy_of, refusing_at
 from tfacts.graphdef.node_export import NodeExporter
-from tfacts.graphdef.source import imported_as
+from tfacts.graphdef.source import Origin, imported_as, origin_of
 from tfacts.ir.attributes import as_array, as_dictionary, as_integer, as_string, symbol_paths
 from tfacts.ir.core import Module, Operation
 from tfacts.ir.entry_points import ASSET, ENTRY_POINT
@@ -38,7 +38,7 @@ def export_graph(module: Module, graph: Message) -> None:
     for op, function in functions.items():
         with refusing_at(op.location):
             _fill_body(function, op, module, library)
-    _patch_gradients(graph.library, list(functions))
+    _patch_gradients(graph.library, list(functions), origin_of(module))
     for op in graphs:
         NodeExporter(module, op.body, library, None).export(graph.node)
         if imported_as(op, "GraphDef") is None:
@@ -110,10 +110,13 @@ def _fill_body(function: Message, op: Operation, module: Module, library: Mappin
         signature.control_output[:] = controls
 
 
-def _patch_gradients(library: Message, functions: Sequence[Operation]) -> None:
+def _patch_gradients(library: Message, functions: Sequence[Operation], origin: Origin | None) -> None:
+    """An entry goes with a function that was removed. It may also be for an op, which the library never had."""
     gradients = {symbol_name(op): symbol_paths(op.attributes.get("gradient", "")) for op in functions}
-    for index in reversed(range(len(library.gradient))):
-        if gradients.pop(library.gradient[index].function_name, None) is None:
+    removed = {each.signature.name for each in origin.graph.library.function} - set(gradients) if origin else set()
+    for index, entry in reversed(list(enumerate(library.gradient))):
+        gradients.pop(entry.function_name, None)
+        if removed & {entry.function_name, entry.gradient_func}:
             del library.gradient[index]
     for name, paths in gradients.items():
         for (gradient,) in paths:

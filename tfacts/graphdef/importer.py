@@ -123,6 +123,8 @@ class _Importer:
         definition = self._library[signature.name]
         importer = NodeImporter(op.body, in_function=True)
         for argument in definition.inputs:
+            if ":" in argument.name:  # it would be taken for an output of a node
+                raise InputError(location, f"the name of the argument '{argument.name}' has a colon")
             importer.add_argument(argument.name, tensor_of(argument.type))
         self._add_nodes(importer, function.node_def, f"@{signature.name}")
         returned = []
