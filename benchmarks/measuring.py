@@ -40,7 +40,7 @@ class Meter(NamedTuple):
         with tempfile.TemporaryFile() as errors:
             start = time.perf_counter()
             process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors, env=environment)
-            timer = threading.Timer(self.timeout, process.kill)
+            timer = threading.Timer(self.timeout, process.terminate)  # not a kill, which would leave Soufflé running
             timer.start()
             try:
                 _, status, usage = os.wait4(process.pid, 0)

@@ -126,7 +126,10 @@ def engines(bench: Bench) -> Table:
 
     def row(name: str, work: Workload, path: Path) -> list[str]:
         command = _tfacts(*work.arguments(path))
-        ours, theirs = bench.meter.compare(command, [*command, "--engine", "souffle"], warm=False)
+        try:
+            ours, theirs = bench.meter.compare(command, [*command, "--engine", "souffle"], warm=False)
+        except Failed as failure:
+            return [name, *[""] * 7, f"not measured ({failure})"]
         speed = theirs.wall / ours.wall
         return [name, *ours.cells(), *theirs.cells(), f"{speed:.1f}x", _verdict(speed >= 1)]
 
