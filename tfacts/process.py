@@ -52,5 +52,5 @@ def _mend_streams() -> None:
         if getattr(sys, name) is None:  # it was closed before the start
             setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: PTH123, SIM115 (stays open)
     if os.name == "posix":  # a Windows console is no plain file
-        remarks = io.BufferedWriter(_Remarks(sys.stderr.fileno(), "w", closefd=False))
+        remarks = _Remarks(sys.stderr.fileno(), "w", closefd=False)  # a buffer would repeat an interrupted line
         sys.stderr = io.TextIOWrapper(remarks, sys.stderr.encoding, "backslashreplace", line_buffering=True)
