@@ -20,7 +20,7 @@ from tfacts.progress import step
 from tfacts.reports.tables import Entity, Table, tabulate
 from tfacts.rewriter import parse_passes, require_graph_form, run_passes
 from tfacts.rewriter.base import Pass
-from tfacts.rewriter.pipelines import pipeline_passes
+from tfacts.rewriter.pipelines import with_pipeline
 
 if TYPE_CHECKING:
     from tfacts.reports.explanations import Explanation
@@ -98,7 +98,7 @@ class Model:
     @step("Rewriting")
     def _rewrite(self, passes: Sequence[str], pipeline: str | None, in_place: bool) -> Model:
         """`in_place` spares a copy, for a caller that will not use this model again."""
-        chosen = parse_passes([*(pipeline_passes(pipeline, self._module) if pipeline is not None else ()), *passes])
+        chosen = parse_passes(with_pipeline(pipeline, self._module, passes))
         if not chosen:
             return self
         module = self._module if in_place else self._module.clone()

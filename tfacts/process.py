@@ -15,7 +15,7 @@ from tfacts.files import abandon_standard_output, cannot
 from tfacts.limits import LIMITS
 
 
-def run_command(command: Callable[[], int | None]) -> NoReturn:
+def run_command(command: Callable[[], None]) -> NoReturn:
     _mend_streams()
     for name in ("SIGTERM", "SIGHUP"):  # so that partial output is removed
         if (number := getattr(signal, name, None)) and signal.getsignal(number) is not signal.SIG_IGN:
@@ -23,7 +23,8 @@ def run_command(command: Callable[[], int | None]) -> NoReturn:
     try:
         for limit in LIMITS:  # a mistyped one is the fault of the call, not of some input
             limit.value()
-        sys.exit(command())
+        command()
+        sys.exit(0)
     except TfactsError as error:
         print(error, file=sys.stderr)
         sys.exit(error.exit_code)

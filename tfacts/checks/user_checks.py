@@ -23,11 +23,11 @@ def declared_checks(ruleset: Ruleset) -> tuple[UserCheck, ...]:
     if not ruleset.sources:
         return ()
     checks: dict[str, UserCheck] = {}
-    for check in map(UserCheck._make, sorted(_without_a_model(ruleset, ruleset.hidden.get("check", "check")))):
+    for check in map(UserCheck._make, sorted(_without_a_model(ruleset, ruleset.built_in("check")))):
         _validate(check, checks, ruleset)
         checks[check.name] = check
     # A misspelt id should not wait for a model on which the rule fires.
-    for rule in ruleset.program.rules[ruleset.hidden.get("report", "report")]:
+    for rule in ruleset.program.rules[ruleset.built_in("report")]:
         match rule.head.arguments[0]:
             case Constant(str(name), at) if name not in checks:
                 raise _undeclared(at, name, checks)

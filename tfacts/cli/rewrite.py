@@ -34,7 +34,7 @@ from tfacts.inputs import module_readers, read_model_file
 from tfacts.ir.core import Module
 from tfacts.ir.text import SPLIT_MARKER
 from tfacts.rewriter import parse_passes, require_graph_form
-from tfacts.rewriter.pipelines import pipeline_passes
+from tfacts.rewriter.pipelines import with_pipeline
 
 
 def rewrite(
@@ -109,7 +109,7 @@ def _save(model: Model, passes: Sequence[str], pipeline: str | None, output: str
     from tfacts.outputs import check_target
 
     module = model._module
-    require_graph_form(parse_passes([*(pipeline_passes(pipeline, module) if pipeline is not None else ()), *passes]))
+    require_graph_form(parse_passes(with_pipeline(pipeline, module, passes)))
     kind = check_target(module, Path(output), to, force)
     rewritten = model._rewrite(passes, None, in_place=True)
     rewritten.save(output, to=to, force=force)
@@ -129,7 +129,7 @@ def _decisions(
     text = StringIO()
     try:
         for index, module in enumerate(modules):
-            chosen = parse_passes([*(pipeline_passes(pipeline, module) if pipeline is not None else ()), *passes])
+            chosen = parse_passes(with_pipeline(pipeline, module, passes))
             text.write(f"{SPLIT_MARKER}\n" if index else "")
             text.writelines(describe_decisions(module, chosen, ruleset))
     except RewriteRefused:

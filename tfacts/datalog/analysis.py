@@ -46,11 +46,11 @@ class Analysis:
 
     def numbered(self, relation: str) -> Collection[Row]:
         """The rows of a built-in relation, as the engine has them."""
-        return self.database[self.ruleset.hidden.get(relation, relation)]
+        return self.database[self.ruleset.built_in(relation)]
 
     def __getitem__(self, relation: str) -> list[tuple[Any, ...]]:
         """The rows with ops, values and blocks in place of their numbers, sorted by the order of the text."""
-        return self.decoded(self.ruleset.hidden.get(relation, relation))
+        return self.decoded(self.ruleset.built_in(relation))
 
     def decoded(self, relation: str) -> list[tuple[Any, ...]]:
         """As indexing, but by the name that a user's rules see, which may be a relation of their own."""

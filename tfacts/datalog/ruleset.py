@@ -55,6 +55,10 @@ class Ruleset:
         names = (name for name in self.user_declarations if name in program.declarations and name not in program.inputs)
         return {name: f"tfacts_{name}" for name in names}
 
+    def built_in(self, relation: str) -> str:
+        """The name that a built-in relation has beside the user's rules."""
+        return self.hidden.get(relation, relation)
+
     @cached_property
     def built_in_sources(self) -> list[Source]:
         return [_renamed(source, self.hidden) for source in rule_sources()] if self.hidden else rule_sources()

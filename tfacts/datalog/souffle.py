@@ -13,7 +13,6 @@ from subprocess import PIPE
 
 from tfacts.datalog.engine import Row
 from tfacts.datalog.engine.fact_files import file_format, format_rows
-from tfacts.datalog.engine.strata import dependencies
 from tfacts.datalog.outline import copies
 from tfacts.datalog.ruleset import INCLUDE_FOLDER, Ruleset
 from tfacts.datalog.souffle_allowance import Allowance
@@ -48,8 +47,8 @@ class SouffleDatabase:
 
     def _ordinary_relations(self) -> list[str]:
         program = self._program
-        needed = {name for rules in program.rules.values() for name in dependencies(rules)}
-        large = {self._ruleset.hidden.get(name, name) for name in _ALL_PAIRS}
+        needed = {name for names in program.needs.values() for name in names}
+        large = {self._ruleset.built_in(name) for name in _ALL_PAIRS}
         results = [name for name in program.declarations if name not in needed | large]
         return [name for stratum in program.strata_for(results) for name in stratum]
 

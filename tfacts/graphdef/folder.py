@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tfacts.diagnostics import InputError
 from tfacts.files import cannot
-from tfacts.graphdef.formats import MODEL_FILES
+from tfacts.graphdef.formats import MODEL_FILES, MODEL_FOLDERS
 
 CHECKPOINT_INDEX = "variables/variables.index"
 _LFS_POINTER = b"version https://git-lfs"
@@ -48,7 +48,7 @@ def copy_companions(model_file: Path, target: Path, is_unchanged: bool) -> None:
     left = {*MODEL_FILES, *(() if is_unchanged else ("fingerprint.pb",))}
     has_own_folder = model_file.name in MODEL_FILES
     for path in _children(folder):
-        if path.name not in left if has_own_folder else path.name in ("assets", "assets.extra", "variables"):
+        if path.name not in left if has_own_folder else path.name in MODEL_FOLDERS:
             _copy(path, target / path.name, folder.resolve())
 
 

@@ -11,6 +11,7 @@ from tfacts.diagnostics import InputError
 from tfacts.files import cannot, decode
 
 MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt", "saved_model.cpb")
+MODEL_FOLDERS = ("assets", "assets.extra", "variables")
 _SIDE_FILES = ("fingerprint.pb", "keras_metadata.pb")
 _EXPORT = "load it in Keras and call model.export(FOLDER) to get a SavedModel"
 _ORIGINAL = "give tfacts the SavedModel that it was converted from"
@@ -93,7 +94,7 @@ def holds_protobuf_model(path: Path) -> bool:
         return True
     with suppress(OSError):
         if path.is_file():
-            parts = (each for each in path.resolve().parents if each.name in ("assets", "assets.extra", "variables"))
+            parts = (each for each in path.resolve().parents if each.name in MODEL_FOLDERS)
             if any(part.with_name(name).exists() for part in parts for name in MODEL_FILES):
                 return True
             with path.open("rb") as file:

@@ -27,7 +27,7 @@ class NodeExporter:
         self._arguments = arguments
         namer = NodeNamer(block, arguments or ())
         self._names = {op: name_of(op) or namer.new_name(op_type(op)) for op in block if not is_terminator(op)}
-        self._nodes = {name: op for op, name in self._names.items()}
+        self._function_nodes = {} if arguments is None else {name: op for op, name in self._names.items()}
         self._outputs: dict[Operation, list[str]] = {}
 
     def export(self, nodes: Message) -> None:
@@ -101,7 +101,7 @@ class NodeExporter:
     def _respelled(self, written: Sequence[str], inputs: list[str]) -> Iterator[str]:
         for name in sorted(written, key=lambda each: each.startswith("^")):
             path, index = split_tensor_name(name)
-            op = None if self._arguments is None or ":" in path else self._nodes.get(path)
+            op = None if ":" in path else self._function_nodes.get(path)
             if op and index < len(data_results(op)):
                 yield self.reference(op.results[index])  # in a function, but spelled as in a graph
             elif self._arguments is None or ":" not in path:

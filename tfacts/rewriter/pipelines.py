@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from tfacts.diagnostics import InputError
 from tfacts.ir.core import Module
 
@@ -46,3 +48,8 @@ def pipeline_passes(name: str, module: Module) -> tuple[str, ...]:
     if name not in PIPELINES:
         raise InputError("--pipeline", f"unknown pipeline '{name}'; choose {' or '.join(PIPELINES)}")
     return (*graph_passes(module), *PIPELINES[name])
+
+
+def with_pipeline(name: str | None, module: Module, passes: Sequence[str]) -> list[str]:
+    """The passes of a pipeline, if one is named, and then `passes`."""
+    return [*(() if name is None else pipeline_passes(name, module)), *passes]

@@ -28,6 +28,7 @@ from tfacts.datalog.engine.syntax import (
     Term,
     Variable,
     names,
+    positive_atoms,
     variables,
 )
 from tfacts.diagnostics import InputError, Place
@@ -136,8 +137,7 @@ class _Compiler:
         }
         self.functions: list[_Function] = []
         self.identifiers: dict[str, str] = {}
-        premises = (literal for literal in rule.body if isinstance(literal, Atom) and not literal.negated)
-        self.premises = {id(atom): f"p{index}" for index, atom in enumerate(premises)} if proofs else {}
+        self.premises = {id(atom): f"p{index}" for index, atom in enumerate(positive_atoms(rule))} if proofs else {}
 
     def value(self, value: object) -> str:
         name = f"k{len(self.values)}"

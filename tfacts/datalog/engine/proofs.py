@@ -18,6 +18,7 @@ from tfacts.datalog.engine.syntax import (
     Rule,
     Variable,
     names,
+    positive_atoms,
     variables,
 )
 from tfacts.diagnostics import InputError
@@ -78,7 +79,7 @@ class Prover:
         if rule is None or not any(map(_is_negation, rule.body)):
             return []
         bindings = _bound(rule.head, fact.cells, {})
-        positive = [literal for literal in rule.body if isinstance(literal, Atom) and not literal.negated]
+        positive = positive_atoms(rule)
         for atom, premise in zip(positive, self.premises(fact), strict=True):
             bindings = _bound(atom, premise.cells, bindings)
         rest = [literal for literal in rule.body if literal not in positive]

@@ -55,7 +55,7 @@ def describe_decisions(module: Module, passes: Iterable[Pass], ruleset: Ruleset)
 
 
 def _rows(name: str, wording: Wording) -> Iterator[str]:
-    relation = wording.analysis.ruleset.hidden.get(name, name)
+    relation = wording.analysis.ruleset.built_in(name)
     if rows := sorted(wording.analysis.numbered(name)):
         columns = ", ".join(column.name for column in wording.declarations[relation].columns)
         yield f"{name}({columns}): {len(rows):,}"

@@ -103,7 +103,7 @@ class Outliner:
         return self._wording.built_in_name(goal.relation)
 
     def _relation(self, built_in_name: str) -> str:
-        return self._wording.analysis.ruleset.hidden.get(built_in_name, built_in_name)
+        return self._wording.analysis.ruleset.built_in(built_in_name)
 
     def _says_something(self, goal: Goal) -> bool:
         name = self._name(goal)
