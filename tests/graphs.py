@@ -24,8 +24,17 @@ def const(name, values="float_val: 1", dtype="FLOAT", shape=()):
     return node(name, "Const", dtype=f"type: DT_{dtype}", value=tensor)
 
 
-def handle(name):
-    return node(name, "VarHandleOp", dtype=FLOAT, shape="shape {}")
+def shape(*sizes):
+    return "shape {{ {} }}".format(" ".join(f"dim {{ size: {size} }}" for size in sizes))
+
+
+def shaped(*sizes):
+    """The attribute in which an exporter records the shape of a node's one result."""
+    return {"_output_shapes": f"list {{ {shape(*sizes)} }}"}
+
+
+def handle(name, *sizes):
+    return node(name, "VarHandleOp", dtype=FLOAT, shape=shape(*sizes), shared_name=f's: "{name}"')
 
 
 def function(name, inputs, outputs, body):

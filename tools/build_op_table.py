@@ -1,4 +1,4 @@
-"""Rebuild signatures.tsv and registry.tsv in tfacts/ops from the installed TensorFlow.
+"""Rebuild signatures.tsv, registry.tsv and kernels.tsv in tfacts/ops from the installed TensorFlow.
 
     uv run --group reference tools/build_op_table.py [--check]
 
@@ -17,6 +17,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from tfacts.graphdef.dtypes import element_type
 from tfacts.graphdef.importer import read_op_def
 
 FOLDER = Path(__file__).resolve().parent.parent / "tfacts" / "ops"
@@ -97,6 +98,27 @@ def definitions() -> dict[str, object]:
     return {name: [*map(without_trailing_defaults, each[:2]), each.defaults] for name, each in found.items()}
 
 
+def kernels() -> dict[str, object]:
+    """For each op with a CPU kernel, the types that both its definition and some kernel allow."""
+    from tensorflow.python.framework.kernels import get_all_registered_kernels
+
+    constraints: dict[str, list[dict[str, Any]]] = {}
+    for kernel in get_all_registered_kernels().kernel:
+        if kernel.device_type in ("CPU", "DEFAULT") and not kernel.label:
+            allowed = {each.name: each.allowed_values.list.type for each in kernel.constraint}
+            constraints.setdefault(kernel.op, []).append(allowed)
+    table: dict[str, Entry] = {}
+    for op in (op for op in registry() if op.name in constraints):
+        for attribute in sorted((each for each in op.attr if each.type == "type"), key=lambda each: each.name):
+            limits = [set(declared)] if (declared := attribute.allowed_values.list.type) else []
+            if all(attribute.name in each for each in constraints[op.name]):
+                limits.append({type for each in constraints[op.name] for type in each[attribute.name]})
+            if limits:
+                types = sorted(set.intersection(*limits))
+                table.setdefault(f"tf.{op.name}", {})[attribute.name] = list(map(element_type, types))
+    return {**table}
+
+
 def format_table(table: dict[str, object]) -> str:
     import tensorflow
 
@@ -109,7 +131,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--check", action="store_true", help="write nothing; exit 1 if the table is out of date")
     check = parser.parse_args().check
-    for path, table in ((FOLDER / "signatures.tsv", signatures()), (FOLDER / "registry.tsv", definitions())):
+    for name, table in (("signatures", signatures()), ("registry", definitions()), ("kernels", kernels())):
+        path = FOLDER / f"{name}.tsv"
         if not check:
             path.write_text(format_table(table))
         elif path.read_text().splitlines()[1:] != format_table(table).splitlines()[1:]:

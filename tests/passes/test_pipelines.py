@@ -51,7 +51,7 @@ def test_a_private_table_stays_one_table_and_is_filled_from_its_asset(tmp_path):
 
 def test_a_fed_tensor_cuts_off_what_computes_it_and_a_fetched_reference_is_read(tmp_path):
     rest = signature("s", {"b": "bumped:0"}, {"b": "bumped:0", "c": "count:0"})
-    assert functions(served(tmp_path, GRAPH, rest))["s"] == ["tf._TfrtGetResource"]
+    assert functions(served(tmp_path, GRAPH, rest))["s"] == ["tf._TfrtGetResource", "tf.ReadVariableOp"]
 
 
 def test_a_v1_loop_stays_in_executor_form_with_a_note(tmp_path):

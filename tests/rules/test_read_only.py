@@ -91,7 +91,8 @@ def test_an_escape_at_load_time_matters_if_a_request_writes_blindly(request_body
     [
         ('device = "/cpu:0"', 'device = "/job:localhost/device:CPU:0"', set()),
         ('device = ""', 'device = "/device:GPU:1"', set()),
-        ('device = "/cpu:0"', 'device = "/cpu:1"', {"v on /cpu:1"}),
+        ('device = "/cpu:0"', 'device = "/gpu:1"', set()),
+        ('device = "/task:0"', 'device = "/task:1"', {"v on /task:1"}),
         ('container = "localhost"', "", set()),
         ("", 'container = "c"', {"c::v"}),
     ],
@@ -118,7 +119,7 @@ def test_in_a_graph_only_what_is_fetched_runs(fetch, expected):
         %after, %c3 = Identity(%read) [%c1] : (!f) -> (!f)
         %read, %c2 = ReadVariableOp(%h) : (!h) -> (!f)
         %c1 = AssignVariableOp(%h, %x) : !h, !f
-        %h, %c0 = VarHandleOp name("v") : () -> (!h)
+        %h, %c0 = VarHandleOp name("v") {{shared_name = "v"}} : () -> (!h)
         return({fetch}) : !f }}"""
     assert rows(executor, "read_only") == rows(tfg, "read_only") == expected
 

@@ -10,9 +10,10 @@ from tfacts.graphdef.messages import new_message
 class Written:
     """A rewritten SavedModel, as it is on disk."""
 
-    def __init__(self, folder, diagnostics):
+    def __init__(self, folder, diagnostics, summary):
         self.model = tfacts.load(folder)
         self.diagnostics = "\n".join(map(str, diagnostics))
+        self.summary = "\n".join(summary)
         (self.meta_graph,) = new_message("SavedModel").FromString((folder / "saved_model.pb").read_bytes()).meta_graphs
         self.nodes = {node.name: node for node in self.meta_graph.graph_def.node}
         self.functions = {each.signature.name: each for each in self.meta_graph.graph_def.library.function}
@@ -34,13 +35,13 @@ class Written:
 def rewrite(tmp_path):
     numbers = count()
 
-    def run(graph, rest, *passes):
+    def run(graph, rest, *passes, index=""):
         number = next(numbers)
         folder = save(tmp_path / f"in{number}", meta_graph(graph, rest))
         (folder / "variables").mkdir()
-        (folder / "variables" / "variables.index").write_text("")
+        (folder / "variables" / "variables.index").write_text(index)
         rewritten = tfacts.load(folder).rewrite(*passes)
         rewritten.save(tmp_path / f"out{number}")
-        return Written(tmp_path / f"out{number}", rewritten.diagnostics)
+        return Written(tmp_path / f"out{number}", rewritten.diagnostics, rewritten.summary)
 
     return run

@@ -159,8 +159,7 @@ def test_a_tree_of_calls_with_one_variable_stores_and_computes_one_value(rewrite
     assert first.input[-1] == second.input[-1] == "hoisted"
 
 
-def test_a_tree_of_calls_with_other_variables_is_bounded(rewrite, monkeypatch):
-    monkeypatch.setattr("tfacts.rewriter.invariant_hoisting._MOST_SLOTS", 10)
+def test_a_tree_of_calls_with_other_variables_is_bounded(rewrite):
     assert len(rewrite(call_tree(3, "g"), fetching("y:0") + INIT, HOIST).nodes["y"].input) == 3 + 2**3
-    with pytest.raises(tfacts.RewriteRefused, match="would store over 10 values"):
-        rewrite(call_tree(24, "g"), fetching("y:0") + INIT, HOIST)
+    deep = rewrite(call_tree(24, "g"), fetching("y:0") + INIT, HOIST + "{any-size}")
+    assert len(deep.nodes["y"].input) == 3 and "too much would be stored" in deep.diagnostics

@@ -16,7 +16,7 @@ def test_a_variable_keeps_its_name_and_its_entry_follows(rewrite):
     entry = 'variable_name: "w:0" initializer_name: "w/Assign" snapshot_name: "w/read:0" trainable: true'
     written = rewrite(graph, fetching("w/read:0") + packed_list("variables", "VariableDef", entry), CONVERT)
     assert kinds(written, "w", "w/read", "w/Assign") == ["VarHandleOp", "ReadVariableOp", "AssignVariableOp"]
-    assert written.nodes["w"].attr["shared_name"].s == b"w" and list(written.nodes["w/Assign"].attr) == ["dtype"]
+    assert written.nodes["w"].attr["shared_name"].s == b"w" and "use_locking" not in written.nodes["w/Assign"].attr
     (data,) = written.meta_graph.collection_def["variables"].bytes_list.value
     assert new_message("VariableDef").FromString(data).is_resource
 
@@ -117,7 +117,12 @@ def test_a_read_in_a_branch_follows_the_update_there(rewrite):
 
 
 def test_an_update_that_shows_through_a_view_blocks(rewrite):
-    graph = W + floats("view", "Squeeze", "w") + floats("u", "AssignAdd", "w", "x") + floats("y", "Neg", "view", "^u")
+    graph = (
+        W
+        + floats("view", "Squeeze", "w")
+        + floats("u", "AssignAdd", "w", "x", "^view")
+        + floats("y", "Neg", "view", "^u")
+    )
     written = rewrite(graph, fetching("y:0"), CONVERT)
     assert kinds(written, "w") == ["VariableV2"] and "through an earlier reshape" in written.diagnostics
 
@@ -134,7 +139,7 @@ def test_an_update_that_shows_through_a_view_blocks(rewrite):
 def test_rows_are_gathered_in_place_where_a_read_would_copy(rewrite, update, fetched, kind):
     graph = W + const("i", "int_val: 0", "INT32") + floats("read", "Identity", "w") + floats("whole", "Neg", "read")
     graph += node("rows", "GatherV2", "read", "i", "i", Tparams=FLOAT, Tindices=INT, Taxis=INT)
-    graph += floats("u", update, "w" if update == "ScatterAdd" else "x", "i", "x", Tindices=INT)
+    graph += floats("u", update, "w" if update == "ScatterAdd" else "x", "i", "x", "^rows", "^whole", Tindices=INT)
     assert kinds(rewrite(graph, fetching(*fetched), CONVERT), "w", "rows") == ["VarHandleOp", kind]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 
-from tfacts.facts import attributes, effects, graph_entries, structure, surroundings, symbols
+from tfacts.facts import attributes, effects, graph_entries, shapes, structure, surroundings, symbols
 from tfacts.facts.numbering import Numbering, Row, Table
 
 __all__ = ["FORMAT_VERSION", "RELATIONS", "SCHEMA", "Numbering", "export", "selectors"]
@@ -15,7 +15,7 @@ FORMAT_VERSION = 1
 SCHEMA = Path(__file__).with_name("schema.dl")
 _TABLES: dict[str, Table] = {
     table.__name__: table
-    for module in (attributes, effects, graph_entries, structure, surroundings, symbols)
+    for module in (attributes, effects, graph_entries, shapes, structure, surroundings, symbols)
     for table in module.TABLES
 }
 RELATIONS = ("format_version", "option", *_TABLES)

@@ -10,7 +10,7 @@ from tfacts.ir.attributes import as_sizes
 from tfacts.ir.core import Operation, Value
 from tfacts.ir.structure import data_operands, data_results, kind_of, node_name
 from tfacts.ir.types import UNTYPED, is_reference, is_resource
-from tfacts.ops import Effect, Group, OpInfo, group_sizes, lookup
+from tfacts.ops import Effect, Group, OpInfo, group_sizes, kernel_types, lookup, resource_ops, traits
 
 _XLA_CALL = "tf.XlaCallModule"  # the one op whose effects depend on an attribute
 
@@ -71,6 +71,18 @@ def kind_defined(ids: Numbering) -> Iterable[Row]:
             yield kind_of(name), "mlir" if info.is_modelled else "registry"
 
 
+def kind_trait(ids: Numbering) -> Iterable[Row]:
+    return [(kind, trait) for kind in dict.fromkeys(map(kind_of, ids.by_name)) for trait in traits().get(kind, ())]
+
+
+def kernel_type(ids: Numbering) -> Iterable[Row]:
+    kinds = list(map(kind_of, ids.by_name))
+    if "tf.VariableV2" in kinds or "tf.Variable" in kinds:
+        kinds += resource_ops()
+    for kind in dict.fromkeys(kinds):
+        yield from ((kind, attribute, type) for attribute, types in kernel_types(kind).items() for type in types)
+
+
 @lru_cache(maxsize=4096)
 def _effects_at(name: str, on_results: bool, count: int, stated_sizes: str | None) -> list[tuple[int, Effect, bool]]:
     """The position that each effect of an op is on, and whether that is in a variadic group."""
@@ -115,4 +127,4 @@ def handle_value(ids: Numbering) -> Iterable[Row]:
     return forms.items()
 
 
-TABLES = (effect_class, kind_defined, effect, global_effect, reference_operand, handle_value)
+TABLES = (effect_class, kind_defined, kind_trait, kernel_type, effect, global_effect, reference_operand, handle_value)

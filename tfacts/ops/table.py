@@ -1,4 +1,4 @@
-"""Reads the two op tables. A line is decoded only when its op is asked for."""
+"""Reads the op tables. A line is decoded only when its op is asked for."""
 
 from __future__ import annotations
 
@@ -109,6 +109,27 @@ def _effects() -> dict[str, list[Effect]]:
         for op in ops.split():
             effects.setdefault(f"tf.{op}", []).extend(declared)
     return effects
+
+
+@cache
+def traits() -> Mapping[str, Sequence[str]]:
+    """The traits of each op that has any, such as `random` for `tf.RandomUniform`."""
+    found: dict[str, list[str]] = {}
+    for trait, ops in (line.split("\t") for line in _lines("traits.tsv") if line[0] != "#"):
+        for op in ops.split():
+            found.setdefault(f"tf.{op}", []).append(trait)
+    return found
+
+
+def kernel_types(name: str) -> Mapping[str, Sequence[str]]:
+    """For each type attribute that the CPU kernels of an op restrict, the types that some kernel takes."""
+    return read_entry("kernels.tsv", name) or {}
+
+
+def resource_ops() -> list[str]:
+    """The ops on resource variables that have a row in the table of kernels."""
+    names = (line.partition("\t")[0] for line in _lines("kernels.tsv"))
+    return [name for name in names if name.startswith("tf.Resource") or name.endswith("VariableOp")]
 
 
 def _groups(names: Sequence[str]) -> tuple[Group, ...]:

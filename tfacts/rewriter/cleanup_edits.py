@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import TypeVar
 
+from tfacts.ir.attributes import as_array, format_array
 from tfacts.ir.core import Operation, Value, build, types_of
 from tfacts.ir.functions import argument_attributes, format_attribute_list, function_type, result_attributes, visibility
 from tfacts.ir.types import FunctionType
-from tfacts.rewriter.edits import drop_arguments, drop_operands, insert_before
+from tfacts.rewriter.edits import drop_arguments, drop_operands, drop_results, insert_before
 
 T = TypeVar("T")
 
@@ -17,7 +18,7 @@ def build_cast(value: Value, type: str, user: Operation) -> Operation:
     return build("tf.Cast", user.location, [value], [type])
 
 
-def narrow_function(function: Operation, arguments: Collection[int], results: Collection[int], in_loop: bool) -> None:
+def narrow_function(function: Operation, arguments: Collection[int], results: Collection[int]) -> None:
     """Drop some arguments and results. A private function with one return takes its result types from it."""
     exits = _returns(function)
     for exit in exits:
@@ -26,8 +27,7 @@ def narrow_function(function: Operation, arguments: Collection[int], results: Co
     types = _without(function_type(function).results, results)
     if len(exits) == 1 and visibility(function) == "private":
         types = types_of(exits[0].operands)
-    # TensorFlow cuts a branch's result attributes at the end, whichever results go.
-    kept = _without(result_attributes(function), results if in_loop else ())[: len(types)]
+    kept = _without(result_attributes(function), results)
     function.set_attributes(
         {
             "function_type": str(FunctionType(types_of(function.body.arguments), types)),
@@ -36,6 +36,14 @@ def narrow_function(function: Operation, arguments: Collection[int], results: Co
         }
     )
     cast_returns(function)
+
+
+def narrow_op(op: Operation, results: Collection[int]) -> None:
+    """Drop some results, and their entries in the attributes that list the results' shapes."""
+    for name in ("_output_shapes", "output_shapes"):
+        if len(shapes := as_array(op.attributes.get(name))) == len(op.results):
+            op.set_attributes({name: format_array(_without(shapes, results))})
+    drop_results(op, results)
 
 
 def cast_returns(function: Operation) -> None:

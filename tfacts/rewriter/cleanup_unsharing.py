@@ -49,7 +49,7 @@ class Unsharing:
         for branch in self._branches:
             op, in_loop = branch.op, branch.op.name == "tf.While"
             returned = () if in_loop and branch.number == 0 else results.get(op, ())
-            narrow_function(copies.get(branch, branch.function), arguments.get(op, ()), returned, in_loop)
+            narrow_function(copies.get(branch, branch.function), arguments.get(op, ()), returned)
 
 
 def _in_copying_order(branches: list[_Branch]) -> list[_Branch]:

@@ -11,7 +11,7 @@ from itertools import compress, islice
 from typing import NamedTuple
 
 from tfacts.datalog.analysis import Analysis
-from tfacts.diagnostics import RewriteRefused
+from tfacts.graphdef.digest import private_container
 from tfacts.ir.attributes import UNIT, as_array, format_array, format_dictionary, quote, rename_symbols
 from tfacts.ir.core import Block, Operation, Value, build, types_of
 from tfacts.ir.functions import argument_attributes, data_inputs, format_attribute_list, function_type, symbol_name
@@ -22,54 +22,32 @@ from tfacts.ir.symbols import Symbols
 from tfacts.ir.types import TFG_CONTROL, FunctionType, element_type
 from tfacts.rewriter.copies import CopyNames, copy_function
 from tfacts.rewriter.node_edits import InitOp, erase_nodes, wait_for
-
-_ANY_SHAPE = "#tf_type.shape<*>"
-_MOST_SLOTS = 50_000  # a tree of calls that each pass on other values doubles them at each level
-
-
-class _Slot(NamedTuple):
-    """Room for one stored value."""
-
-    value: Value
-    name: str
-    dtype: str
-    shape: str
-
-
-class _Layout(NamedTuple):
-    """A scope needs its own stored values, and then those of each call. Needs that are alike share a slot."""
-
-    slots: list[_Slot]
-    places: list[int]  # the slot of each need; they are numbered as they first occur
+from tfacts.rewriter.stored_values import Layout, Slot, StoredValues
 
 
 class _Halves(NamedTuple):
     at_load: Operation
     on_request: Operation
-    slots: list[_Slot]
+    slots: list[Slot]
 
 
 class InvariantHoisting:
     def __init__(self, analysis: Analysis, graph: Operation) -> None:
         self._graph = graph
-        self._init = InitOp(analysis, graph)
-        self._stored = analysis.grouped("stored_value")
-        self._value_count = sum(map(len, self._stored.values()))
-        self._calls = analysis.grouped("split_in")
+        self._init = InitOp(analysis, graph, *analysis.members("hoisting_role"))
+        self._container = quote(private_container(analysis.module))
+        self._stored = StoredValues(analysis)
         self._computed = analysis.grouped("computed_at_load")
         self._parameters = analysis.grouped("load_parameter")
         self._readers = analysis.grouped("reads_stored")
         self._dropped = analysis.grouped("dropped_from_copy")
-        self._stored_once = set(analysis.members("stored_once"))
         self._shared = set(analysis.members("shared_with_load"))
         self._load_names = CopyNames("_at_load", Symbols())
         self._request_names = CopyNames("_on_request", Symbols())
         self._halves: dict[Operation, _Halves] = {}
 
     def apply(self) -> None:
-        graph, layout = self._graph, self._layout(self._graph)
-        if not layout.slots:
-            return
+        graph, layout = self._graph, self._stored.layout(self._graph)
         namer = NodeNamer(graph.body)
         init = self._init.node(namer)
         # The work may read what the init op assigns, so it waits for all that the init op did before.
@@ -80,18 +58,25 @@ class InvariantHoisting:
             op.set_attributes({"_mlir_name": quote(namer.new_name(f"hoisted/{name_of(op) or op_type(op)}"))})
             wait_for(op, [ready])
             graph.body.append(op)
-        variables = [self._add_variable(*each, namer) for each in zip(layout.slots, values, strict=True)]
+        # With no init op, tf.saved_model.load runs each local variable's initializer, which must not restore again.
+        idle = build_node("NoOp", namer.new_name("hoisted/restored"), graph.location) if self._init.is_restore else None
+        if idle:
+            graph.body.append(idle)
+        variables = [self._add_variable(*each, namer, idle) for each in zip(layout.slots, values, strict=True)]
         init.set_operands(())
         wait_for(init, [ready, *(assign for assign, _ in variables)])
         self._request_side(graph, {}, layout, [read.results[0] for _, read in variables])
 
-    def _add_variable(self, slot: _Slot, value: Value, namer: NodeNamer) -> tuple[Operation, Operation]:
+    def _add_variable(
+        self, slot: Slot, value: Value, namer: NodeNamer, initializer: Operation | None
+    ) -> tuple[Operation, Operation]:
         """The nodes that assign it and read it."""
         name, location = namer.new_name(f"hoisted/{slot.name}/value"), self._graph.location
         assign_name, read_name = namer.new_name(f"{name}/Assign"), namer.new_name(f"{name}/Read")
         type, dtype = tensor_of(slot.dtype, slot.shape), {"dtype": slot.dtype}
-        parts = format_dictionary({"initializer": quote(assign_name), "snapshot": quote(f"{read_name}:0")})
-        attributes = {**dtype, "shape": slot.shape, "shared_name": quote(name), LOCAL_VARIABLE: parts}
+        parts = {"initializer": name_of(initializer) if initializer else assign_name, "snapshot": f"{read_name}:0"}
+        attributes = {**dtype, "shape": slot.shape, "container": self._container, "shared_name": quote(name)}
+        attributes[LOCAL_VARIABLE] = format_dictionary({part: quote(node) for part, node in parts.items()})
         handle = build_node("VarHandleOp", name, location, (), [f"tensor<!tf_type.resource<{type}>>"], attributes)
         assign = build_node("AssignVariableOp", assign_name, location, [handle.results[0], value], (), dtype)
         read = build_node("ReadVariableOp", read_name, location, handle.results[:1], [value.type], dtype)
@@ -99,32 +84,17 @@ class InvariantHoisting:
             self._graph.body.append(op)
         return assign, read
 
-    def _layout(self, scope: Operation) -> _Layout:
-        needs = [("", _slot_for(value)) for (value,) in self._stored.get(scope, ())]
-        for call, callee in self._calls.get(scope, ()):
-            needs += ((f"{name_of(call)}/", each) for each in self._split(callee).slots)
-        layout = _Layout([], [])
-        place_of: dict[object, int] = {}
-        for index, (path, slot) in enumerate(needs):
-            place = place_of.setdefault(slot.value if slot.value in self._stored_once else index, len(place_of))
-            layout.places.append(place)
-            if place == len(layout.slots):
-                layout.slots.append(slot._replace(name=path + slot.name))
-        if len(layout.slots) > max(_MOST_SLOTS, self._value_count):
-            raise RewriteRefused(scope.location, f"hoisting would store over {_MOST_SLOTS:,} values for the calls here")
-        return layout
-
     def _load_side(
-        self, scope: Operation, copies: dict[Value, Value], layout: _Layout
+        self, scope: Operation, copies: dict[Value, Value], layout: Layout
     ) -> tuple[list[Operation], list[Value]]:
         """Detached ops, and their value for each slot. `copies` has the arguments."""
         ops = [op.clone(copies) for (op,) in self._computed.get(scope, ()) if op not in self._shared]
         for op in ops:  # a graph's nodes are in no order, so only now is every copy known
             op.set_operands([copies.get(value, value) for value in data_operands(op)])
             op.set_attributes({"_class": None})
-        values = [copies[value] for (value,) in self._stored.get(scope, ())]
+        values = [copies[value] for (value,) in self._stored.values.get(scope, ())]
         remaining = iter(layout.places[len(values) :])
-        for call, callee in self._calls.get(scope, ()):
+        for call, callee in self._stored.calls.get(scope, ()):
             halves, given = self._split(callee), data_operands(call)
             is_new = [place >= len(values) for place in islice(remaining, len(halves.slots))]
             if not any(is_new):
@@ -139,14 +109,14 @@ class InvariantHoisting:
         return ops, values
 
     def _request_side(
-        self, scope: Operation, copies: dict[Operation, Operation], layout: _Layout, supplied: Sequence[Value]
+        self, scope: Operation, copies: dict[Operation, Operation], layout: Layout, supplied: Sequence[Value]
     ) -> None:
         """Make the scope, or its copy, use the value that is supplied for each slot."""
         remaining = (supplied[place] for place in layout.places)
-        replacements = {value: next(remaining) for (value,) in self._stored.get(scope, ())}
+        replacements = {value: next(remaining) for (value,) in self._stored.values.get(scope, ())}
         for user, index in self._readers.get(scope, ()):
             copies.get(user, user).set_operand(index, replacements[user.operands[index]])
-        for original, callee in self._calls.get(scope, ()):
+        for original, callee in self._stored.calls.get(scope, ()):
             call, halves = copies.get(original, original), self._split(callee)
             call.set_operands([*data_operands(call), *(next(remaining) for _ in halves.slots), *control_operands(call)])
             _redirect(call, callee, halves.on_request)
@@ -154,14 +124,14 @@ class InvariantHoisting:
     def _split(self, function: Operation) -> _Halves:
         """The rules bound the depth of this recursion."""
         if function not in self._halves:
-            layout = self._layout(function)
+            layout = self._stored.layout(function)
             namer = NodeNamer(function.body, _argument_names(function))
             names = [{"tfg.name": quote(namer.new_name("hoisted"))} for _ in layout.slots]
             at_load = self._load_function(function, layout, names)
             self._halves[function] = _Halves(at_load, self._request_function(function, layout, names), layout.slots)
         return self._halves[function]
 
-    def _load_function(self, function: Operation, layout: _Layout, names: list[dict[str, str]]) -> Operation:
+    def _load_function(self, function: Operation, layout: Layout, names: list[dict[str, str]]) -> Operation:
         assert function.parent is not None
         body, described = Block(), argument_attributes(function)
         copies: dict[Value, Value] = {}
@@ -187,7 +157,7 @@ class InvariantHoisting:
         function.parent.body.append(copy)
         return copy
 
-    def _request_function(self, function: Operation, layout: _Layout, names: list[dict[str, str]]) -> Operation:
+    def _request_function(self, function: Operation, layout: Layout, names: list[dict[str, str]]) -> Operation:
         copy = copy_function(function, self._request_names.next(function))
         copies = dict(zip(function.body, copy.body, strict=True))
         slots, described, supplied = layout.slots, argument_attributes(function), []
@@ -207,13 +177,6 @@ class InvariantHoisting:
             }
         )
         return copy
-
-
-def _slot_for(value: Value) -> _Slot:
-    assert isinstance(value.owner, Operation)
-    shapes = as_array(value.owner.attributes.get("_output_shapes"))
-    shape = shapes[value.index] if value.index < len(shapes) else _ANY_SHAPE
-    return _Slot(value, name_of(value.owner) or op_type(value.owner), element_type(value.type), shape)
 
 
 def _argument_names(function: Operation) -> list[str]:

@@ -46,17 +46,20 @@ def erase_nodes(block: Block, erased: Collection[Operation]) -> None:
 
 
 class InitOp:
-    """The NoOp that a graph's loader runs last. Make this before any edit; it edits only in `node`."""
+    """The NoOp that a graph's loader runs as its `init` or `restore` op. Make this before any edit."""
 
-    def __init__(self, analysis: Analysis, graph: Operation) -> None:
+    def __init__(self, analysis: Analysis, graph: Operation, role: str = "init") -> None:
+        self.is_restore = role == "restore"
         self._graph = graph
-        self._extensible: list[Operation] = analysis.members("extensible_init")
-        self._entries = [entry for entry, _, _, role in analysis["graph_entry"] if role == "init"]
+        self._entries = [entry for entry, _, _, its_role in analysis["graph_entry"] if its_role == role]
+        self._extensible: list[Operation] = [
+            op for entry, op in analysis["extensible_target"] if entry in self._entries
+        ]
         targets = [op for entry, op in analysis["target"] if entry in self._entries]
-        self._earlier = [*targets, *analysis.members("default_initializer")]
+        self._earlier = [*targets, *analysis.members("inherited_initializer")]
 
     def node(self, namer: NodeNamer) -> Operation:
-        """The one that there is, which keeps its name; or else a new one."""
+        """The one that there is, which keeps its name; or else a new init op."""
         if self._extensible:
             return self._extensible[0]
         name, location = namer.new_name("init_op"), self._graph.location

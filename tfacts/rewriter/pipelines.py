@@ -18,8 +18,8 @@ _TO_FUNCTIONS = ("tf-executor-graph-pruning", "tf-executor-to-functional-convers
 PIPELINES = {
     "serving": (
         *_TO_FUNCTIONS,
-        "tfrt-convert-ref-variables",
-        "tfrt-lower-tf-savedmodel{hoist-invariant-ops=true interprocedural=true}",
+        "tfrt-convert-ref-variables{validate-shape=true}",
+        "tfrt-lower-tf-savedmodel{hoist-invariant-ops=true interprocedural=true speculative=false}",
     ),
     "tpu": (
         "tf-executor-graph-pruning",

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from tfacts.datalog.analysis import Analysis
+from tfacts.graphdef.digest import private_container
 from tfacts.ir.attributes import as_string, quote
 from tfacts.ir.core import Block, Operation, Value
 from tfacts.ir.entry_points import EntryPoint
@@ -23,12 +24,15 @@ _DECISIONS = (
     "carried_handle",
     "converted_use",
     "fetched_reference",
+    "final_read",
     "gather_in_place",
     "handle_waits_for",
     "inserted_read",
     "named_update",
     "read_waits_for",
     "reshaped_variable",
+    "scoped_variable",
+    "shape_checked_assignment",
 )
 
 
@@ -40,6 +44,7 @@ class VariableNodes:
         self._variables = [each for each in analysis.members("convertible_variable") if each in nodes]
         self._rows = {name: analysis[name] if self._variables else [] for name in _DECISIONS}
         self._named = {update for (update,) in self._rows["named_update"]}
+        self._container = private_container(analysis.module) if self._rows["scoped_variable"] else ""
         self._namers: dict[Block, NodeNamer] = {}
 
     def convert(self) -> None:
@@ -50,18 +55,43 @@ class VariableNodes:
             gather.name = "tfg.ResourceGather"
             gather.set_operands([reference, gather.operands[1], *control_operands(gather)])
             gather.set_attributes({"dtype": variable.attributes["dtype"], "Tparams": None, "Taxis": None})
-        for entry, key, value, variable in self._rows["fetched_reference"]:
-            assert isinstance(value.owner, Operation)
-            described, read = EntryPoint.of(entry), self._read(variable, value, value.owner, ())
-            fetches = {**described.fetches, key: f"{name_of(read)}:0"}
-            entry.attributes = described._replace(fetches=fetches).to_op(entry.location).attributes
+        self._read_fetches()
+        for variable, assignment in self._rows["shape_checked_assignment"]:
+            self._check_shape(variable, assignment)
         for variable, user, index, counterpart, role in self._rows["converted_use"]:
             if index == 0:
                 self._convert_user(variable, user, counterpart.removeprefix("tf."), role)
         for (variable,) in self._rows["reshaped_variable"]:
             variable.set_attributes({"shape": _ANY_SHAPE})
+        for (variable,) in self._rows["scoped_variable"]:
+            parts = as_string(variable.attributes.get("container")), self._container
+            variable.set_attributes({"container": quote("/".join(filter(None, parts)))})
         for variable in self._variables:
             _become_handle(variable)
+
+    def _read_fetches(self) -> None:
+        updates: dict[tuple[Operation, str], list[Operation]] = {}
+        for entry, key, _, update in self._rows["final_read"]:
+            updates.setdefault((entry, key), []).append(update)
+        for entry, key, value, variable in self._rows["fetched_reference"]:
+            node = value.owner
+            assert isinstance(node, Operation)
+            if (entry, key) in updates:
+                read = self._read(variable, variable.results[0], node, [node, *updates[entry, key]])
+            else:
+                read = self._read(variable, value, node, ())
+            described = EntryPoint.of(entry)
+            fetches = {**described.fetches, key: f"{name_of(read)}:0"}
+            entry.attributes = described._replace(fetches=fetches).to_op(entry.location).attributes
+
+    def _check_shape(self, variable: Operation, assignment: Operation) -> None:
+        dtype, name = variable.attributes["dtype"], self._new_name(assignment, "EnsureShape")
+        attributes = {"T": dtype, "shape": variable.attributes["shape"]}
+        check = build_node(
+            "EnsureShape", name, assignment.location, assignment.operands[1:2], [tensor_of(dtype)], attributes
+        )
+        insert_before(assignment, check)
+        assignment.set_operand(1, check.results[0])
 
     def _insert_reads(self) -> None:
         waits: dict[tuple[Operation, int], list[Operation]] = {}
@@ -95,7 +125,11 @@ class VariableNodes:
         old, new = op_def(op_type(user)), op_def(counterpart)
         assert old is not None and new is not None
         user.name = f"tfg.{counterpart}"
-        user.set_attributes(dict.fromkeys((_attribute_names(old) - _attribute_names(new)) | {"validate_shape"}))
+        user.set_attributes(dict.fromkeys(_attribute_names(old) - _attribute_names(new)))
+        if counterpart == "AssignVariableOp":  # The two ops have opposite defaults.
+            user.set_attributes(
+                {"validate_shape": None if user.attributes.get("validate_shape") == "false" else "true"}
+            )
         user.set_attributes(dict.fromkeys(_attribute_names(new) & {"T", "dtype"}, variable.attributes["dtype"]))
         if role == "carrier":
             _carry_handle(user, [result for result in user.results if is_reference(result.type)])

@@ -15,7 +15,7 @@ from tfacts.rewriter.base import Pass
 
 DECISIONS = {
     "clear-devices": "cleared_device",
-    "hoist-invariants": "stored_value computed_at_load split_call",
+    "hoist-invariants": "stored_value computed_at_load split_call unhoisted_work",
     "initialize-tables": "missing_initializer stays_uninitialized",
     "inline": "outermost_inlinable",
     "prune-unreachable": "unreachable",
@@ -32,7 +32,7 @@ DECISIONS = {
     ),
     "tf-stack-ops-decomposition": "stack_element stack_capacity stack_widened stack_copied stack_refusal",
     "tfe-legalize-tfg": "legalizes_to library_call back_edge not_legalizable waits_on_cycle",
-    "tfg-complete-nodes": "stripped_default implied_shared_name statelessness untyped_node",
+    "tfg-complete-nodes": "stripped_default implied_shared_name statelessness untyped_node implied_control_result",
     "tfg-lift-graph-to-func": "graph_entry unentered_graph unfed_placeholder",
     "tfg-order-reference-reads": "stale_read",
     "tfrt-convert-ref-variables": "convertible_variable variable_use_becomes unconverted_variable blocking_user",

@@ -5,8 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from tfacts.datalog.analysis import Analysis
-from tfacts.ir.attributes import quote
+from tfacts.diagnostics import RewriteRefused
+from tfacts.ir.attributes import as_array, format_array, quote
 from tfacts.ir.core import Operation
+from tfacts.ir.graph_nodes import control_of
 from tfacts.ir.node_types import result_types
 from tfacts.ir.structure import data_results
 from tfacts.ir.types import UNTYPED
@@ -18,17 +20,25 @@ _OPAQUE = "tensor<*x!tf_type.variant>"  # the tf dialect needs a tensor, even wh
 
 @dataclass(frozen=True)
 class CompleteNodes(Pass):
-    """Fill in what a graph leaves implied: default attributes, shared names and element types."""
+    """Fill in what a graph leaves implied: default attributes, shared names, element types and control results."""
 
     name = "tfg-complete-nodes"
 
     def apply(self, analysis: Analysis) -> None:
+        for call, write, other in analysis["effect_depends_on_call"]:
+            notes = [(other.location, "this call runs it"), (call.location, "this call does not")]
+            raise RewriteRefused(write.location, "this write runs in only some calls; make it a control result", notes)
+        side_effects = analysis.grouped("implied_control_result")
         defaults, shared_names = analysis["stripped_default"], analysis["implied_shared_name"]
         renamed, untyped = analysis["statelessness"], analysis.members("untyped_node")
         for op, name, text in defaults:
             op.set_attributes({name: text})
         for op, name in shared_names:
             op.set_attributes({"shared_name": quote(name)})
+        for exit, ops in side_effects.items():
+            described = [*as_array(exit.attributes["control_ret_attrs"]), *["{}"] * len(ops)]
+            exit.set_operands([*exit.operands, *(control_of(op) for (op,) in ops)])
+            exit.set_attributes({"control_ret_attrs": format_array(described)})
         for op in untyped:
             _fill_types(op)
         for op, plain_name, is_stateless in renamed:

@@ -10,7 +10,7 @@ from tfacts.ir.attributes import as_string
 from tfacts.ir.core import Operation, Value, build, types_of
 from tfacts.ir.text import print_operations
 from tfacts.ir.types import without_reference
-from tfacts.rewriter.base import Pass
+from tfacts.rewriter.base import Pass, option
 from tfacts.rewriter.edits import insert_before
 from tfacts.rewriter.variable_nodes import VariableNodes
 
@@ -24,6 +24,8 @@ class ConvertRefVariables(Pass):
 
     name = "tfrt-convert-ref-variables"
     has_graph_form = True
+
+    validate_shape: bool = option(False, "In MLIR, keep an assignment's check of the shape. A graph always keeps it.")
 
     def remarks(self, analysis: Analysis) -> list[Diagnostic]:
         """An error where TensorFlow gives one, and a note for every other variable that is left alone."""
@@ -73,7 +75,7 @@ class ConvertRefVariables(Pass):
                 user.set_operand(index, read.results[0])
         for variable, user, _, name, place in uses:
             if place == "instead":
-                _replace(user, name, handles[variable], is_update=user in updates)
+                _replace(user, name, handles[variable], user in updates, self.validate_shape)
         for variable in variables:
             variable.erase()
 
@@ -100,9 +102,10 @@ def _insert_handle(variable: Operation) -> Value:
     return handle.results[0]
 
 
-def _replace(user: Operation, name: str, handle: Value, is_update: bool) -> None:
+def _replace(user: Operation, name: str, handle: Value, is_update: bool, validate_shape: bool) -> None:
     results = () if is_update else user.results
-    attributes = {"validate_shape": "false"} if name == "tf.AssignVariableOp" else {}
+    validates = user.attributes.get("validate_shape", "true") if validate_shape else "false"
+    attributes = {"validate_shape": validates} if name == "tf.AssignVariableOp" else {}
     new = build(name, user.location, [handle, *user.operands[1:]], types_of(results), attributes)
     insert_before(user, new)
     for old, result in zip(results, new.results, strict=True):

@@ -13,7 +13,7 @@ from tfacts.rewriter.node_edits import InitOp, entered_graph, wait_for
 
 @dataclass(frozen=True)
 class InitializeTables(Pass):
-    """Make a graph's init op run the initializer of each table that a signature looks up."""
+    """Make a graph's init op run the initializer of each table that a signature uses."""
 
     name = "initialize-tables"
     has_graph_form = True

@@ -22,6 +22,7 @@ class LowerSavedModel(Pass):
     interprocedural: bool = option(
         False, "Hoist every read that the rules prove safe, not only those TensorFlow would."
     )
+    speculative: bool = option(True, "As TensorFlow does, also hoist work that can fail or that gives a large result.")
 
     def remarks(self, analysis: Analysis) -> list[Diagnostic]:
         if self.interprocedural and not self.hoist_invariant_ops:

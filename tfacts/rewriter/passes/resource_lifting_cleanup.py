@@ -10,10 +10,10 @@ from tfacts.diagnostics import RewriteRefused
 from tfacts.ir.core import Operation, Value
 from tfacts.ir.structure import is_terminator
 from tfacts.rewriter.base import Pass, option
-from tfacts.rewriter.cleanup_edits import build_cast, cast_returns
+from tfacts.rewriter.cleanup_edits import build_cast, cast_returns, narrow_op
 from tfacts.rewriter.cleanup_order import Step, cleaning_steps
 from tfacts.rewriter.cleanup_unsharing import Unsharing
-from tfacts.rewriter.edits import drop_arguments, drop_operands, drop_results, grouped, insert_after
+from tfacts.rewriter.edits import drop_arguments, drop_operands, grouped, insert_after
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class ResourceLiftingCleanup(Pass):
         for op, indices in operands.items():
             drop_operands(op, indices)
         for op, indices in results.items():
-            drop_results(op, indices)
+            narrow_op(op, indices)
         for op, positions in arguments.items():
             for region in op.regions:
                 drop_arguments(region[0], positions)
