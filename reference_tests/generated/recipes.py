@@ -1,0 +1,22 @@
+"""The lists of passes that a program is put through, and their results."""
+
+from random import Random
+
+from tfacts.rewriter import known_passes
+
+
+def model_passes():
+    return [name for name, each in known_passes().items() if each.has_graph_form]
+
+
+def recipes_for(seed):
+    """Each pass alone, and then all in some order, at times with one of them twice."""
+    random, names = Random(f"recipes {seed}"), model_passes()
+    together = random.sample(names, len(names))
+    if random.random() < 0.3:
+        together.insert(random.randint(0, len(together)), random.choice(names))
+    return [*((name,) for name in names), tuple(together)]
+
+
+def label(recipe):
+    return recipe[0] if len(recipe) == 1 else "together"

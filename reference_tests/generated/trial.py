@@ -1,0 +1,107 @@
+"""All that is done with one seed."""
+
+import traceback
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tensorflow.python.saved_model.loader_impl import parse_saved_model
+
+import tfacts
+
+from .comparing import compare, unsteady_requests
+from .generating import generate
+from .loaders import Failure, serve, twin_of
+from .recipes import label, recipes_for
+
+RERUNS = 3  # This many more runs of the original must agree with the first before a difference counts.
+
+
+class Difference(NamedTuple):
+    recipe: tuple
+    loader: str
+    request: str
+    kind: str
+    detail: str
+
+
+@dataclass
+class Outcome:
+    seed: int
+    features: list = field(default_factory=list)
+    differences: list = field(default_factory=list)
+    counts: Counter = field(default_factory=Counter)
+
+
+class Trial:
+    def __init__(self, seed, folder, announce):
+        """`announce` is told the outcome so far and each step before it starts, so that a crash can be placed."""
+        self.outcome, self.folder, self.announce = Outcome(seed), folder, announce
+        self.original = folder / "original"
+        self.counts = self.outcome.counts
+
+    def run(self):
+        self.announce(self.outcome, (), "export")
+        self.program = generate(self.outcome.seed, self.original)
+        self.outcome.features = sorted(self.program.features)
+        self.counts["programs"] += 1
+        results = self.rewrite_all()
+        for loader in self.program.loaders if results else ():
+            before = self.serve(loader, (), self.original)
+            if isinstance(before, Failure):
+                self.counts[f"originals that do not load: {loader}"] += 1
+                continue
+            self.counts["requests to originals"] += len(before)
+            self.counts["requests to originals that fail"] += sum(isinstance(each, Failure) for each in before)
+            for recipe in results:
+                self.judge(loader, recipe, before)
+        return self.outcome
+
+    def rewrite_all(self):
+        """Gives the recipes whose results differ from the original and from each other."""
+        original = parse_saved_model(self.original)
+        seen, results, models = [original], [], {}
+        for recipe in recipes_for(self.outcome.seed):
+            self.announce(self.outcome, recipe, "tfacts")
+            folder = self.folder / label(recipe)
+            try:
+                self.rewrite(models, self.original, recipe, folder)
+                message = parse_saved_model(folder)
+                self.counts[f"results changed: {label(recipe)}"] += message != original
+                if message in seen:
+                    continue
+                if "one-session" in self.program.loaders:
+                    self.rewrite(models, twin_of(self.original), recipe, twin_of(folder))
+            except tfacts.RewriteRefused:
+                self.counts["refusals"] += 1
+            except Exception:
+                self.outcome.differences.append(
+                    Difference(recipe, "tfacts", "-", "exception", traceback.format_exc(-3))
+                )
+            else:
+                seen.append(message)
+                results.append(recipe)
+        return results
+
+    def rewrite(self, models, source, recipe, target):
+        if source not in models:
+            models[source] = tfacts.load(source)
+        models[source].rewrite(*recipe).save(target)
+
+    def serve(self, loader, recipe, folder):
+        self.announce(self.outcome, recipe, loader)
+        return serve(loader, folder, self.program.requests, self.program.pins_devices)
+
+    def judge(self, loader, recipe, before):
+        """Only the first mismatch is kept, since the later ones often follow from it."""
+        after = self.serve(loader, recipe, self.folder / label(recipe))
+        mismatches, compared = compare(self.program, loader, recipe, before, after)
+        self.counts[f"requests compared: {loader}"] += compared
+        for _ in range(RERUNS):
+            if mismatches:
+                unsteady = unsteady_requests(self.program, before, self.serve(loader, (), self.original))
+                self.counts["requests set aside as unsteady"] += sum(each.number in unsteady for each in mismatches)
+                mismatches = [each for each in mismatches if each.number not in unsteady]
+        for number, kind, detail in mismatches[:1]:
+            request = "load" if number is None else f"request {number} to {self.program.requests[number].signature}"
+            self.outcome.differences.append(Difference(recipe, loader, request, kind, detail))
