@@ -1,4 +1,4 @@
-"""Rewrites generated TensorFlow programs, and compares their answers with the originals'. Exits with 1 on a difference."""
+"""Compares the answers of generated programs before and after each rewrite. Exits with 1 on a difference."""
 
 import argparse
 import os

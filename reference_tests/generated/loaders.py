@@ -1,6 +1,7 @@
 """The ways to load a model. Each is a context that gives a function from a signature and its inputs to its outputs."""
 
 import gc
+import re
 from contextlib import ExitStack, closing, contextmanager
 from typing import NamedTuple
 
@@ -21,7 +22,9 @@ class Failure(NamedTuple):
 
     @classmethod
     def of(cls, error):
-        text = " ".join(f"{type(error).__name__}: {error}".split())
+        # The lines of a Python stack and the names of enclosing functions would crowd out the cause.
+        words = re.sub(r'(?m)^ *File ".*|\{\{function_node \S+', "", f"{type(error).__name__}: {error}").split()
+        text = " ".join(words)
         return cls(text if len(text) < 400 else f"{text[:130]} ... {text[-260:]}")
 
 

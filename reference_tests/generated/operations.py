@@ -97,7 +97,10 @@ def integer_division(scope):
 
 
 def bad_reshape(scope):
-    rows = 3 + tf.cast(scope.weight()[0, 0] < 0.137, tf.int32)
+    """The shape comes from a read, since a wrong constant would be refused as the graph is built."""
+    if not scope.states():
+        return reshape(scope)
+    rows = 3 + tf.cast(scope.read()[0, 1] < 0.137, tf.int32)
     return tf.reshape(scope.value(), [rows, 3])
 
 

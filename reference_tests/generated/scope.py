@@ -36,6 +36,7 @@ class Draft(Chooser):
     written: list = field(default_factory=list)  # the states that signatures may update
     functions: list = field(default_factory=list)
     names: int = 0
+    is_sparse: bool = False  # Variables are mostly read and updated by rows.
 
     def note(self, feature):
         self.program.features.add(feature)

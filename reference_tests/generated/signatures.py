@@ -23,13 +23,19 @@ def build_signature(scope, name):
         if scope.chance(0.2):
             scope.note("fetched-weight-work")
             outputs["weight"] = tf.tanh(scope.weight())
-        elif scope.chance(0.5):
-            outputs["state"] = scope.values[0] + scope.random.choice(scope.draft.written).read(scope)
+        if scope.chance(0.6 if scope.draft.program.changes_state else 0.1):
+            outputs["state"] = scope.values[0] + observed(scope)
         return outputs
     outputs = {"before": scope.result(1)} if scope.chance(0.4) else {}
     with tf.control_dependencies(list(outputs.values())):
-        effect = scope.random.choice([update] * 5 + [nested_update] * 2 + [draw] * 2)
+        effect = scope.random.choice([update] * 5 + [nested_update] * 3 + [draw] * 2)
         return outputs | effect(scope, outputs.get("before", scope.values[0]))
+
+
+def observed(scope):
+    """All the state that a signature may update, at times with work on it that must not be hoisted."""
+    reads = [each.read(scope) for each in scope.draft.written]
+    return tf.add_n([tf.transpose(each) if scope.chance(0.5) else each for each in reads])
 
 
 def after(scope, kept=()):
@@ -38,19 +44,21 @@ def after(scope, kept=()):
 
 
 def update(scope, value):
-    state, outputs = scope.random.choice(scope.draft.written), {}
+    state, outputs = scope.recent(scope.draft.written), {}
     earlier = [state.read(scope)] if scope.chance(0.15) else []
-    with tf.control_dependencies(earlier):
-        done = state.update(scope, tf.tanh(value) if scope.chance(0.3) else value)
     if earlier:
+        # The read of a reference can share its memory, and then shows the update.
         scope.note("read-before-update")
-        outputs["earlier"] = tf.tanh(earlier[0]) if not state.is_reference else earlier[0]
-    if state.is_reference and scope.chance(0.4):
+        outputs["earlier"] = earlier[0] if state.is_reference else tf.tanh(earlier[0])
+    with tf.control_dependencies(list(outputs.values())):
+        done = state.update(scope, tf.tanh(value) if scope.chance(0.3) else value)
+    # Only a session can fetch a reference, so these two are kept rare.
+    if state.is_reference and scope.chance(0.25):
         scope.note("fetched-beside-update")
         outputs["variable"] = state.tensor
     if isinstance(done, tf.Tensor) and scope.chance(0.4):
         scope.note("fetched-update")
-        outputs["update"] = done if scope.chance(0.5) else tf.identity(done)
+        outputs["update"] = done if scope.chance(0.3) else tf.identity(done)
     with tf.control_dependencies([done.op if isinstance(done, tf.Variable) else done]):
         later = after(scope, earlier)
         if scope.chance(0.4):
@@ -62,7 +70,7 @@ def update(scope, value):
 
 def nested_update(scope, value):
     """An update in a function, branch or loop. A function does not return it, so nothing may follow."""
-    state = scope.random.choice(scope.draft.written)
+    state = scope.recent(scope.draft.written)
     kinds = ["branch", "loop"]
     if state.is_reference and tf.compat.v1.control_flow_v2_enabled():
         return update(scope, value)

@@ -58,12 +58,13 @@ class Variable:
 
     def read(self, scope):
         source = self.tensor if self.is_reference else self.variable
-        match scope.choose("read", ["whole"] * 6 + ["gather", "gather", "row", "direct"]):
+        by_rows = ["gather", "gather", "row"] * (6 if scope.draft.is_sparse else 1)
+        match scope.choose("read", ["whole"] * 6 + ["direct", *by_rows]):
             case "gather":
-                kinds = ["int32", "int64", "int16"] if self.is_reference else ["int32", "int64"]
+                kinds = ["int32", "int64", "int16", "int16"] if self.is_reference else ["int32", "int64"]
                 return to_float(tf.gather(source, tf.cast(scope.ids(), scope.choose("indices", kinds))))
             case "row":
-                return spread(source[scope.ids()[0]])
+                return spread(source[scope.ids()[0] if scope.inputs else 1])
             case "direct":
                 return to_float(tf.transpose(source))
         return to_float(self.whole(scope))
@@ -76,6 +77,8 @@ class Variable:
             kinds += ["descent", "in-place"] + ([] if tf.inside_function() else ["momentum", "sparse-momentum"])
         if self.is_reference:
             kinds += ["assign-rows", "assign-rows-unvalidated"]
+        if scope.draft.is_sparse:
+            kinds = [each for each in kinds if each.startswith(("scatter", "sparse"))]
         value = from_float(value, self.dtype)
         match kind := scope.choose("update", kinds):
             case "assign" | "assign_add" | "assign_sub":

@@ -24,7 +24,7 @@ class Initializers:
         self.unfilled = {loader: set() for loader in draft.program.loaders}
 
     def add(self, handles, op, collection=None, entry=None):
-        places = ["collection"] * 5 if self.kind == "none" else ["both"] * 5 + ["init-op", "collection"]
+        places = ["collection"] * 5 if self.kind == "none" else ["both"] * 4 + ["init-op", "collection", "collection"]
         place = self.draft.choose("filled-by", [*places, "nothing"])
         is_collected = collection is not None and place in ("collection", "both")
         if collection is not None:
@@ -44,7 +44,7 @@ class Initializers:
 
 def export_tf1(draft, names):
     """Gives the keys of the inputs that each signature has beside the usual ones."""
-    has_twin = draft.chance(0.2)
+    has_twin = draft.chance(0.12)
     if has_twin:
         draft.program.loaders.append("one-session")
     if draft.choose("control-flow", ["v1", "v2"]) == "v1":
@@ -104,7 +104,7 @@ def add_variables(draft, initializers, has_twin):
 
 
 def add_tables(draft, initializers):
-    for _ in range(draft.random.choice([0, 0, 0, 1, 1, 2])):
+    for _ in range(draft.random.choice([0, 0, 0, 1, 1, 1, 2])):
         table, fill = new_table(draft, draft.new_name("table"))
         op = fill()
         initializers.add([table.table.resource_handle], op, TABLES, op)
@@ -119,10 +119,12 @@ def add_signatures(draft, names):
     if draft.chance(0.2):
         feedable["default"] = v1.placeholder_with_default(shared.weight(), [3, 3])
         shared.weights.append(feedable["default"])
-    first = draft.states[0]
-    if first.dtype == tf.float32 and draft.chance(0.4):
+    first = draft.random.choice([draft.states[0], draft.written[0]])
+    if first.dtype == tf.float32 and draft.chance(0.5):
         feedable["read"] = first.whole(shared)
-        shared.weights.append(tf.transpose(feedable["read"]))
+        # An op may take the variable itself, and then nothing but a feed of that replaces its value.
+        is_direct = first.is_reference and draft.chance(0.3)
+        shared.weights.append(tf.gather(first.tensor if is_direct else feedable["read"], [2, 0, 1]))
         if first.is_reference:
             feedable["variable"] = first.tensor
     for _ in range(draft.random.randint(1, 2)):
@@ -135,7 +137,7 @@ def add_signatures(draft, names):
         outputs = build_noise(scope) if name == NOISE else build_signature(scope, name)
         needed = ancestors(outputs.values())
         kinds = [kind for kind, each in feedable.items() if each.op in needed and each.op.type != "Placeholder"]
-        fed = {"fed": feedable[draft.choose("feed", kinds)]} if kinds and draft.chance(0.35) else {}
+        fed = {"fed": feedable[draft.choose("feed", kinds)]} if kinds and draft.chance(0.45) else {}
         signatures[name] = inputs | fed, outputs
     return signatures
 

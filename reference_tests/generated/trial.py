@@ -39,6 +39,7 @@ class Trial:
         self.outcome, self.folder, self.announce = Outcome(seed), folder, announce
         self.original = folder / "original"
         self.counts = self.outcome.counts
+        self.unsteady = {}  # For a loader, the requests on which the original disagrees with itself.
 
     def run(self):
         self.announce(self.outcome, (), "export")
@@ -97,11 +98,10 @@ class Trial:
         after = self.serve(loader, recipe, self.folder / label(recipe))
         mismatches, compared = compare(self.program, loader, recipe, before, after)
         self.counts[f"requests compared: {loader}"] += compared
-        for _ in range(RERUNS):
-            if mismatches:
-                unsteady = unsteady_requests(self.program, before, self.serve(loader, (), self.original))
-                self.counts["requests set aside as unsteady"] += sum(each.number in unsteady for each in mismatches)
-                mismatches = [each for each in mismatches if each.number not in unsteady]
-        for number, kind, detail in mismatches[:1]:
+        if mismatches and loader not in self.unsteady:
+            reruns = [self.serve(loader, (), self.original) for _ in range(RERUNS)]
+            self.unsteady[loader] = set().union(*(unsteady_requests(self.program, before, each) for each in reruns))
+            self.counts["requests set aside as unsteady"] += len(self.unsteady[loader])
+        for number, kind, detail in [each for each in mismatches if each.number not in self.unsteady[loader]][:1]:
             request = "load" if number is None else f"request {number} to {self.program.requests[number].signature}"
             self.outcome.differences.append(Difference(recipe, loader, request, kind, detail))

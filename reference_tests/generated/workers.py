@@ -10,7 +10,7 @@ from multiprocessing.connection import wait
 
 from .trial import Difference, Outcome, Trial
 
-SEEDS_PER_WORKER = 50
+SEEDS_PER_WORKER = 100
 SECONDS_PER_STEP = 300
 
 
@@ -21,6 +21,7 @@ def work(seeds, root, pipe):
         signal.alarm(SECONDS_PER_STEP)
         pipe.send((outcome, (recipe, step)))
 
+    gc.disable()  # The loaders collect between models, which costs less.
     for seed in seeds:
         folder = root / str(seed)
         folder.mkdir()
@@ -28,8 +29,9 @@ def work(seeds, root, pipe):
         try:
             trial.run()
         except Exception:
-            trial.outcome.differences.append(Difference((), "generator", "-", "exception", traceback.format_exc()))
+            trial.outcome.differences.append(Difference((), "generator", "-", "exception", traceback.format_exc(-6)))
         pipe.send((trial.outcome, None))
+        gc.collect()
 
 
 class Worker:
