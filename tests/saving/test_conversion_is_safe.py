@@ -113,3 +113,8 @@ def test_models_with_other_weights_keep_their_variables_apart(rewrite):
     first, again, second = (rewrite(W, fetching("read:0"), CONVERT, index=each) for each in ("a", "a", "b"))
     assert first.nodes["w"] == again.nodes["w"] != second.nodes["w"]
     assert list(first.model.query("read_only").rows) == [("w",)]
+
+
+def test_an_update_that_a_loop_describes_keeps_its_tensor(rewrite):
+    context = packed_list("while_context", "WhileContextDef", 'values_def { values: "u:0" }')
+    assert rewrite(W + BUMP, fetching("done:0") + context, CONVERT).nodes["u"].op == "ReadVariableOp"

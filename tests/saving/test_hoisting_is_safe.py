@@ -213,3 +213,17 @@ def test_models_with_other_weights_store_their_values_apart(rewrite):
         return written.nodes["hoisted/work/value"].attr["container"].s
 
     assert container("first") == container("first") != container("second")
+
+
+def test_a_constant_condition_stays_visible_to_the_optimizer(rewrite):
+    graph = weights(4, 4) + floats("root", "Sqrt", "one") + floats("p", "Less", "root", "one")
+    graph += floats("y", "Select", "p", "x", "x") + floats("z", "Mul", "x", "root")
+    assert stored(rewrite(graph, fetching("y:0", "z:0") + INIT, HOIST)) == []
+    assert stored(
+        rewrite(graph.replace('"Sqrt" input: "one"', '"Sqrt" input: "read"'), fetching("y:0") + INIT, HOIST)
+    ) == ["p"]
+
+
+def test_pruning_keeps_the_initializer_of_a_stored_value(rewrite):
+    graph = weights() + SQRT + Y + table(*TABLE_USES[0])
+    assert "hoisted/restored" in rewrite(graph, fetching("y:0") + LISTED + RESTORE, HOIST, "prune-unreachable").nodes

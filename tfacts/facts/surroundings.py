@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from tfacts.facts.numbering import Numbering, Row
+from tfacts.ir.attributes import as_dictionary, as_string
+from tfacts.ir.graph_nodes import LOCAL_VARIABLE
 
 
 def has_folder(ids: Numbering) -> Iterable[Row]:
@@ -36,6 +38,10 @@ def variable_part(ids: Numbering) -> Iterable[Row]:
     for collection, part, name, variable in ids.module.surroundings.mentions():
         if (owner := names.node(variable)) and (op := names.node(name)):
             yield collection, ids.ops[owner], part, ids.ops[op]
+    for added, number in ids.by_name.get("tfg.VarHandleOp", {}).items():
+        for part, text in as_dictionary(added.attributes.get(LOCAL_VARIABLE)).items():
+            if op := names.node(as_string(text) or ""):
+                yield "local_variables", number, part, ids.ops[op]
 
 
 TABLES = (has_folder, model_file, checkpoint_shard, object_graph_variable, mention, variable_part)

@@ -46,6 +46,9 @@ def mentions(meta_graph: Message, graph: Message) -> Iterator[Mention]:
             if (variable := _parsed(key, data)) is not None:
                 names = {part: getattr(variable, f"{part}_name") for part in _VARIABLE_PARTS}
                 yield from (Mention(key, part, name, variable.variable_name) for part, name in names.items())
+        for data in collection.bytes_list.value if key in ("cond_context", "while_context") else ():
+            if (context := _parsed(key, data)) is not None:
+                yield from (Mention(key, "tensor", name) for name in _strings(context) if ":" in name)
     saver, objects = meta_graph.saver_def, meta_graph.object_graph_def
     yield from (Mention("saver_def", "tensor", name) for name in (saver.filename_tensor_name, saver.save_tensor_name))
     if TRAIN_SIGNATURE in meta_graph.signature_def:
