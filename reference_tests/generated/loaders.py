@@ -23,7 +23,7 @@ class Failure(NamedTuple):
     @classmethod
     def of(cls, error):
         # The lines of a Python stack and the names of enclosing functions would crowd out the cause.
-        words = re.sub(r'(?m)^ *File ".*|\{\{function_node \S+', "", f"{type(error).__name__}: {error}").split()
+        words = re.sub(r'(?m)^ *File ".*|\{\{function_node [^}]*\}\}', "", f"{type(error).__name__}: {error}").split()
         text = " ".join(words)
         return cls(text if len(text) < 400 else f"{text[:130]} ... {text[-260:]}")
 

@@ -23,7 +23,7 @@ def build_signature(scope, name):
         if scope.chance(0.2):
             scope.note("fetched-weight-work")
             outputs["weight"] = tf.tanh(scope.weight())
-        if scope.chance(0.6 if scope.draft.program.changes_state else 0.1):
+        if scope.draft.program.changes_state:
             outputs["state"] = scope.values[0] + observed(scope)
         return outputs
     outputs = {"before": scope.result(1)} if scope.chance(0.4) else {}
@@ -33,9 +33,9 @@ def build_signature(scope, name):
 
 
 def observed(scope):
-    """All the state that a signature may update, at times with work on it that must not be hoisted."""
-    reads = [each.read(scope) for each in scope.draft.written]
-    return tf.add_n([tf.transpose(each) if scope.chance(0.5) else each for each in reads])
+    """All the state that a signature may update, with work on it that must not be hoisted."""
+    reader = scope if scope.chance(0.3) else scope.only_weights()
+    return sum(tf.square(each.read(reader)) for each in scope.draft.written)
 
 
 def after(scope, kept=()):
@@ -65,6 +65,10 @@ def update(scope, value):
             return outputs | {"y": scope.values[0] * 2}
         scope.note("read-after-update")
         later.weights.append(state.read(later))
+        if state.is_reference and state.dtype == tf.float32 and not state.may_change_shape and scope.chance(0.5):
+            # The snapshot shares the variable's memory, so an op that waits for the update sees it there.
+            scope.note("snapshot-after-update")
+            outputs["snapshot"] = tf.square(state.variable.value())
         return outputs | {"y": later.result(scope.random.randrange(2))}
 
 
@@ -135,7 +139,9 @@ def build_noise(scope):
 def random_value(scope, seed):
     """The operands come from a variable, so Grappler cannot fold the op. The seed 0 stands for none."""
     weight, seeds = scope.exact(), {"seed": seed, "seed2": seed}
-    match scope.choose("random", ["uniform", "FractionalAvgPool", "FractionalMaxPool", "sampler", "sampler"]):
+    match scope.choose(
+        "random", ["uniform", "FractionalAvgPool", "FractionalMaxPool", "sampler", "sampler", "sampler"]
+    ):
         case "uniform":
             return weight + raw.RandomUniform(shape=[3, 3], dtype=tf.float32, **seeds)
         case "sampler":

@@ -46,6 +46,7 @@ class Variable:
     def __init__(self, variable):
         self.variable, self.dtype = variable, variable.dtype.base_dtype
         self.is_reference = not hasattr(variable, "handle")
+        self.may_change_shape = False
         self.tensor = variable.op.outputs[0] if self.is_reference else variable.handle
 
     def whole(self, scope):
@@ -85,6 +86,7 @@ class Variable:
                 return getattr(v1, kind)(self.variable, value)
             case "assign-rows" | "assign-rows-unvalidated":
                 rows, validates = value[: scope.inputs["rows"]], kind == "assign-rows"
+                self.may_change_shape |= not validates
                 if self.is_reference:
                     return v1.assign(self.variable, rows, validate_shape=validates)
                 return raw.AssignVariableOp(resource=self.tensor, value=rows, validate_shape=True)
@@ -102,7 +104,7 @@ class Variable:
 
 
 class Handles:
-    """One resource variable that several `VarHandleOp`s name."""
+    """One resource variable that several `VarHandleOp`s name. It is read through one and written through another."""
 
     is_reference = False
 
@@ -110,10 +112,10 @@ class Handles:
         self.handles = handles
 
     def read(self, scope):
-        return raw.ReadVariableOp(resource=scope.random.choice(self.handles), dtype=tf.float32)
+        return raw.ReadVariableOp(resource=self.handles[0], dtype=tf.float32)
 
     def update(self, scope, value):
-        return raw.AssignAddVariableOp(resource=scope.random.choice(self.handles), value=value)
+        return raw.AssignAddVariableOp(resource=self.handles[-1], value=value)
 
 
 class Table:

@@ -119,8 +119,8 @@ def add_signatures(draft, names):
     if draft.chance(0.2):
         feedable["default"] = v1.placeholder_with_default(shared.weight(), [3, 3])
         shared.weights.append(feedable["default"])
-    first = draft.random.choice([draft.states[0], draft.written[0]])
-    if first.dtype == tf.float32 and draft.chance(0.5):
+    first = draft.written[0] if draft.is_sparse or draft.chance(0.5) else draft.states[0]
+    if first.dtype == tf.float32 and (draft.is_sparse or draft.chance(0.5)):
         feedable["read"] = first.whole(shared)
         # An op may take the variable itself, and then nothing but a feed of that replaces its value.
         is_direct = first.is_reference and draft.chance(0.3)
@@ -137,6 +137,7 @@ def add_signatures(draft, names):
         outputs = build_noise(scope) if name == NOISE else build_signature(scope, name)
         needed = ancestors(outputs.values())
         kinds = [kind for kind, each in feedable.items() if each.op in needed and each.op.type != "Placeholder"]
+        kinds += ["read", "read"] * ("read" in kinds)
         fed = {"fed": feedable[draft.choose("feed", kinds)]} if kinds and draft.chance(0.45) else {}
         signatures[name] = inputs | fed, outputs
     return signatures
