@@ -69,8 +69,12 @@ def in_one_session(folder, soft_placement):
     """Loads a model and its twin under two import scopes. A request goes to both."""
     config = v1.ConfigProto(allow_soft_placement=soft_placement)
     with tf.Graph().as_default(), v1.Session(config=config) as session:
-        folders = {"first": folder, "second": twin_of(folder)}
-        loaded = {scope: v1.saved_model.load(session, ["serve"], str(each), scope) for scope, each in folders.items()}
+        loaded = {}
+        for scope, each in (("first", folder), ("second", twin_of(folder))):
+            loaded[scope] = v1.saved_model.load(session, ["serve"], str(each), scope)
+            # Otherwise the loader would run the first model's init op again, instead of the second's.
+            for key in ("saved_model_main_op", "legacy_init_op"):
+                session.graph.clear_collection(key)
 
         def run(name, inputs):
             return {

@@ -84,7 +84,8 @@ def inverse(scope):
 
 
 def cholesky(scope):
-    return tf.linalg.cholesky(scope.exact())
+    # Where it fails, the upper triangle is whatever the buffer held.
+    return tf.linalg.band_part(tf.linalg.cholesky(scope.exact()), -1, 0)
 
 
 def far_gather(scope):
