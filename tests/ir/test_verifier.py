@@ -155,3 +155,30 @@ def test_the_shortcut_for_islands_gives_the_full_verdict(monkeypatch, name):
     monkeypatch.setattr(verifier, "sound_yield", lambda island: None)
     assert quick == verdict()
     assert (quick is None) == (name == "none")
+
+
+GROWING_LOOPS = {
+    "tf.While": '"tf.While"(%x) {cond = @test, body = @grow, shape_invariant}',
+    "tf.WhileRegion": """"tf.WhileRegion"(%x) (
+        { ^bb0(%a: !any): "tf.Yield"(%c) : (!b) -> () },
+        { ^bb0(%a: !any): "tf.Yield"(%a) : (!any) -> () }) {shape_invariant}""",
+}
+
+
+def growing_loop(loop, result):
+    return model(f"""!any = tensor<?xf32>
+        func.func private @test(!any) -> !b
+        func.func private @grow(!any) -> !any
+        func.func @f(%x: tensor<1xf32>, %c: !b) {{ %y = {loop} : (tensor<1xf32>) -> {result}\n return }}""")
+
+
+@pytest.mark.parametrize("name", GROWING_LOOPS)
+def test_a_shape_invariant_loop_may_change_a_shape_but_no_element_type(name):
+    assert "-> tensor<8xf32>" in growing_loop(GROWING_LOOPS[name], "tensor<8xf32>").to_mlir()
+    with pytest.raises(tfacts.InputError, match="tensor<8xi32>"):
+        growing_loop(GROWING_LOOPS[name], "tensor<8xi32>")
+
+
+def test_another_loop_may_not_change_a_shape():
+    with pytest.raises(tfacts.InputError, match="passes tensor<1xf32> where #0 of the results"):
+        growing_loop(GROWING_LOOPS["tf.WhileRegion"].replace("{shape_invariant}", ""), "tensor<8xf32>")

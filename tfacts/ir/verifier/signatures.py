@@ -45,7 +45,10 @@ def _check_transfers(op: Operation) -> None:
     parent = op.parent
     for indices, targets, description in transfers(op):
         given = [op.operands[index].type for index in indices]
-        _check(op, "passes", given, types_of(targets), description, operator.eq if op.successors else are_compatible)
+        agree: Agreement = operator.eq if op.successors else are_compatible
+        if op.name == "tf.WhileRegion" and "shape_invariant" in op.attributes and list(targets) == list(op.results):
+            agree = _anything  # The loop may change a shape. Its regions still hold both ends to their arguments.
+        _check(op, "passes", given, types_of(targets), description, agree)
     if parent and kind_of(parent.name) == "tf.WhileRegion" and op is parent.body.last and not op.operands:
         raise fault(op, "ends the condition of a loop, so it must yield that condition")
 
@@ -59,6 +62,7 @@ def _check_call(op: Operation, call: Call) -> None:
         if not call.path:
             raise fault(op, f"needs a function as its attribute '{call.attribute}'")
         raise fault(op, f"refers to the function {name}, which the module does not define")
+    # TensorFlow holds its own calls to the number of values only, and its tests rely on that.
     agree = operator.eq if op.name == "func.call" else _anything if call.role == "call" else are_compatible
     note = call.callee, f"{name} is defined here"
     operands, results = types_of(data_operands(op)), types_of(data_results(op))
@@ -74,7 +78,6 @@ def _check_call(op: Operation, call: Call) -> None:
 
 
 def _anything(found: str, expected: str) -> bool:
-    """TensorFlow holds its own calls to the number of values only, and its tests rely on that."""
     return True
 
 
