@@ -53,6 +53,17 @@ PRINTED = {
             return %0 : tensor<i32>
           }
         }""",
+    "hosts": """
+        module {
+          func.func @f(%arg0: tensor<f32>) {
+            tf_device.send %arg0 "k\\0A" "h" {a = 1 : i64} : tensor<f32>
+            %0 = tf_device.receive "k" "h" {a = 1 : i64} : tensor<f32>
+            %1:2 = tf_device.remote_run "h" @"no one"(%arg0, %0) {a} : (tensor<f32>, tensor<f32>) -> (tensor<f32>, i32)
+            tf_device.remote_run "" @g() : () -> ()
+            "tf_device.remote_run"() <{callee = @m::@g, host = "h"}> : () -> ()
+            return
+          }
+        }""",
     "replicate": """
         module {
           func.func @f(%arg0: tensor<f32>, %arg1: tensor<f32>) {

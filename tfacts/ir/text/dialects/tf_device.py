@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from tfacts.ir.attributes import as_integer, format_sizes
+from tfacts.ir.attributes import as_integer, format_sizes, format_symbol, symbol_paths
 from tfacts.ir.core import Operation, types_of
 from tfacts.ir.text.dialects.common import ensure_terminator, terminator
 from tfacts.ir.text.parser import Argument, Parser
-from tfacts.ir.text.printer import Printer, attribute_dictionary
+from tfacts.ir.text.printer import Printer, attribute_dictionary, signature
 from tfacts.ir.text.scopes import Reference
 from tfacts.ir.text.syntax import Syntax
 from tfacts.ir.transfers import replicated_operands
@@ -59,7 +59,58 @@ def _has_one_type_for_all_replicas(op: Operation) -> bool:
     )
 
 
+def _parse_send(parser: Parser, op: Operation) -> None:
+    value = parser.reference()
+    op.attributes = {"key": parser.string(), "dst_host": parser.string()} | parser.optional_dictionary()
+    parser.expect(":")
+    op.set_operands(parser.resolve([value], [parser.type()], op))
+
+
+def _print_send(printer: Printer, op: Operation) -> str:
+    (value,) = op.operands
+    return f" {printer.value(value)} {_key_and_host(op, 'dst_host')} : {value.type}"
+
+
+def _parse_receive(parser: Parser, op: Operation) -> None:
+    op.attributes = {"key": parser.string(), "src_host": parser.string()} | parser.optional_dictionary()
+    parser.expect(":")
+    op.create_results([parser.type()])
+
+
+def _print_receive(printer: Printer, op: Operation) -> str:
+    return f" {_key_and_host(op, 'src_host')} : {op.results[0].type}"
+
+
+def _key_and_host(op: Operation, host: str) -> str:
+    return f"{op.attributes['key']} {op.attributes[host]}{attribute_dictionary(op, ['key', host])}"
+
+
+def _parse_remote_run(parser: Parser, op: Operation) -> None:
+    attributes = {"host": parser.string(), "callee": format_symbol(parser.symbol())}
+    references = parser.enclosed("()", parser.reference)
+    op.attributes = attributes | parser.optional_dictionary()
+    parser.expect(":")
+    inputs, results = parser.function_type()
+    op.set_operands(parser.resolve(references, inputs, op))
+    op.create_results(results)
+
+
+def _print_remote_run(printer: Printer, op: Operation) -> str:
+    call = f"{op.attributes['host']} {op.attributes['callee']}({printer.values(op.operands)})"
+    return f" {call}{attribute_dictionary(op, ['host', 'callee'])} : {signature(op)}"
+
+
+def _has_plain_attributes(op: Operation) -> bool:
+    """The custom forms have no room for the type of a string, or for a nested symbol."""
+    strings = (op.attributes.get(name, '""') for name in ("key", "host", "src_host", "dst_host"))
+    paths = symbol_paths(op.attributes.get("callee", ""))
+    return all(text.endswith('"') for text in strings) and all(len(path) == 1 for path in paths)
+
+
 OPS = {
+    "tf_device.receive": Syntax(_parse_receive, _print_receive, fits=_has_plain_attributes),
+    "tf_device.remote_run": Syntax(_parse_remote_run, _print_remote_run, fits=_has_plain_attributes),
     "tf_device.replicate": Syntax(_parse_replicate, _print_replicate, fits=_has_one_type_for_all_replicas),
     "tf_device.return": terminator(attributes_first=True),
+    "tf_device.send": Syntax(_parse_send, _print_send, fits=_has_plain_attributes),
 }
