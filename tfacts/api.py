@@ -117,7 +117,7 @@ class Model:
         from tfacts.outputs import save_module
 
         require_graph_form(self._passes)
-        save_module(self._module, Path(path), to, force)
+        save_module(self._module, self._ruleset.files, Path(path), to, force)
 
     @collector_paused()
     @step("Writing facts")

@@ -76,7 +76,7 @@ def write_text(path: Path, text: str) -> None:
                 path.write_bytes(data)
             return
         make_directory(path.parent)
-        target = path.resolve()
+        target = Path(os.path.realpath(path))
         partial = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.partial")
         try:
             partial.write_bytes(data)

@@ -9,7 +9,7 @@ from pathlib import Path
 from tfacts.diagnostics import InputError, Place, Source
 from tfacts.files import STANDARD_INPUT, as_source, read_input
 from tfacts.graphdef.folder import checkpoint_shards, shipped_files
-from tfacts.graphdef.formats import find_model, is_binary, refuse_other_formats, text_message_type
+from tfacts.graphdef.formats import find_model, is_binary, model_parts, refuse_other_formats, text_message_type
 from tfacts.graphdef.source import Selection
 from tfacts.ir.core import Module
 from tfacts.ir.text import is_blank, parse_module, split_source
@@ -17,15 +17,33 @@ from tfacts.ir.verifier import verify
 from tfacts.memory import collector_paused
 from tfacts.progress import step
 
-__all__ = ["Selection", "module_readers", "read_model_file", "text_readers"]
+__all__ = ["Selection", "input_paths", "module_readers", "read_model_file", "text_readers"]
 
 
 def read_model_file(path: str | Path) -> tuple[str, bytes]:
     return read_input(path if path == "-" else find_model(Path(path)))
 
 
+def input_paths(path: str) -> list[Path]:
+    """The files and folders of an input that has not been read, and may be unreadable."""
+    try:
+        return [] if path == "-" else model_parts(find_model(Path(path)))
+    except InputError:
+        return [Path(path)]
+
+
 def module_readers(name: str, data: bytes, selection: Selection, split: bool) -> list[Callable[[], Module]]:
     """One reader for the input; with `split`, one for each part of an MLIR text, which may be empty."""
+    readers = _readers(name, data, selection, split)
+    return readers if name == STANDARD_INPUT else [partial(_read_from, Path(name), read) for read in readers]
+
+
+def _read_from(file: Path, read: Callable[[], Module]) -> Module:
+    module = read()
+    return module._replace(read_from=model_parts(file, module.surroundings.is_saved_model))
+
+
+def _readers(name: str, data: bytes, selection: Selection, split: bool) -> list[Callable[[], Module]]:
     refuse_other_formats(name, data)
     if is_binary(data):
         return [partial(_read_protobuf, name, data, selection, None)]

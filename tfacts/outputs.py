@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from tfacts.diagnostics import InputError, suggestion
@@ -14,13 +15,14 @@ from tfacts.graphdef.source import origin_of
 from tfacts.graphdef.writer import export_message, serialize
 from tfacts.ir.core import Module
 from tfacts.replacing import EXISTS, staged
+from tfacts.sparing import spare
 
 _KINDS = {"saved-model": "SavedModel", "graphdef": "GraphDef", "metagraph": "MetaGraphDef"}
 _IS_TEXT = {".pb": False, ".meta": False, ".pbtxt": True}
 
 
-def save_module(module: Module, target: Path, to: str | None, force: bool) -> None:
-    kind = check_target(module, target, to, force)
+def save_module(module: Module, rule_files: Sequence[Path], target: Path, to: str | None, force: bool) -> None:
+    kind = check_target(module, rule_files, target, to, force)
     origin, message = origin_of(module), export_message(module, kind)
     was_text = origin is not None and origin.is_text
     with staged(target, force) as partial, refusing_at(target):
@@ -39,20 +41,13 @@ def _write(path: Path, message: Message, as_text: bool) -> None:
         file.writelines(serialize(message, as_text))
 
 
-def check_target(module: Module, target: Path, to: str | None, force: bool) -> str:
+def check_target(module: Module, rule_files: Sequence[Path], target: Path, to: str | None, force: bool) -> str:
     """The kind of message to write. Raises if it must not go there."""
     kind = _kind(module, target, to)
     if is_stream(target):
         raise InputError(target, "a model is written to a file or a folder, not to a pipe or a device")
-    origin = origin_of(module)
-    source = origin.file if origin else Path(module.root.location.source.name)
-    real, read = Path(os.path.realpath(target)), [Path(os.path.realpath(source))]
-    if module.surroundings.files is not None:
-        folder = Path(os.path.realpath(source.parent))
-        read += [folder] if source.name in MODEL_FILES else [folder / "assets", folder / "variables"]
-        read += (Path(os.path.realpath(folder / each)) for each in module.surroundings.files)  # they may be links
-    if any(each.is_relative_to(real) or real.is_relative_to(each) for each in read):
-        raise InputError(target, "this would change the input, which is never done; write somewhere else")
+    spare([*module.read_from, *rule_files], target)
+    real = Path(os.path.realpath(target))
     if os.path.exists(real):  # noqa: PTH110 (never raises)
         if not force:
             raise InputError(target, EXISTS)

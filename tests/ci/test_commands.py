@@ -62,7 +62,7 @@ def test_exit_status(cli, arguments, status):
         ("models --update-baseline", "name the file"),
         ("models --config none.toml", "none.toml: error: cannot read"),
         ("models -o a --report json=./a", "which is another report"),
-        ("models/sound/saved_model.pb -o models/sound/saved_model.pb", "which is an input"),
+        ("models/sound/saved_model.pb -o models/sound/saved_model.pb", "would change the input"),
         ("models/sound --report json=empty", "empty: error: cannot write"),
     ],
 )

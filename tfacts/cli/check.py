@@ -83,7 +83,7 @@ def check(
 
     Exit status: 0 clean; 1 findings at the failing severity; 2 the call or a model was not understood.
     """
-    from tfacts.cli.check_run import run
+    from tfacts.cli.check_run import prepare, run
     from tfacts.reports.batch import NO_WORKERS
     from tfacts.reports.flags import with_flags
     from tfacts.reports.settings import load_settings
@@ -103,6 +103,7 @@ def check(
     if fix:
         from tfacts.cli.check_fix import mend
 
+        prepare(inputs, settings, "-", update_baseline)  # The reports must spare the original model too.
         mend(inputs, chosen, settings, output, force)
         inputs, output = [output], "-"
     raise typer.Exit(run(inputs, chosen, settings, output, update_baseline))

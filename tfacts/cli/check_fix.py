@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from tfacts.api import load
 from tfacts.diagnostics import InputError
@@ -13,6 +14,7 @@ from tfacts.reports.discovery import find_models
 from tfacts.reports.selection import select_rules
 from tfacts.reports.settings import Settings
 from tfacts.reports.suppressions import suppress
+from tfacts.sparing import spare
 
 
 def mend(inputs: Sequence[str], selection: Selection, settings: Settings, output: str, force: bool) -> None:
@@ -22,6 +24,8 @@ def mend(inputs: Sequence[str], selection: Selection, settings: Settings, output
     paths = find_models(inputs)
     if len(paths) != 1:
         raise InputError("--fix", f"this mends one model at a time, and {len(paths)} were given")
+    if settings.baseline:
+        spare([settings.baseline], Path(output))
     model = load(paths[0], **selection._asdict(), rules=settings.rule_files, engine=settings.engine)
     if origin_of(model._module) is None:
         raise InputError(paths[0], "--fix mends a SavedModel or a GraphDef, and this is MLIR")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tfacts.api import load
 from tfacts.checks.findings import Report, Severity
-from tfacts.cli.common import emit
+from tfacts.cli.common import emit, spare_inputs
 from tfacts.datalog.ruleset import read_ruleset
 from tfacts.diagnostics import Diagnostic, InputError
 from tfacts.inputs import Selection
@@ -23,15 +23,27 @@ from tfacts.reports.settings import Settings
 from tfacts.reports.suppressions import suppress
 
 
-def run(inputs: Sequence[str], selection: Selection, settings: Settings, output: str, update_baseline: bool) -> int:
+def prepare(
+    inputs: Sequence[str], settings: Settings, output: str, update_baseline: bool
+) -> tuple[list[str], Baseline | None]:
+    """The models and the baseline. Raises if a report or a new baseline would change an input."""
     if update_baseline and settings.baseline is None:
         raise InputError("--update-baseline", "name the file, with --baseline or with 'baseline' in the settings")
     if "" in inputs:
         raise InputError("check", "an INPUT is empty; for the working directory, write '.'")
-    baseline = settings.baseline and read_baseline(settings.baseline, may_be_new=update_baseline)
+    baseline = read_baseline(settings.baseline, may_be_new=update_baseline) if settings.baseline else None
     models = find_models(inputs)
+    written = [output, *(str(path) for _, path in settings.reports)]
+    _refuse_sharing(written, settings.baseline)
+    if baseline and baseline.is_new:  # A file that is a baseline already is there to be updated, wherever it lies.
+        written.append(str(baseline.file))
+    spare_inputs(models, read_ruleset(settings.rule_files, settings.engine).files, *written)
+    return models, baseline
+
+
+def run(inputs: Sequence[str], selection: Selection, settings: Settings, output: str, update_baseline: bool) -> int:
+    models, baseline = prepare(inputs, settings, output, update_baseline)
     outputs = [(settings.format, output), *((form, str(path)) for form, path in settings.reports)]
-    _refuse_overwriting([path for _, path in outputs], [*models, *map(str, settings.rule_files)], settings.baseline)
     _warn_of_hidden_relations(settings)
 
     reports = [select_rules(report, settings.rules) for report in _check(models, selection, settings)]
@@ -48,10 +60,8 @@ def run(inputs: Sequence[str], selection: Selection, settings: Settings, output:
     return exit_status(reports, settings.fail_on) if all(is_written) else 2
 
 
-def _refuse_overwriting(outputs: Sequence[str], inputs: Sequence[str], baseline: Path | None) -> None:
-    taken = dict.fromkeys(map(os.path.realpath, inputs), "an input")
-    if baseline:
-        taken[os.path.realpath(baseline)] = "the baseline"
+def _refuse_sharing(outputs: Sequence[str], baseline: Path | None) -> None:
+    taken = {os.path.realpath(baseline): "the baseline"} if baseline else {}
     for path in outputs:
         real = os.path.realpath(path)
         if path == "-" or real.startswith(("/dev/", "/proc/")):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from contextlib import suppress
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +12,8 @@ import typer
 from tfacts.diagnostics import InputError
 from tfacts.files import write_standard_output, write_text
 from tfacts.graphdef.formats import holds_protobuf_model
-from tfacts.inputs import Selection
+from tfacts.inputs import Selection, input_paths
+from tfacts.sparing import spare
 
 Input = Annotated[
     str,
@@ -71,10 +72,10 @@ def selection(
     return Selection(None if tags is None else listed([tags]), listed(feeds), listed(fetches), listed(init))
 
 
-def spare_input(source: str | None, output: str) -> None:
-    with suppress(OSError):
-        if source and "-" not in (source, output) and Path(output).is_file() and Path(output).samefile(source):
-            raise InputError(output, "this would change the input, which is never done; write somewhere else")
+def spare_inputs(sources: Iterable[str], rule_files: Iterable[Path], *outputs: str) -> None:
+    """Refuse text outputs that would change an input. A command asks before it starts to work."""
+    if files := [Path(output) for output in outputs if output != "-"]:
+        spare([*(path for source in sources for path in input_paths(source)), *rule_files], *files, may_add=True)
 
 
 def emit(text: str, output: str) -> None:

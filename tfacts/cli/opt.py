@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from tfacts.api import Model
-from tfacts.cli.common import emit
+from tfacts.cli.common import emit, spare_inputs
 from tfacts.cli.expectations import unmet_expectations
 from tfacts.datalog.ruleset import Ruleset
 from tfacts.diagnostics import Diagnostic, InputError, TfactsError, suggestion
@@ -48,6 +48,7 @@ def opt(arguments: Annotated[list[str] | None, typer.Argument(metavar="[FLAG]...
     """
     flags = _parse_flags(arguments or [])
     parse_passes(flags.passes)
+    spare_inputs(flags.inputs, (), flags.output)
     name, data = read_model_file(flags.inputs[0] if flags.inputs else "-")
     generic, locations = "mlir-print-op-generic" in flags.switches, "mlir-print-debuginfo" in flags.switches
     texts, status = [], 0

@@ -26,7 +26,7 @@ from tfacts.cli.common import (
     Tags,
     emit,
     selection,
-    spare_input,
+    spare_inputs,
 )
 from tfacts.cli.rule_options import rule_options
 from tfacts.cli.stages import before_last_pass
@@ -79,13 +79,15 @@ def query(
     if wants_list:
         if goal is not None:
             raise InputError("--list", "this shows every relation, and takes no goal")
-        emit(_listing(Vocabulary(read_ruleset(**rule_options(rules, engine))).public(), form), output)
+        ruleset = read_ruleset(**rule_options(rules, engine))
+        spare_inputs([source] if source else [], ruleset.files, output)
+        emit(_listing(Vocabulary(ruleset).public(), form), output)
         return
     if source is None:
         raise InputError("query", "name an INPUT to ask about; --list shows the relations")
-    spare_input(source, output)
     chosen = selection(tags, feeds, fetches, init)._asdict()
     model = load(source, **chosen, **rule_options(rules, engine))
+    spare_inputs([source], model._ruleset.files, output)
     model, passes = before_last_pass(model, pipeline, passes)
     if goal is not None:
         emit(_format(model.query(goal, passes=passes), form), output)

@@ -23,7 +23,7 @@ from tfacts.cli.common import (
     Tags,
     emit,
     selection,
-    spare_input,
+    spare_inputs,
 )
 from tfacts.cli.rule_options import rule_options
 from tfacts.datalog.ruleset import Ruleset, read_ruleset
@@ -71,9 +71,9 @@ def rewrite(
     profile: Profile = False,
 ) -> None:
     """Apply passes and print MLIR, or write a SavedModel or GraphDef with -o."""
-    spare_input(source, output)
     parse_passes(passes or ())  # a mistyped pass is reported before a large file is read
     ruleset = read_ruleset(**rule_options(rules, engine))
+    spare_inputs([source], ruleset.files, output)
     modules = [
         read() for read in module_readers(*read_model_file(source), selection(tags, feeds, fetches, init), split)
     ]
@@ -110,7 +110,7 @@ def _save(model: Model, passes: Sequence[str], pipeline: str | None, output: str
 
     module = model._module
     require_graph_form(parse_passes(with_pipeline(pipeline, module, passes)))
-    kind = check_target(module, Path(output), to, force)
+    kind = check_target(module, model._ruleset.files, Path(output), to, force)
     rewritten = model._rewrite(passes, None, in_place=True)
     rewritten.save(output, to=to, force=force)
     sys.stderr.writelines(f"{line}\n" for line in (*rewritten.summary, *rewritten.diagnostics))

@@ -22,7 +22,7 @@ from tfacts.cli.common import (
     Tags,
     emit,
     selection,
-    spare_input,
+    spare_inputs,
 )
 from tfacts.cli.rule_options import rule_options
 from tfacts.cli.stages import before_last_pass
@@ -55,8 +55,8 @@ def why(
 
     An op is its number, or a string: "NODE", "NODE@function", "@function" or "LINE[:COL]". _ matches anything.
     """
-    spare_input(source, output)
     model = load(source, **selection(tags, feeds, fetches, init)._asdict(), **rule_options(rules, engine))
+    spare_inputs([source], model._ruleset.files, output)
     model, passes = before_last_pass(model, pipeline, passes)
     answer = model.explain(fact, passes=passes, full=full)
     show = {"text": answer.__str__, "json": answer.to_json, "dot": answer.to_dot, "mermaid": answer.to_mermaid}

@@ -11,12 +11,15 @@ from tfacts.datalog.outline import HEADER, inlined
 from tfacts.datalog.ruleset import built_in_program
 from tfacts.facts import FORMAT_VERSION
 from tfacts.files import cannot, make_directory, write_text
+from tfacts.sparing import spare
 
 RULES_FILE = "rules.dl"
 
 
 def write_facts(analysis: Analysis, folder: Path) -> None:
     """The files are moved in once all are written, so that a failure leaves no mix of two exports."""
+    names = [RULES_FILE, HEADER, *(f"{directive.relation}.facts" for directive in built_in_program().directives)]
+    spare([*analysis.module.read_from, *analysis.ruleset.files], *(folder / name for name in names), may_add=True)
     make_directory(folder)
     try:
         with TemporaryDirectory(prefix=".", suffix=".partial", dir=folder) as partial:

@@ -28,6 +28,7 @@ class Outline:
 
     def __init__(self, sources: Sequence[Source]) -> None:
         code = [(source, _top_level(source.text)) for source in _with_includes(sources)]
+        self.files = [Path(source.name).absolute() for source, _ in code]
         self.declarations = {each.name: each for source, text in code for each in _declarations(source, text)}
         everything = "\n".join(text for _, text in code)
         outputs = re.findall(r"[\w.]+", " ".join(_OUTPUT.findall(everything)))

@@ -39,10 +39,12 @@ class Ruleset:
             raise InputError("--engine", f"unknown engine '{engine}'; choose {' or '.join(ENGINES)}")
         self.sources = tuple(sources)
         self.engine = engine
+        self.outline = Outline(self.sources)
 
-    @cached_property
-    def outline(self) -> Outline:
-        return Outline(self.sources)
+    @property
+    def files(self) -> list[Path]:
+        """The user's rule files, and those that they include."""
+        return self.outline.files
 
     @property
     def user_declarations(self) -> dict[str, Declaration]:

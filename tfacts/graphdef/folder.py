@@ -47,9 +47,10 @@ def copy_companions(model_file: Path, target: Path, is_unchanged: bool) -> None:
     folder = model_file.parent
     left = {*MODEL_FILES, *(() if is_unchanged else ("fingerprint.pb",))}
     has_own_folder = model_file.name in MODEL_FILES
-    for path in _children(folder):
-        if path.name not in left if has_own_folder else path.name in MODEL_FOLDERS:
-            _copy(path, target / path.name, folder.resolve())
+    paths = _children(folder.resolve())
+    copied = {path for path in paths if (path.name not in left if has_own_folder else path.name in MODEL_FOLDERS)}
+    for path in sorted(copied):
+        _copy(path, target / path.name, copied)
 
 
 def _children(folder: Path) -> list[Path]:
@@ -59,16 +60,15 @@ def _children(folder: Path) -> list[Path]:
         raise cannot(folder, "read", error) from None
 
 
-def _copy(path: Path, target: Path, folder: Path) -> None:
-    real = Path(os.path.realpath(path))
-    if path.is_symlink() and not real.is_relative_to(folder):  # nothing outside the folder is opened
-        target.symlink_to(real)
-    elif path.is_symlink():
-        target.symlink_to(os.path.relpath(real, path.parent.resolve()))
+def _copy(path: Path, target: Path, copied: set[Path]) -> None:
+    """A link is never opened. It leads to the copy of what it led to, or to the original if that is not copied."""
+    if path.is_symlink():
+        real = Path(os.path.realpath(path))
+        target.symlink_to(real if copied.isdisjoint([real, *real.parents]) else os.path.relpath(real, path.parent))
     elif path.is_dir():
         target.mkdir()
         for child in _children(path):
-            _copy(child, target / child.name, folder)
+            _copy(child, target / child.name, copied)
     elif path.is_file() and os.access(path, os.R_OK):
         shutil.copyfile(path, target)
     else:

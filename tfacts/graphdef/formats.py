@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import os
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -68,6 +69,15 @@ def find_model(path: Path) -> Path:
     if found.suffix == ".cpb":
         raise InputError(found, _CHUNKED)
     return found
+
+
+def model_parts(file: Path, is_saved_model: bool = False) -> list[Path]:
+    """A model's file and what goes with it. The paths are absolute, and keep the links by which it was named."""
+    file = file.absolute()
+    if file.name in MODEL_FILES:
+        return [file, file.parent]
+    has_folders = is_saved_model or os.path.lexists(file.parent / "variables")
+    return [file, *(file.parent / name for name in MODEL_FOLDERS if has_folders)]
 
 
 def _hint(children: list[Path]) -> str:

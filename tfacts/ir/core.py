@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from tfacts.diagnostics import Place, Source
@@ -270,6 +271,7 @@ class Module(NamedTuple):
     metadata: str = ""  # the `{-# ... #-}` section, which holds the data of `dense_resource` constants
     constants: Sequence[Callable[[], str]] = ()  # each spells a large constant that was left undecoded
     surroundings: Surroundings = Surroundings()
+    read_from: Sequence[Path] = ()  # the files and folders of the input, which no output may change
 
     def with_constants(self, text: str) -> str:
         """Some MLIR text, with the constants that were left undecoded spelled out."""

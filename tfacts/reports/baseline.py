@@ -26,6 +26,7 @@ Known: TypeAlias = Counter[tuple[str, str, str]]
 class Baseline:
     file: Path
     known: Known = field(default_factory=Counter)
+    is_new: bool = False  # Its file is missing or empty.
 
     def apply(self, report: Report) -> Report:
         model = self._identity(report)
@@ -65,7 +66,7 @@ def read_baseline(file: Path, *, may_be_new: bool) -> Baseline:
     text = read_source(file).text if file.exists() else ""
     if not text.strip():
         if may_be_new:
-            return Baseline(file)
+            return Baseline(file, is_new=True)
         raise InputError(file, "this baseline is missing or empty; write it with --update-baseline")
     try:
         document = json.loads(text)
