@@ -1,7 +1,9 @@
+from dataclasses import replace
+
 import pytest
 from handmade import UNSET, WRITES, finding, place_model, remaining, report
 
-from tfacts.checks.findings import Report
+from tfacts.checks.findings import Report, ResourceUse
 from tfacts.diagnostics import InputError
 from tfacts.reports.baseline import Baseline, read_baseline
 
@@ -76,3 +78,41 @@ def test_what_is_not_understood_is_refused_even_for_an_update(file, text, messag
     file.write_text(text)
     with pytest.raises(InputError, match=message):
         read_baseline(file, may_be_new=True)
+
+
+@pytest.mark.parametrize(
+    ("known", "present", "new"),
+    [
+        ("seed_generator_1/state", "seed_generator_4/state", ""),
+        ("seed_generator/state", "seed_generator_4/state", ""),
+        ("net_1/drop_1_2/Mul_3@cond_1_true_#", "net/drop_7/Mul@cond_true_#", ""),
+        ("g_1 g_2", "g_2 g_3", ""),
+        ("g_1", "g_4 g_5", "g_5"),
+        ("g_2", "g_1 g_2", "g_1"),
+        ("dense_1/bias", "dense_2/kernel", "dense_2/kernel"),
+        (
+            "conv_1d w1 /device:GPU:0 words_1.txt",
+            "conv_2d w2 /device:GPU:1 words_2.txt",
+            "conv_2d w2 /device:GPU:1 words_2.txt",
+        ),
+    ],
+)
+def test_an_entry_of_version_1_accepts_one_name_with_other_counters(file, tmp_path, known, present, new):
+    keys = ", ".join(f'"cause:{name}"' for name in known.split())
+    file.write_text(VERSION_1.replace('"cause:a",\n        "cause:b"', keys))
+    baseline = read_baseline(file, may_be_new=False)
+    exported = report(tmp_path / "models/ranker/2", finding(UNSET, *present.split()))
+    assert remaining(baseline.apply(exported)) == new.split()
+    assert baseline.stale([exported], RULES).total() == len(known.split()) - len(present.split()) + len(new.split())
+
+
+def test_a_variable_that_was_mended_excuses_no_other(file):
+    baseline = Baseline(file).updated([report("m", finding(UNSET, "dense_1/bias"))], RULES)
+    resources = (ResourceUse("dense_1/bias", "variable", ()),)
+    later = replace(report("m", finding(UNSET, "dense_2/bias")), resources=resources)
+    assert remaining(baseline.apply(later)) == ["dense_2/bias"]
+
+
+def test_two_versions_with_other_counters_leave_no_entry_to_spare(file):
+    baseline = Baseline(file).updated([report(f"m/{n}", finding(UNSET, f"g_{n}")) for n in (1, 4)], RULES)
+    assert remaining(baseline.apply(report("m/5", finding(UNSET, "g_7", "g_8")))) == ["g_8"]

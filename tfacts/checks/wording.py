@@ -75,7 +75,11 @@ def make_finding(
 
 
 def stable_key(cause: str, subject: str) -> str:
-    return f"{cause}:{_VOLATILE.sub(_placeholder, subject)}"
+    return f"{cause}:{stable_name(subject)}"
+
+
+def stable_name(subject: str) -> str:
+    return _VOLATILE.sub(_placeholder, subject)
 
 
 def _placeholder(match: re.Match[str]) -> str:

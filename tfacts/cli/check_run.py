@@ -105,13 +105,13 @@ def _warn_of_unchecked_rules(reports: Sequence[Report], settings: Settings) -> N
 
 
 def _maintain(baseline: Baseline, reports: Sequence[Report], rules: Collection[str], update: bool) -> Baseline:
-    present = baseline.updated(reports, rules)
-    added, gone = (present.known - baseline.known).total(), (baseline.known - present.known).total()
     if update:
+        present = baseline.updated(reports, rules)
+        added, gone = (present.known - baseline.known).total(), (baseline.known - present.known).total()
         present.write()
         _say(Diagnostic(str(baseline.file), "note", f"wrote the baseline: {added} added, {gone} removed"))
         return present
-    if gone:
+    if gone := baseline.stale(reports, rules).total():
         message = f"{gone} of its entries no longer match a finding; --update-baseline removes them"
         _say(Diagnostic(str(baseline.file), "note", message))
     return baseline

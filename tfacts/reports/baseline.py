@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import json
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
 from tfacts.checks.findings import Report
+from tfacts.checks.wording import stable_name
 from tfacts.diagnostics import InputError
 from tfacts.files import read_source, write_text
 from tfacts.reports.discovery import model_identity
@@ -18,8 +20,13 @@ from tfacts.reports.selection import Subject, rules_checked, set_aside, subjects
 FORMAT = "tfacts-baseline"
 VERSION = 1
 
-# Model, rule and key. They are counted, since subjects whose names an export makes up share one key.
-Known: TypeAlias = Counter[tuple[str, str, str]]
+# TensorFlow and Keras make a name unique with a counter: `dense`, `dense_1`, `dense_1_2`, `dense_1_cast`.
+# A number before a dot belongs to a file's name, which the user chose.
+_COUNTER = re.compile(r"_[0-9]+(?![0-9A-Za-z.])")
+
+Entry: TypeAlias = tuple[str, str, str]  # model, rule and key
+# Entries are counted, since subjects whose names an export makes up share one key.
+Known: TypeAlias = Counter[Entry]
 
 
 @dataclass(frozen=True)
@@ -29,26 +36,59 @@ class Baseline:
     is_new: bool = False  # Its file is missing or empty.
 
     def apply(self, report: Report) -> Report:
-        model = self._identity(report)
-        seen: Known = Counter()
+        model, (left, _) = self._identity(report), self._match(report)
 
         def excuse(subject: Subject) -> str | None:
             entry = (model, subject.rule, subject.key)
-            seen[entry] += 1
-            return "known when it was written" if seen[entry] <= self.known[entry] else None
+            left[entry] -= 1
+            return "known when it was written" if left[entry] >= 0 else None
 
         return set_aside(report, "baseline", excuse)
 
     def updated(self, reports: Sequence[Report], rules: Collection[str]) -> Baseline:
-        """An entry goes only if its rule was checked on its model, and no version of that model was unreadable."""
+        """Two versions of a model share their entries, so that a renamed subject does not leave one to spare."""
+        kept = self._unchecked(reports, rules)
+        for report in reports:
+            accepted, _ = Baseline(self.file, kept)._match(report)
+            kept += self._entries_for(report) - accepted
+        return Baseline(self.file, kept)
+
+    def stale(self, reports: Sequence[Report], rules: Collection[str]) -> Known:
+        """The entries that were checked, and match no finding."""
+        needed = self._unchecked(reports, rules)
+        for report in reports:
+            needed |= self._match(report)[1]
+        return self.known - needed
+
+    def _unchecked(self, reports: Sequence[Report], rules: Collection[str]) -> Known:
+        """An entry is checked only if its rule ran on its model, and no version of that model was unreadable."""
         models = [(self._identity(report), report) for report in reports]
         unread = {model for model, report in models if report.error is not None}
         checked = {(model, rule) for model, report in models for rule in rules_checked(report, rules)}
-        kept = Counter(entry for entry in self.known.elements() if entry[0] in unread or entry[:2] not in checked)
-        for model, report in models:
-            subjects = (subject for finding in report.findings for subject in subjects_of(finding))
-            kept |= Counter((model, subject.rule, subject.key) for subject in subjects)
-        return Baseline(self.file, kept)
+        return Counter(entry for entry in self.known.elements() if entry[0] in unread or entry[:2] not in checked)
+
+    def _match(self, report: Report) -> tuple[Known, Known]:
+        """The report's subjects that are accepted, and the entries that accept them. Each entry accepts one.
+
+        Equal names are paired first. An entry that is left over may then stand for a name with other counters,
+        unless the model still has a resource of the entry's own name: that one was mended, not renamed.
+        """
+        present = self._entries_for(report)
+        accepted, used = present & self.known, present & self.known
+        resources = {stable_name(each.resource) for each in report.resources}
+        renamed: defaultdict[Entry, list[Entry]] = defaultdict(list)
+        for entry in (self.known - used).elements():
+            if entry[2].partition(":")[2] not in resources:
+                renamed[_without_counters(entry)].append(entry)
+        for entry in (present - accepted).elements():
+            if candidates := renamed[_without_counters(entry)]:
+                accepted[entry] += 1
+                used[candidates.pop()] += 1
+        return accepted, used
+
+    def _entries_for(self, report: Report) -> Known:
+        model = self._identity(report)
+        return Counter((model, each.rule, each.key) for finding in report.findings for each in subjects_of(finding))
 
     def write(self) -> None:
         models: dict[str, dict[str, list[str]]] = {}
@@ -60,6 +100,11 @@ class Baseline:
 
     def _identity(self, report: Report) -> str:
         return model_identity(report.model, self.file.parent)
+
+
+def _without_counters(entry: Entry) -> Entry:
+    model, rule, key = entry
+    return model, rule, _COUNTER.sub("", key)
 
 
 def read_baseline(file: Path, *, may_be_new: bool) -> Baseline:
