@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+import tempfile
 
 import pytest
 from support import ALIASES, HOIST, constant, functions, read, variable
@@ -116,3 +117,37 @@ def test_a_rule_that_never_ends_is_refused(model, monkeypatch):
 def test_souffle_is_stopped_before_it_takes_all_memory(model):
     with pytest.raises(tfacts.InputError, match=r"more than 600 MB, .* TFACTS_MAX_ROWS above 2000000"):
         model('.decl s(x: symbol) s("a"). s(cat(x, x)) :- s(x).', engine="souffle").query("s")
+
+
+ODD_NAME = """a $HOME `b` "c\\d' é;*"""
+
+
+@pytest.fixture
+def odd_rules(tmp_path, monkeypatch):
+    """A rule file with includes. Its folder, which is also the temporary one, has an odd name."""
+    folder = tmp_path / ODD_NAME
+    (folder / "x>$y").mkdir(parents=True)
+    (folder / "x>$y" / "one.dl").write_text('.decl word(w: symbol)\nword("one").\n#include <t"o.dl>')
+    (folder / "x>$y" / 't"o.dl').write_text('word("two").')
+    (folder / f"{ODD_NAME}.dl").write_text('#include "tfacts.dl"\n#include "x>$y/one.dl"')
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    return folder / f"{ODD_NAME}.dl"
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_folder_may_have_any_name(odd_rules, engine):
+    model = tfacts.parse(ALIASES + LOOKUP, rules=[odd_rules], engine=engine)
+    assert model.query("word").rows == [("one",), ("two",)]
+    out = odd_rules.with_suffix("")
+    model.write_facts(out)
+    assert 'word("two")' in (out / "rules.dl").read_text()
+
+
+def test_no_name_of_the_users_reaches_the_shell_of_souffle(odd_rules, tmp_path, monkeypatch):
+    """The stand-in shows its arguments and the includes, which Soufflé hands to a shell and a preprocessor."""
+    (tmp_path / "souffle").write_text('#!/bin/sh\necho "$@"; grep -h "^#include" main.dl user*; exit 1')
+    (tmp_path / "souffle").chmod(0o755)
+    monkeypatch.setenv("SOUFFLE", str(tmp_path / "souffle"))
+    with pytest.raises(tfacts.InputError, match="--include-dir") as raised:
+        tfacts.parse(ALIASES + LOOKUP, rules=[odd_rules], engine="souffle").query("read_only")
+    assert set(str(raised.value)).isdisjoint("`\\><*")

@@ -6,6 +6,7 @@ uv run tools/compare_with_souffle.py MODEL... [--pass 'NAME{option=value}'] [--s
 from __future__ import annotations
 
 import argparse
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -24,7 +25,7 @@ def differences(model: tfacts.Model, passes: Sequence[str], souffle: str) -> Ite
         outputs = [f".output {name}\n" for name in relations]
         lines = [line for line in rules.read_text().splitlines(keepends=True) if line not in outputs]
         rules.write_text("".join(lines + outputs))
-        if subprocess.run([souffle, "-F", folder, "-D", folder, rules], check=False).returncode:
+        if subprocess.run([souffle, rules.name], cwd=folder, check=False).returncode:
             sys.exit("Soufflé refused the rules")
         engine = [sys.executable, "-m", "tfacts.datalog", str(rules), "-F", folder, "-D", f"{folder}/embedded"]
         subprocess.run(engine, check=True)
@@ -42,9 +43,10 @@ def main() -> int:
     parser.add_argument("--pass", dest="passes", action="append", default=[])
     parser.add_argument("--souffle", default="souffle")
     options = parser.parse_args()
+    souffle = str(Path(shutil.which(options.souffle) or options.souffle).absolute())
     failures = 0
     for path in options.models:
-        found = list(differences(tfacts.load(path), options.passes, options.souffle))
+        found = list(differences(tfacts.load(path), options.passes, souffle))
         print(f"{path}: {'; '.join(found) or 'the same rows'}", flush=True)
         failures += bool(found)
     return int(failures > 0)

@@ -23,7 +23,7 @@ def facts(
     rules: Rules = None,
     engine: Engine = None,
 ) -> None:
-    """Write the facts and the rules, ready for: souffle -F DIR DIR/rules.dl"""
+    """Write the facts and the rules, ready for: cd DIR && souffle rules.dl"""
     load(source, **selection(tags, feeds, fetches, init)._asdict(), **rule_options(rules, engine)).write_facts(
         output, passes=passes or ()
     )

@@ -16,7 +16,7 @@ HEADER = "tfacts.dl"
 
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?\*/", re.DOTALL)
-_INCLUDE = re.compile(r'^[ \t]*[#.][ \t]*include[ \t]*["<]([^">\n]+)[">]', re.MULTILINE)
+_INCLUDE = re.compile(r'^[ \t]*[#.][ \t]*include[ \t]*("[^"\n]+"|<[^>\n]+>)', re.MULTILINE)
 _ONCE = re.compile(r"^[ \t]*(?:#[ \t]*pragma[ \t]+|\.)once\b", re.MULTILINE)
 _DECLARATION = re.compile(r"\.decl\s+(\w+(?:\s*,\s*\w+)*)\s*\(([^)]*)\)")
 _OUTPUT = re.compile(r"\.output\s+(\w+(?:\.\w+)*(?:\s*,\s*\w+(?:\.\w+)*)*)")
@@ -51,7 +51,7 @@ def copies(sources: Sequence[Source]) -> dict[str, str]:
     for source, name in zip(files, names, strict=True):
         texts[name] = f"{source.text}\n"
         for match, path in reversed(list(_includes(source))):
-            texts[name] = texts[name][: match.start(1)] + name_of[path.resolve()] + texts[name][match.end(1) :]
+            texts[name] = texts[name][: match.start(1)] + f'"{name_of[path.resolve()]}"' + texts[name][match.end(1) :]
     return texts
 
 
@@ -69,7 +69,8 @@ def _top_level(text: str) -> str:
 
 def _includes(source: Source) -> Iterator[tuple[re.Match[str], Path]]:
     for match in _INCLUDE.finditer(_without_comments(source.text)):
-        if match[1] != HEADER and (path := find_include(match[1], [Path(source.name).parent])):
+        name = match[1][1:-1]
+        if name != HEADER and (path := find_include(name, [Path(source.name).parent])):
             yield match, path
 
 

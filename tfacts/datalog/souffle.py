@@ -16,8 +16,8 @@ from tfacts.datalog.engine.fact_files import file_format, format_rows
 from tfacts.datalog.outline import copies
 from tfacts.datalog.ruleset import INCLUDE_FOLDER, Ruleset
 from tfacts.datalog.souffle_allowance import Allowance
-from tfacts.diagnostics import InputError
-from tfacts.files import read_bytes, write_text
+from tfacts.diagnostics import InputError, Source
+from tfacts.files import cannot, read_bytes, write_text
 
 _ALL_PAIRS = ("callee_closure", "must_follow")
 _INSTALL = "see https://souffle-lang.github.io/install, or leave the engine at its default, 'embedded'"
@@ -62,9 +62,10 @@ class SouffleDatabase:
                 sizes.append(len(rows))
             outputs = (f'.output {name}(filename="{name}.rows", rfc4180=true, delimiter="\\t")' for name in wanted)
             write_text(folder / "main.dl", "\n".join([*self._includes(folder), *outputs, ""]))
-            sources = self._ruleset.sources
-            allowance = Allowance(sizes) if sources else None
-            _souffle(folder, [Path(source.name).resolve().parent for source in sources], allowance)
+            if sources := self._ruleset.sources:
+                _souffle(folder, _include_flags(folder, sources), Allowance(sizes))
+            else:
+                _souffle(folder, ["--no-preprocessor"], None)
             self._output |= {name: read_bytes(folder / f"{name}.rows") for name in wanted}
 
     def _includes(self, folder: Path) -> Iterator[str]:
@@ -77,16 +78,22 @@ class SouffleDatabase:
                 yield f'#include "{name}"'
 
 
-def _souffle(folder: Path, include_folders: Sequence[Path], allowance: Allowance | None) -> None:
+def _include_flags(folder: Path, sources: Sequence[Source]) -> Iterator[str]:
+    """Soufflé pastes these folders into a shell command, so it gets links with plain names in their place."""
+    for number, real in enumerate([INCLUDE_FOLDER, *(Path(source.name).resolve().parent for source in sources)]):
+        link = folder / f"include{number}"
+        try:
+            link.symlink_to(real, target_is_directory=True)
+        except OSError as error:
+            raise cannot(link, "make the link", error) from None
+        yield f"--include-dir={link.name}"
+
+
+def _souffle(folder: Path, flags: Iterable[str], allowance: Allowance | None) -> None:
     program = shutil.which(os.environ.get("SOUFFLE") or "souffle")
     if program is None:
         cause = "a flag or setting asks for this engine, but there is no 'souffle' program on the PATH or in $SOUFFLE"
         raise InputError("souffle", f"{cause}; {_INSTALL}")
-    flags = (
-        [f"--include-dir={each}" for each in (INCLUDE_FOLDER, *include_folders)]
-        if include_folders
-        else ["--no-preprocessor"]
-    )
     command = [os.path.abspath(program), "-F", ".", "-D", ".", *flags, "main.dl"]  # noqa: PTH100 (links stay)
     try:
         process = subprocess.Popen(command, cwd=folder, stdout=PIPE, stderr=PIPE, text=True, errors="replace")
