@@ -31,7 +31,7 @@ def test_facts_in_and_rows_out(tmp_path, facts):
     [
         (None, "age.facts: error: cannot read"),
         (b"oak\t90\nash\n", "age.facts:2:1: error: expected 2 field(s), found 1"),
-        (b"oak\told\n", "age.facts:1:1: error: field 2 is not a 32-bit number"),
+        (b"oak\told\n", "age.facts:1:1: error: field 2 is not a 64-bit number"),
     ],
 )
 def test_bad_facts(tmp_path, facts, message):

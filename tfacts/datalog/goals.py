@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.engine import Database, Declaration, Program, Row
+from tfacts.datalog.engine.functors import BITS, fits
 from tfacts.datalog.engine.grounding import check_grounded
 from tfacts.datalog.engine.lexer import Token, tokenize
 from tfacts.datalog.engine.normalize import normalize
@@ -42,6 +43,14 @@ class Goal(NamedTuple):
     program: Program | None = None  # derives the relation, if the analysis does not
 
     def rows(self, analysis: Analysis) -> Collection[Row]:
+        """Raises if a number is too large for a DataFrame or a Parquet file, so that all formats agree."""
+        rows = self._all_rows(analysis)
+        for position, column in enumerate(self.columns):
+            if column.type == "number" and not all(fits(row[position]) for row in rows):
+                raise InputError(self.at, f"a value of '{column.name}' does not fit in a {BITS}-bit number")
+        return rows
+
+    def _all_rows(self, analysis: Analysis) -> Collection[Row]:
         if (program := self.program) is None:
             return analysis.database[self.relation]
 

@@ -21,6 +21,13 @@ _ONCE = re.compile(r"^[ \t]*(?:#[ \t]*pragma[ \t]+|\.)once\b", re.MULTILINE)
 _DECLARATION = re.compile(r"\.decl\s+(\w+(?:\s*,\s*\w+)*)\s*\(([^)]*)\)")
 _OUTPUT = re.compile(r"\.output\s+(\w+(?:\.\w+)*(?:\s*,\s*\w+(?:\.\w+)*)*)")
 _TYPE = re.compile(r"\.type\s+(\w+)\s*(?:<:|=)\s*(\w+)")
+# The group is an operation whose result depends on the size of a number. What comes before it only looks like one.
+_ARITHMETIC = re.compile(
+    r"""(?x) :- | choice-domain | \#[ \t]*include.*
+    | [(,=<>]\s*-\s*(?=\d)                                        # the sign of a constant
+    | \d\.\d+\s*[-+*^] | [-+*^]\s*(?=\d+\.\d|to_float\b)          # an operation on floats
+    | ( [-+*^] | \b(?:bshl|bshr|bshru|sum|range|to_number)\b )"""
+)
 
 
 class Outline:
@@ -34,6 +41,7 @@ class Outline:
         outputs = re.findall(r"[\w.]+", " ".join(_OUTPUT.findall(everything)))
         self.outputs = [name for name in dict.fromkeys(outputs) if "." not in name]
         self.type_parents: dict[str, str] = dict(_TYPE.findall(everything))  # of a union, its first member
+        self.first_arithmetic = next((place for source, _ in code for place in _arithmetic(source)), None)
 
 
 def inlined(sources: Sequence[Source]) -> str:
@@ -60,8 +68,16 @@ def _without_comments(text: str) -> str:
     return _COMMENT.sub(lambda match: match[1] or re.sub(r"[^\n]", " ", match[0]), text)
 
 
+def _without_strings(text: str) -> str:
+    return re.sub(_STRING, lambda match: " " * len(match[0]), _without_comments(text))
+
+
+def _arithmetic(source: Source) -> Iterator[Place]:
+    return (Place(source, match.start()) for match in _ARITHMETIC.finditer(_without_strings(source.text)) if match[1])
+
+
 def _top_level(text: str) -> str:
-    code = re.sub(_STRING, lambda match: " " * len(match[0]), _without_comments(text))
+    code = _without_strings(text)
     while (inner := re.sub(r"\{[^{}]*\}", lambda match: " " * len(match[0]), code)) != code:
         code = inner
     return code

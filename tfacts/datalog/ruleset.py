@@ -72,10 +72,22 @@ class Ruleset:
         if not self.sources or self.engine == "souffle":
             return library
         try:
-            return load_program(*self.sources, include_folders=[INCLUDE_FOLDER], library=library)
+            return self._on_top_of(library)
         except Unsupported as error:
             place, _, message = error.diagnostics[0]
             raise InputError(place, f"{message}; --engine souffle runs the whole language") from None
+
+    @cached_property
+    def embedded_program(self) -> Program | None:
+        """Rules that are meant for Soufflé, as the embedded engine would run them; None if it cannot."""
+        try:
+            program = self._on_top_of(self.program)
+        except InputError:
+            return None
+        return program if program.inputs == self.program.inputs else None
+
+    def _on_top_of(self, library: Program) -> Program:
+        return load_program(*self.sources, include_folders=[INCLUDE_FOLDER], library=library)
 
     @cached_property
     def declarations(self) -> Mapping[str, Declaration]:

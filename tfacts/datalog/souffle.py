@@ -16,6 +16,7 @@ from tfacts.datalog.engine.fact_files import file_format, format_rows
 from tfacts.datalog.outline import copies
 from tfacts.datalog.ruleset import INCLUDE_FOLDER, Ruleset
 from tfacts.datalog.souffle_allowance import Allowance
+from tfacts.datalog.souffle_arithmetic import check_arithmetic
 from tfacts.diagnostics import InputError, Source
 from tfacts.files import cannot, read_bytes, write_text
 
@@ -34,16 +35,30 @@ class SouffleDatabase:
         self._load = load
         self._rows: dict[str, Collection[Row]] = {}
         self._output: dict[str, bytes] = {}
+        self._is_checked = False
 
     def __getitem__(self, name: str) -> Collection[Row]:
         if name not in self._rows:
             if name in self._program.inputs and not self._program.rules[name] and not self._ruleset.sources:
                 self._rows[name] = set(self._load(name))
             else:
-                if name not in self._output:
-                    self._run([name] if self._output else list(dict.fromkeys([name, *self._ordinary_relations()])))
-                self._rows[name] = set(_read_rows(self._output[name]))
+                if not self._output:
+                    self._run(list(dict.fromkeys([name, *self._ordinary_relations(), *self._own_relations()])))
+                if not self._is_checked:
+                    check_arithmetic(self._ruleset, self._load, self._derived, _word_size)
+                    self._is_checked = True
+                self._rows[name] = self._derived(name)
         return self._rows[name]
+
+    def _derived(self, name: str) -> set[Row]:
+        if name not in self._output:
+            self._run([name])
+        return set(_read_rows(self._output[name]))
+
+    def _own_relations(self) -> list[str]:
+        """Those that the check of arithmetic may ask for."""
+        program = self._ruleset.embedded_program if self._ruleset.outline.first_arithmetic else None
+        return sorted(program.own_relations) if program else []
 
     def _ordinary_relations(self) -> list[str]:
         program = self._program
@@ -62,10 +77,9 @@ class SouffleDatabase:
                 sizes.append(len(rows))
             outputs = (f'.output {name}(filename="{name}.rows", rfc4180=true, delimiter="\\t")' for name in wanted)
             write_text(folder / "main.dl", "\n".join([*self._includes(folder), *outputs, ""]))
-            if sources := self._ruleset.sources:
-                _souffle(folder, _include_flags(folder, sources), Allowance(sizes))
-            else:
-                _souffle(folder, ["--no-preprocessor"], None)
+            sources = self._ruleset.sources
+            flags = _include_flags(folder, sources) if sources else ["--no-preprocessor"]
+            _souffle(folder, ["-F", ".", "-D", ".", *flags, "main.dl"], Allowance(sizes) if sources else None)
             self._output |= {name: read_bytes(folder / f"{name}.rows") for name in wanted}
 
     def _includes(self, folder: Path) -> Iterator[str]:
@@ -89,12 +103,19 @@ def _include_flags(folder: Path, sources: Sequence[Source]) -> Iterator[str]:
         yield f"--include-dir={link.name}"
 
 
-def _souffle(folder: Path, flags: Iterable[str], allowance: Allowance | None) -> None:
+def _word_size() -> int:
+    """A Soufflé that does not tell is taken to have the default of its build."""
+    told = re.search(r"Word size: (\d+)", _souffle(None, ["--version"], None))
+    return int(told[1]) if told else 32
+
+
+def _souffle(folder: Path | None, arguments: Iterable[str], allowance: Allowance | None) -> str:
+    """Run the program in `folder`, and give what it printed."""
     program = shutil.which(os.environ.get("SOUFFLE") or "souffle")
     if program is None:
         cause = "a flag or setting asks for this engine, but there is no 'souffle' program on the PATH or in $SOUFFLE"
         raise InputError("souffle", f"{cause}; {_INSTALL}")
-    command = [os.path.abspath(program), "-F", ".", "-D", ".", *flags, "main.dl"]  # noqa: PTH100 (links stay)
+    command = [os.path.abspath(program), *arguments]  # noqa: PTH100 (links stay)
     try:
         process = subprocess.Popen(command, cwd=folder, stdout=PIPE, stderr=PIPE, text=True, errors="replace")
     except OSError as error:
@@ -111,6 +132,7 @@ def _souffle(folder: Path, flags: Iterable[str], allowance: Allowance | None) ->
             f"it failed with status {process.returncode}:\n{said}",
             [("souffle", f"version 2.5 is known to work; {_INSTALL}")],
         )
+    return printed
 
 
 def _read_rows(data: bytes) -> Iterator[Row]:

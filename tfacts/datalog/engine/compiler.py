@@ -6,12 +6,13 @@ text of a program is ever run as Python.
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from typing import Any
 
 from tfacts.datalog.engine.budget import STRIDE, Budget
-from tfacts.datalog.engine.functors import FUNCTORS, Undefined, matches, numbers, wrap
+from tfacts.datalog.engine.functors import FUNCTORS, INLINED, Undefined, checked, matches, numbers
 from tfacts.datalog.engine.grounding import assignment
 from tfacts.datalog.engine.planner import RowsOf, bound_columns, is_worth_projecting, narrowest_key, plan
 from tfacts.datalog.engine.relation import Columns
@@ -36,7 +37,7 @@ from tfacts.diagnostics import InputError, Place
 _MOST_LOOPS = 16  # Python refuses more than 20 nested blocks in a function
 _FOLDS: dict[str, Callable[[set[Any]], int | None]] = {
     "count": len,
-    "sum": lambda rows: wrap(sum(row[0] for row in rows)),
+    "sum": lambda rows: checked(sum(row[0] for row in rows)),
     "min": lambda values: min(values, default=None),
     "max": lambda values: max(values, default=None),
 }
@@ -70,7 +71,7 @@ def _bare(items: Sequence[str]) -> str:
     return items[0] if len(items) == 1 else _tuple(items)
 
 
-def _apply_partial(function: Callable[..., object], at: Place, *arguments: int | str) -> object:
+def _apply_partial(function: Callable[..., object], at: Place, *arguments: object) -> object:
     try:
         return function(*arguments)
     except Undefined as error:
@@ -175,9 +176,10 @@ class _Compiler:
             return self.expression(function, term.term)
         assert isinstance(term, Functor)
         builtin, arguments, result = FUNCTORS[term.name], self.expressions(function, term.arguments), self.temporary()
-        if term.name in ("+", "-", "*"):
-            function.add(f"{result} = {f' {term.name} '.join(arguments)}")
-            function.add(f"if not -0x3FFFFFFF < {result} < 0x3FFFFFFF: {result} = {self.value(wrap)}({result})")
+        if term.name in INLINED:
+            check = self.value(partial(_apply_partial, checked, term.at))
+            function.add(f"{result} = {INLINED[term.name].format(*arguments)}")
+            function.add(f"if not -0x3FFFFFFF < {result} < 0x3FFFFFFF: {check}({result})")  # Small ones compare faster.
             return result
         apply = partial(_apply_partial, builtin.function, term.at) if builtin.partial else builtin.function
         if term.name == "cat":
@@ -302,6 +304,7 @@ class _Compiler:
         if literal.result.name in function.bound:
             function.require(f"{self.identifier(literal.result.name)} in rows")
         else:
+            function.add(f"rows = rows[:{sys.maxsize}]")  # A longer range has no `len`, and is past the budget too.
             function.add(f"if len(rows) > {STRIDE}: spend({STRIDE}, rows)")
             function.charge("rows")
             function.loop(self.bind(function, literal.result), "rows")
@@ -318,7 +321,7 @@ class _Compiler:
         fold = self.new_function(injected)
         fold.lines.insert(0, f"@{self.value(cache)}")
         fold.add(f"found = set(); {collect.name}{_tuple(['found', *injected])}")
-        fold.add(f"return {self.value(_FOLDS[aggregation.operator])}(found)")
+        fold.add(f"return {self.value(partial(_apply_partial, _FOLDS[aggregation.operator], aggregation.at))}(found)")
         if aggregation.result.name in function.bound:
             function.require(f"{self.identifier(aggregation.result.name)} == {fold.name}{_tuple(injected)}")
         else:

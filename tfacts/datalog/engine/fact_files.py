@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from tfacts.datalog.engine.functors import wrap
+from tfacts.datalog.engine.functors import BITS, fits
 from tfacts.datalog.engine.syntax import Directive, Row, unsupported
 from tfacts.diagnostics import InputError, Place, Source
 from tfacts.files import decode, read_bytes
@@ -52,8 +52,8 @@ def read_rows(path: Path, bases: Sequence[str], form: FileFormat) -> Iterator[Ro
             raise InputError(Place(source, offset), f"expected {len(bases)} field(s), found {len(fields)}")
         row: list[int | str] = []
         for field, base in zip(fields, bases, strict=False):  # Soufflé ignores further fields
-            if base == "number" and not (_NUMBER.fullmatch(field) and wrap(int(field)) == int(field)):
-                raise InputError(Place(source, offset), f"field {len(row) + 1} is not a 32-bit number: {field!r}")
+            if base == "number" and not (_NUMBER.fullmatch(field) and fits(int(field))):
+                raise InputError(Place(source, offset), f"field {len(row) + 1} is not a {BITS}-bit number: {field!r}")
             row.append(int(field) if base == "number" else field)
         yield tuple(row)
 

@@ -1,13 +1,18 @@
-"""The built-in functors and string tests. Numbers are 32 bits wide and strings are bytes, as in Soufflé."""
+"""The built-in functors and string tests. Arithmetic is exact and never wraps around. Strings are bytes."""
 
 from __future__ import annotations
 
+import operator
 import re
 import warnings
 from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import NamedTuple
 
+BITS = 64  # of a number that is read, or is shown in a table
+_BOUND = 1 << (BITS - 1)
+_WORKING_BITS = 1024  # of a result on the way; without a bound, a recursive rule could fill the memory
+_TOO_LARGE = f"the result has more than {_WORKING_BITS:,} bits"
 _MATCH_SECONDS = 2
 _POSIX_CLASSES = {
     "alnum": "0-9A-Za-z",
@@ -34,11 +39,17 @@ class Builtin(NamedTuple):
     result: str
     function: Callable[..., int | str]
     variadic: bool = False  # the last parameter repeats
-    partial: bool = False  # it may raise `Undefined`
+    partial: bool = False  # it may raise `Undefined`, so it waits for the rule's other conditions
 
 
-def wrap(number: int) -> int:
-    return (number + 0x80000000 & 0xFFFFFFFF) - 0x80000000
+def fits(number: int) -> bool:
+    return -_BOUND <= number < _BOUND
+
+
+def checked(number: int) -> int:
+    if number.bit_length() > _WORKING_BITS:
+        raise Undefined(_TOO_LARGE)
+    return number
 
 
 def _bytes(text: str) -> bytes:
@@ -49,13 +60,27 @@ def _divide(left: int, right: int) -> int:
     if right == 0:
         raise Undefined("division by zero")
     quotient = abs(left) // abs(right)
-    return wrap(quotient if (left < 0) == (right < 0) else -quotient)
+    return quotient if (left < 0) == (right < 0) else -quotient
 
 
 def _power(base: int, exponent: int) -> int:
     if exponent < 0:
         return _divide(1, base) ** (2 + exponent % 2) if abs(base) <= 1 else 0
-    return wrap(pow(base, exponent, 2**32))
+    if abs(base) > 1 and exponent > _WORKING_BITS:
+        raise Undefined(_TOO_LARGE)
+    return checked(base**exponent)
+
+
+def _shift_count(count: int) -> int:
+    if not 0 <= count < BITS:
+        raise Undefined(f"a shift by {count} bits; it must be from 0 to {BITS - 1}")
+    return count
+
+
+def _unsigned_shift(number: int, count: int) -> int:
+    if not fits(number):
+        raise Undefined(f"bshru needs a {BITS}-bit number")
+    return (number % (1 << BITS)) >> count if _shift_count(count) else number
 
 
 def _substring(text: str, start: int, length: int) -> str:
@@ -65,11 +90,20 @@ def _substring(text: str, start: int, length: int) -> str:
     return text[part] if text.isascii() else _bytes(text)[part].decode("utf-8", "surrogateescape")
 
 
+def read_number(digits: str, sign: int) -> int | None:
+    """The value of a decimal, `0x` or `0b` number; None if it does not fit."""
+    try:
+        value = sign * int(digits, 10 if digits.isdigit() else 0)
+    except ValueError:  # Python refuses thousands of digits.
+        return None
+    return value if fits(value) else None
+
+
 def _to_number(text: str) -> int:
-    match = re.match(r"\s*([-+]?)(0x[0-9a-fA-F]{1,32}|0b[01]{1,64}|[0-9]{1,32})", text)
-    value = int(match[1] + match[2], 10 if match[2].isdigit() else 0) if match else None
-    if value is None or value != wrap(value):
-        raise Undefined(f"to_number({text!r}): not a 32-bit number")
+    match = re.match(r"\s*([-+]?)(0x[0-9a-fA-F]+|0b[01]+|[0-9]+)", text)
+    value = read_number(match[2], -1 if match[1] == "-" else 1) if match else None
+    if value is None:
+        raise Undefined(f"to_number({text!r}): not a {BITS}-bit number")
     return value
 
 
@@ -122,23 +156,25 @@ def _binary(function: Callable[[int, int], int], partial: bool = False) -> Built
     return Builtin(("number", "number"), "number", function, partial=partial)
 
 
+# The compiler writes these as Python's own operators, and checks the size of the result.
+INLINED = {"+": "{} + {}", "-": "{} - {}", "*": "{} * {}", "unary -": "-{}"}
 FUNCTORS = {
-    "+": _binary(lambda a, b: wrap(a + b)),
-    "-": _binary(lambda a, b: wrap(a - b)),
-    "*": _binary(lambda a, b: wrap(a * b)),
+    "+": _binary(operator.add),
+    "-": _binary(operator.sub),
+    "*": _binary(operator.mul),
     "/": _binary(_divide, partial=True),
-    "%": _binary(lambda a, b: wrap(a - b * _divide(a, b)), partial=True),
+    "%": _binary(lambda a, b: a - b * _divide(a, b), partial=True),
     "^": _binary(_power, partial=True),
     "band": _binary(lambda a, b: a & b),
     "bor": _binary(lambda a, b: a | b),
     "bxor": _binary(lambda a, b: a ^ b),
-    "bshl": _binary(lambda a, b: wrap(a << (b & 31))),
-    "bshr": _binary(lambda a, b: a >> (b & 31)),
-    "bshru": _binary(lambda a, b: wrap((a & 0xFFFFFFFF) >> (b & 31))),
+    "bshl": _binary(lambda a, b: checked(a << _shift_count(b)), partial=True),
+    "bshr": _binary(lambda a, b: a >> _shift_count(b), partial=True),
+    "bshru": _binary(_unsigned_shift, partial=True),
     "land": _binary(lambda a, b: int(bool(a and b))),
     "lor": _binary(lambda a, b: int(bool(a or b))),
     "lxor": _binary(lambda a, b: int(bool(a) != bool(b))),
-    "unary -": Builtin(("number",), "number", lambda a: wrap(-a)),
+    "unary -": Builtin(("number",), "number", operator.neg),
     "bnot": Builtin(("number",), "number", lambda a: ~a),
     "lnot": Builtin(("number",), "number", lambda a: int(not a)),
     "min": Builtin(("any", "any"), "any", min, variadic=True),

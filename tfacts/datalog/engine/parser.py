@@ -9,7 +9,7 @@ from itertools import product
 from math import prod
 from typing import TypeAlias, TypeVar
 
-from tfacts.datalog.engine.functors import FUNCTORS
+from tfacts.datalog.engine.functors import BITS, FUNCTORS, read_number
 from tfacts.datalog.engine.lexer import Token
 from tfacts.datalog.engine.nesting import Nesting
 from tfacts.datalog.engine.syntax import (
@@ -330,12 +330,9 @@ def _negate(literal: Literal) -> Literal:
 
 
 def _number(token: Token, sign: int) -> Constant:
-    is_decimal = token.text.isdigit()
-    if len(token.text) <= 64:
-        value = sign * int(token.text, 10 if is_decimal else 0)
-        if -(2**31) <= value < (2**31 if is_decimal else 2**32):
-            return Constant(value - 2**32 if value >= 2**31 else value, token.at)
-    raise InputError(token.at, f"{token.text} does not fit in a 32-bit number")
+    if (value := read_number(token.text, sign)) is None:
+        raise InputError(token.at, f"{token.text} does not fit in a {BITS}-bit number")
+    return Constant(value, token.at)
 
 
 def _unquote(token: Token) -> str:
