@@ -2,7 +2,7 @@
 
 from google.protobuf import text_format
 
-from tfacts.graphdef.messages import new_message, pool
+from tfacts.formats.messages import new_message, pool
 
 FLOAT, INT, STRING, RESOURCE = (f"type: DT_{name}" for name in ("FLOAT", "INT32", "STRING", "RESOURCE"))
 

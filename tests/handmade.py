@@ -4,7 +4,7 @@ import os
 import signal
 
 from tfacts.checks.findings import Finding, Report, Site
-from tfacts.diagnostics import InputError
+from tfacts.support.diagnostics import InputError
 
 UNSET, WRITES = "uninitialized-variable", "signature-writes-state"
 

@@ -8,22 +8,22 @@ from typing import TYPE_CHECKING
 
 from tfacts.checks.findings import Finding, Report
 from tfacts.datalog.analysis import Analysis
-from tfacts.datalog.goals import read_goal
 from tfacts.datalog.ruleset import Ruleset, read_ruleset
-from tfacts.diagnostics import Diagnostic, InputError, RewriteRefused, TfactsError
-from tfacts.files import as_source
-from tfacts.inputs import Selection, module_readers, read_model_file, text_readers
+from tfacts.formats.inputs import Selection, module_readers, read_model_file, text_readers
 from tfacts.ir.core import Module
 from tfacts.ir.text import print_module
-from tfacts.memory import collector_paused
-from tfacts.progress import step
-from tfacts.reports.tables import Entity, Table, tabulate
+from tfacts.queries.goals import read_goal
+from tfacts.queries.tables import Entity, Table, tabulate
 from tfacts.rewriter import parse_passes, require_graph_form, run_passes
 from tfacts.rewriter.base import Pass
 from tfacts.rewriter.pipelines import with_pipeline
+from tfacts.support.diagnostics import Diagnostic, InputError, RewriteRefused, TfactsError
+from tfacts.support.files import as_source
+from tfacts.support.memory import collector_paused
+from tfacts.support.progress import step
 
 if TYPE_CHECKING:
-    from tfacts.reports.explanations import Explanation
+    from tfacts.queries.explanations import Explanation
 
 __all__ = [
     "Entity",
@@ -78,7 +78,7 @@ class Model:
     @step("Explaining")
     def explain(self, fact: str, *, passes: Sequence[str] = (), full: bool = False) -> Explanation:
         """Why a fact such as `read_only("bias")` holds, or what blocks it. With `full`, no step is left out."""
-        from tfacts.reports.explanations import explain
+        from tfacts.queries.explanations import explain
 
         return explain(self._analysis(passes), fact, full=full)
 
@@ -114,7 +114,7 @@ class Model:
 
         It appears whole or not at all. One that exists is replaced only with `force`, and the input never is.
         """
-        from tfacts.outputs import save_module
+        from tfacts.formats.outputs import save_module
 
         require_graph_form(self._passes)
         save_module(self._module, self._ruleset.files, Path(path), to, force)

@@ -1,4 +1,4 @@
-"""Rebuild tfacts/graphdef/descriptors.binpb from the installed TensorFlow: SavedModel and all that it can hold.
+"""Rebuild tfacts/formats/descriptors.binpb from the installed TensorFlow: SavedModel and all that it can hold.
 
 uv run --group reference tools/build_descriptors.py [--check]
 """
@@ -10,7 +10,7 @@ from typing import Any
 
 from google.protobuf import descriptor_pb2
 
-from tfacts.graphdef.messages import DESCRIPTORS
+from tfacts.formats.messages import DESCRIPTORS
 
 
 def build_descriptors() -> bytes:

@@ -17,8 +17,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from tfacts.graphdef.dtypes import element_type
-from tfacts.graphdef.importer import read_op_def
+from tfacts.formats.dtypes import element_type
+from tfacts.formats.importer import read_op_def
 
 FOLDER = Path(__file__).resolve().parent.parent / "tfacts" / "ops"
 HEADERS = [

@@ -16,9 +16,9 @@ import atheris  # type: ignore[import-untyped]
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
 with atheris.instrument_imports(include=["tfacts"]):
-    from engine.mutated_programs import PROGRAMS, check_outcome, mutated  # type: ignore[import-not-found]
+    from datalog.engine.mutated_programs import PROGRAMS, check_outcome, mutated  # type: ignore[import-not-found]
 
-    from tfacts.files import decode
+    from tfacts.support.files import decode
 
 
 def mutate(data: bytes, largest: int, seed: int) -> bytes:

@@ -23,9 +23,9 @@ def check_bytes(data: bytes) -> None:
     """Raises if anything but a result or a located error comes of it, or if writing changes the message."""
     from tfacts import TfactsError, facts, parse
     from tfacts.datalog.ruleset import built_in_program
-    from tfacts.graphdef.source import origin_of
-    from tfacts.graphdef.writer import export_message
-    from tfacts.inputs import Selection, module_readers
+    from tfacts.formats.inputs import Selection, module_readers
+    from tfacts.formats.source import origin_of
+    from tfacts.formats.writer import export_message
     from tfacts.ir.text import print_module
 
     try:
@@ -51,7 +51,7 @@ def _lines(message: object) -> list[str]:
 
 def main() -> None:
     atheris = import_module("atheris")
-    sys.path += [str(ROOT / "tests"), str(ROOT / "tests/graphdef"), str(ROOT / "tests/saving")]
+    sys.path += [str(ROOT / "tests"), str(ROOT / "tests/formats")]
     with atheris.instrument_imports(include=["tfacts"], enable_loader_override=False):
         graphs, mutated = import_module("graphs"), import_module("test_mutated_models")
         odd = graphs.const("c", shape=[2]) + import_module("test_round_trip").EVERY_ATTRIBUTE
@@ -63,7 +63,7 @@ def main() -> None:
     def mutate(data: bytes, most_bytes: int, seed: int) -> bytes:
         """A changed byte mostly breaks the encoding, so half of the changes are made to fields."""
         from tfacts import InputError
-        from tfacts.graphdef.reader import parse_binary
+        from tfacts.formats.reader import parse_binary
 
         if seed % 2:
             with suppress(InputError, UnicodeDecodeError):  # some maps may have a key that protobuf cannot look up

@@ -69,9 +69,9 @@ def check_text(text: str) -> bool:
 
 def _read(text: str) -> Module | str:
     """The module, or the error."""
-    from tfacts.diagnostics import InputError
-    from tfacts.files import as_source
-    from tfacts.inputs import text_readers
+    from tfacts.formats.inputs import text_readers
+    from tfacts.support.diagnostics import InputError
+    from tfacts.support.files import as_source
 
     try:
         (read,) = text_readers(as_source(_NAME, text), split=False)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from inputs.shapes import Function
-from tfacts.graphdef.messages import Message, new_message
+from tfacts.formats.messages import Message, new_message
 
 _FLOAT, _STRING = 1, 7
 _OUTPUT_NAMES = {"VarHandleOp": "resource", "ReadVariableOp": "value", "AddN": "sum", "Relu": "activations"}

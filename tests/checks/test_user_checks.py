@@ -4,7 +4,7 @@ import pytest
 from support import ALIASES, constant
 
 import tfacts
-from tfacts.reports.formats import FORMATS, render
+from tfacts.reports import FORMATS, render
 
 MODEL = f"""
 func.func @main() -> !f {{

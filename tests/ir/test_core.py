@@ -1,5 +1,5 @@
-from tfacts.diagnostics import Source
 from tfacts.ir.text import parse_module
+from tfacts.support.diagnostics import Source
 
 TEXT = """
 %a = "x.a"() : () -> i1

@@ -4,10 +4,10 @@ import pytest
 from support import model
 
 import tfacts
-from tfacts.diagnostics import Source
 from tfacts.ir import verifier
 from tfacts.ir.core import Block
 from tfacts.ir.text import parse_module
+from tfacts.support.diagnostics import Source
 
 CALLEES = """
 func.func private @float(!f) -> !f

@@ -10,7 +10,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from tfacts.checks.findings import Call, EntryPointUse, Finding, Report, ResourceUse, Site, Step, Suppressed
-from tfacts.reports.formats import FORMATS, render
+from tfacts.reports import FORMATS, render
 
 SITE = Site("models/a/saved_model.pb", node="read@f")
 ERROR = Finding(
@@ -98,7 +98,7 @@ def test_an_unknown_format_is_refused():
 
 def test_text_and_json_import_no_library():
     script = (
-        "import sys; from tfacts.reports.formats import render; render('text', []); render('json', []);"
+        "import sys; from tfacts.reports import render; render('text', []); render('json', []);"
         "print({'jinja2', 'rich', 'xml', 'tomllib'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tfacts.checks.findings import Call, EntryPointUse, Finding, Report, ResourceUse, Site
-from tfacts.reports.formats import render
-from tfacts.reports.formats.html.drawing import draw_calls
-from tfacts.reports.formats.html.layout import lay_out
-from tfacts.reports.formats.html.matrix import tabulate_resources
+from tfacts.reports import render
+from tfacts.reports.html.drawing import draw_calls
+from tfacts.reports.html.layout import lay_out
+from tfacts.reports.html.matrix import tabulate_resources
 
 READ = EntryPointUse("serve", reads=True, writes=False)
 RESTORED = EntryPointUse("restore", reads=False, writes=True)

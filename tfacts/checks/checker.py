@@ -12,8 +12,8 @@ from tfacts.checks.targets import target_findings
 from tfacts.checks.user_checks import UserView, declared_checks
 from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.ruleset import Ruleset
-from tfacts.diagnostics import InputError, suggestion
 from tfacts.ir.core import Module
+from tfacts.support.diagnostics import InputError, suggestion
 
 
 def check_module(module: Module, name: str, targets: Sequence[str], ruleset: Ruleset) -> Report:

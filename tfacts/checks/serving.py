@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from tfacts.checks.findings import Call, EntryPointUse, Finding, ResourceUse, Step
-from tfacts.checks.wording import Evidence, describe, make_finding, site_of, subject_of
+from tfacts.checks.messages import Evidence, describe, make_finding, site_of, subject_of
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.core import Operation
 from tfacts.ir.entry_points import ENTRY_POINT, EntryPoint

@@ -7,16 +7,16 @@ from itertools import groupby
 from operator import itemgetter
 
 from tfacts.checks.findings import Finding, Site, Step
-from tfacts.checks.wording import Evidence, describe, make_finding, site_of, subject_of
+from tfacts.checks.messages import Evidence, describe, make_finding, site_of, subject_of
 from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.ruleset import Ruleset
-from tfacts.diagnostics import RewriteRefused
 from tfacts.ir.core import Module, Operation
-from tfacts.progress import step
 from tfacts.rewriter import parse_passes
 from tfacts.rewriter.applying import apply_verified
 from tfacts.rewriter.base import Pass
 from tfacts.rewriter.pipelines import TARGET_PASSES, graph_passes
+from tfacts.support.diagnostics import RewriteRefused
+from tfacts.support.progress import step
 
 _REFUSALS = {
     "tfe-legalize-tfg": "legalization_finding",

@@ -7,13 +7,13 @@ from collections.abc import Collection, Iterator, Sequence
 
 from tfacts.checks.catalog import rules
 from tfacts.checks.findings import BLIND_SPOT, SEVERITIES, UNREADABLE, Finding, UserCheck
+from tfacts.checks.messages import Evidence, site_of, stable_key, subject_of
 from tfacts.checks.serving import ServingView
-from tfacts.checks.wording import Evidence, site_of, stable_key, subject_of
 from tfacts.datalog.engine import Database, Row
 from tfacts.datalog.engine.syntax import Constant
 from tfacts.datalog.ruleset import Ruleset
-from tfacts.diagnostics import InputError, Place, suggestion
 from tfacts.ir.core import Operation
+from tfacts.support.diagnostics import InputError, Place, suggestion
 
 _RULE_ID = re.compile(r"[a-z][a-z0-9]*(?:-[a-z0-9]+)*")
 

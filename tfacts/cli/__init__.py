@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 import sys
 
-from tfacts.process import run_command
+from tfacts.support.process import run_command
 
 
 def main() -> None:
@@ -18,7 +18,7 @@ def main() -> None:
 
 def _dispatch() -> None:
     from tfacts.cli.commands import application  # here, so that Ctrl-C is answered while it loads
-    from tfacts.progress import show_progress
+    from tfacts.support.progress import show_progress
 
     show_progress()
     application(sys.argv[1:])(prog_name="tfacts")

@@ -83,10 +83,10 @@ def check(
 
     Exit status: 0 clean; 1 findings at the failing severity; 2 the call or a model was not understood.
     """
+    from tfacts.checks.batch import NO_WORKERS
+    from tfacts.checks.flags import with_flags
+    from tfacts.checks.settings import load_settings
     from tfacts.cli.check_run import prepare, run
-    from tfacts.reports.batch import NO_WORKERS
-    from tfacts.reports.flags import with_flags
-    from tfacts.reports.settings import load_settings
 
     settings = with_flags(
         load_settings(config, rules, engine),

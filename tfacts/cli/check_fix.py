@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tfacts.api import load
-from tfacts.diagnostics import InputError
-from tfacts.graphdef.source import origin_of
-from tfacts.inputs import Selection
-from tfacts.reports.discovery import find_models
-from tfacts.reports.selection import select_rules
-from tfacts.reports.settings import Settings
-from tfacts.reports.suppressions import suppress
-from tfacts.sparing import spare
+from tfacts.checks.discovery import find_models
+from tfacts.checks.selection import select_rules
+from tfacts.checks.settings import Settings
+from tfacts.checks.suppressions import suppress
+from tfacts.formats.inputs import Selection
+from tfacts.formats.source import origin_of
+from tfacts.support.diagnostics import InputError
+from tfacts.support.sparing import spare
 
 
 def mend(inputs: Sequence[str], selection: Selection, settings: Settings, output: str, force: bool) -> None:

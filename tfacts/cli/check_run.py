@@ -9,18 +9,18 @@ from functools import partial
 from pathlib import Path
 
 from tfacts.api import load
+from tfacts.checks.baseline import Baseline, read_baseline
+from tfacts.checks.batch import NO_WORKERS, check_each
+from tfacts.checks.discovery import find_models
 from tfacts.checks.findings import Report, Severity
+from tfacts.checks.selection import exit_status, rules_checked, select_rules
+from tfacts.checks.settings import Settings
+from tfacts.checks.suppressions import suppress
 from tfacts.cli.common import emit, spare_inputs
 from tfacts.datalog.ruleset import read_ruleset
-from tfacts.diagnostics import Diagnostic, InputError
-from tfacts.inputs import Selection
-from tfacts.reports.baseline import Baseline, read_baseline
-from tfacts.reports.batch import NO_WORKERS, check_each
-from tfacts.reports.discovery import find_models
-from tfacts.reports.formats import render
-from tfacts.reports.selection import exit_status, rules_checked, select_rules
-from tfacts.reports.settings import Settings
-from tfacts.reports.suppressions import suppress
+from tfacts.formats.inputs import Selection
+from tfacts.reports import render
+from tfacts.support.diagnostics import Diagnostic, InputError
 
 
 def prepare(

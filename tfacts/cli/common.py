@@ -9,11 +9,11 @@ from typing import Annotated
 
 import typer
 
-from tfacts.diagnostics import InputError
-from tfacts.files import write_standard_output, write_text
-from tfacts.graphdef.formats import holds_protobuf_model
-from tfacts.inputs import Selection, input_paths
-from tfacts.sparing import spare
+from tfacts.formats.detection import holds_protobuf_model
+from tfacts.formats.inputs import Selection, input_paths
+from tfacts.support.diagnostics import InputError
+from tfacts.support.files import write_standard_output, write_text
+from tfacts.support.sparing import spare
 
 Input = Annotated[
     str,

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from tfacts.diagnostics import Diagnostic, InputError, Source
+from tfacts.support.diagnostics import Diagnostic, InputError, Source
 
 _EXPECTATION = re.compile(
     r"expected-(error|warning|remark|note)(-re)? *(?:@([+-][0-9]{1,9}|above|below))? *\{\{(.*)\}\}"

@@ -13,11 +13,11 @@ from tfacts.api import Model
 from tfacts.cli.common import emit, spare_inputs
 from tfacts.cli.expectations import unmet_expectations
 from tfacts.datalog.ruleset import Ruleset
-from tfacts.diagnostics import Diagnostic, InputError, TfactsError, suggestion
-from tfacts.files import as_source
-from tfacts.inputs import Selection, module_readers, read_model_file
+from tfacts.formats.inputs import Selection, module_readers, read_model_file
 from tfacts.ir.text import SPLIT_MARKER
 from tfacts.rewriter import known_passes, parse_passes
+from tfacts.support.diagnostics import Diagnostic, InputError, TfactsError, suggestion
+from tfacts.support.files import as_source
 
 _SWITCHES = (
     "split-input-file",

@@ -11,9 +11,9 @@ from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import WordCompleter
 
 from tfacts.datalog.engine import Declaration
-from tfacts.datalog.vocabulary import signature
-from tfacts.diagnostics import TfactsError
-from tfacts.files import write_standard_output
+from tfacts.queries.vocabulary import signature
+from tfacts.support.diagnostics import TfactsError
+from tfacts.support.files import write_standard_output
 
 _GREETING = "Type a relation or a goal. Tab completes a name, ? lists the relations, and Ctrl-D leaves.\n"
 

@@ -32,9 +32,9 @@ from tfacts.cli.rule_options import rule_options
 from tfacts.cli.stages import before_last_pass
 from tfacts.datalog.engine import Declaration
 from tfacts.datalog.ruleset import read_ruleset
-from tfacts.datalog.vocabulary import Vocabulary, signature
-from tfacts.diagnostics import InputError
-from tfacts.reports import table_formats
+from tfacts.queries.vocabulary import Vocabulary, signature
+from tfacts.reports import tables
+from tfacts.support.diagnostics import InputError
 
 
 class Format(StrEnum):
@@ -113,13 +113,13 @@ def _is_terminal(output: str) -> bool:
 def _format(table: Table, form: Format) -> str:
     match form:
         case Format.TABLE:
-            return table_formats.format_table(table)
+            return tables.format_table(table)
         case Format.CSV:
-            return table_formats.format_csv(table)
+            return tables.format_csv(table)
         case Format.JSON:
-            return table_formats.format_json(table)
+            return tables.format_json(table)
         case Format.PARQUET:  # writing turns this back into the same bytes
-            return table_formats.format_parquet(table).decode("utf-8", "surrogateescape")
+            return tables.format_parquet(table).decode("utf-8", "surrogateescape")
 
 
 def _format_outputs(model: Model, outputs: Sequence[str], passes: Sequence[str], form: Format) -> str:
@@ -128,7 +128,7 @@ def _format_outputs(model: Model, outputs: Sequence[str], passes: Sequence[str],
             raise InputError("--format", f"{form} holds one relation; name one of {', '.join(outputs)} after INPUT")
         return _format(model.query(outputs[0], passes=passes), form)
     tables = {name: model.query(name, passes=passes) for name in outputs}
-    return table_formats.format_named_json(tables) if form is Format.JSON else table_formats.format_named_tables(tables)
+    return tables.format_named_json(tables) if form is Format.JSON else tables.format_named_tables(tables)
 
 
 def _listing(relations: Mapping[str, Declaration], form: Format) -> str:

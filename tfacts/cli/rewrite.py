@@ -27,14 +27,14 @@ from tfacts.cli.common import (
 )
 from tfacts.cli.rule_options import rule_options
 from tfacts.datalog.ruleset import Ruleset, read_ruleset
-from tfacts.diagnostics import InputError, RewriteRefused
-from tfacts.files import is_stream
-from tfacts.graphdef.source import origin_of
-from tfacts.inputs import module_readers, read_model_file
+from tfacts.formats.inputs import module_readers, read_model_file
+from tfacts.formats.source import origin_of
 from tfacts.ir.core import Module
 from tfacts.ir.text import SPLIT_MARKER
 from tfacts.rewriter import parse_passes, require_graph_form
 from tfacts.rewriter.pipelines import with_pipeline
+from tfacts.support.diagnostics import InputError, RewriteRefused
+from tfacts.support.files import is_stream
 
 
 def rewrite(
@@ -106,7 +106,7 @@ def _wants_model(module: Module, output: str, to: str | None, wants_text: bool) 
 
 
 def _save(model: Model, passes: Sequence[str], pipeline: str | None, output: str, to: str | None, force: bool) -> None:
-    from tfacts.outputs import check_target
+    from tfacts.formats.outputs import check_target
 
     module = model._module
     require_graph_form(parse_passes(with_pipeline(pipeline, module, passes)))
@@ -122,7 +122,7 @@ def _decisions(
     modules: Sequence[Module], passes: Sequence[str], pipeline: str | None, ruleset: Ruleset, output: str
 ) -> str:
     """If a pass refuses, this writes the decisions up to its refusal, and raises."""
-    from tfacts.reports.explanations.decisions import describe_decisions
+    from tfacts.queries.explanations.decisions import describe_decisions
 
     if not passes and pipeline is None:
         raise InputError("--explain", "there is nothing to explain without --pass or --pipeline")

@@ -14,7 +14,7 @@ class RuleOptions(TypedDict):
 
 def rule_options(rules: Sequence[str] | None, engine: str | None, config: Path | None = None) -> RuleOptions:
     """Arguments for `load`. A flag that is given replaces its setting."""
-    from tfacts.reports.rule_settings import rule_settings, settings_table
+    from tfacts.checks.rule_settings import rule_settings, settings_table
 
     files, chosen = rule_settings(settings_table(config), rules, engine)
     return {"rules": files, "engine": chosen}

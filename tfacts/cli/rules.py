@@ -9,8 +9,8 @@ import typer
 from tfacts.cli.check import Config
 from tfacts.cli.common import Engine, Rules
 from tfacts.cli.rule_options import rule_options
-from tfacts.diagnostics import InputError, suggestion
-from tfacts.files import write_standard_output
+from tfacts.support.diagnostics import InputError, suggestion
+from tfacts.support.files import write_standard_output
 
 if TYPE_CHECKING:
     from tfacts.checks.catalog import Rule

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from tfacts.datalog.engine import Database, Program, Row, load_program, profiled
 from tfacts.datalog.engine.fact_files import file_format, format_rows, read_rows
-from tfacts.files import read_source, write_standard_output, write_text
-from tfacts.process import run_command
+from tfacts.support.files import read_source, write_standard_output, write_text
+from tfacts.support.process import run_command
 
 
 def run(program: Program, facts: Path, output: str) -> None:

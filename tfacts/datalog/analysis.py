@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 from tfacts import facts
 from tfacts.datalog.engine import Database, Row
 from tfacts.datalog.ruleset import Ruleset, built_in_program
-from tfacts.diagnostics import InputError
 from tfacts.ir.core import Module
+from tfacts.support.diagnostics import InputError
 
 if TYPE_CHECKING:
     from tfacts.datalog.souffle import SouffleDatabase

@@ -10,8 +10,8 @@ from tfacts.datalog.engine.fact_files import file_format, format_rows
 from tfacts.datalog.outline import HEADER, inlined
 from tfacts.datalog.ruleset import built_in_program
 from tfacts.facts import FORMAT_VERSION
-from tfacts.files import cannot, make_directory, write_text
-from tfacts.sparing import spare
+from tfacts.support.files import cannot, make_directory, write_text
+from tfacts.support.sparing import spare
 
 RULES_FILE = "rules.dl"
 

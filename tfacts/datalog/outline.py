@@ -9,8 +9,8 @@ from pathlib import Path
 from tfacts.datalog.engine import Declaration
 from tfacts.datalog.engine.lexer import find_include
 from tfacts.datalog.engine.syntax import Column
-from tfacts.diagnostics import Place, Source
-from tfacts.files import read_source
+from tfacts.support.diagnostics import Place, Source
+from tfacts.support.files import read_source
 
 HEADER = "tfacts.dl"
 

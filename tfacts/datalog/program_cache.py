@@ -20,8 +20,8 @@ from tfacts.datalog.cache_files import append_record, read_records, replace_reco
 from tfacts.datalog.engine import Program, load_library
 from tfacts.datalog.engine.program import compile_text
 from tfacts.datalog.engine.syntax import Rule
-from tfacts.diagnostics import Source
-from tfacts.memory import collector_paused
+from tfacts.support.diagnostics import Source
+from tfacts.support.memory import collector_paused
 
 _MOST_RECORDS = 50  # more are merged into one, which loads faster
 
@@ -47,7 +47,7 @@ def cached_program(sources: Sequence[Source], name: str = "rules") -> Program:
 
 def _code_version() -> list[int]:
     package = Path(engine.__file__).parent
-    paths = (*sorted(package.glob("*.py")), package.parents[1] / "diagnostics.py", Path(__file__))
+    paths = (*sorted(package.glob("*.py")), package.parents[1] / "support" / "diagnostics.py", Path(__file__))
     return [zlib.crc32(path.read_bytes()) for path in paths]
 
 

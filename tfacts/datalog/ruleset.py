@@ -13,8 +13,8 @@ from tfacts.datalog.engine.lexer import tokenize
 from tfacts.datalog.engine.syntax import Unsupported
 from tfacts.datalog.outline import Outline
 from tfacts.datalog.program_cache import cached_program
-from tfacts.diagnostics import InputError, Source
-from tfacts.files import as_source, read_source
+from tfacts.support.diagnostics import InputError, Source
+from tfacts.support.files import as_source, read_source
 
 ENGINES = ("embedded", "souffle")
 INCLUDE_FOLDER = Path(__file__).with_name("include")
@@ -22,7 +22,7 @@ INCLUDE_FOLDER = Path(__file__).with_name("include")
 
 def rule_sources() -> list[Source]:
     """The schema and all the built-in rules."""
-    paths = facts.SCHEMA, *sorted(Path(__file__).with_name("rules").glob("*.dl"))
+    paths = facts.SCHEMA, *sorted(Path(__file__).with_name("rules").rglob("*.dl"))
     return [as_source(str(path), path.read_bytes()) for path in paths]  # the limit on size is for input
 
 

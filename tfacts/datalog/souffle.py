@@ -17,8 +17,8 @@ from tfacts.datalog.outline import copies
 from tfacts.datalog.ruleset import INCLUDE_FOLDER, Ruleset
 from tfacts.datalog.souffle_allowance import Allowance
 from tfacts.datalog.souffle_arithmetic import check_arithmetic
-from tfacts.diagnostics import InputError, Source
-from tfacts.files import cannot, read_bytes, write_text
+from tfacts.support.diagnostics import InputError, Source
+from tfacts.support.files import cannot, read_bytes, write_text
 
 _ALL_PAIRS = ("callee_closure", "must_follow")
 _INSTALL = "see https://souffle-lang.github.io/install, or leave the engine at its default, 'embedded'"

@@ -12,7 +12,7 @@ from pathlib import Path
 from subprocess import Popen, TimeoutExpired
 
 from tfacts.datalog.engine.budget import limit_for_own_rules
-from tfacts.diagnostics import InputError
+from tfacts.support.diagnostics import InputError
 
 _INTERVAL = 0.05  # seconds
 

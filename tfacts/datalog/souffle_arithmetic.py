@@ -8,7 +8,7 @@ from tfacts.datalog.engine import Database, Row
 from tfacts.datalog.engine.functors import BITS, FUNCTORS
 from tfacts.datalog.engine.syntax import Aggregation, Cast, Functor, Range, Rule, Term, literal_terms, nested_literals
 from tfacts.datalog.ruleset import Ruleset
-from tfacts.diagnostics import InputError
+from tfacts.support.diagnostics import InputError
 
 
 def check_arithmetic(

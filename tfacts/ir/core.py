@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-from tfacts.diagnostics import Place, Source
 from tfacts.ir.attributes import DEFERRED_CONSTANT
 from tfacts.ops import lookup
+from tfacts.support.diagnostics import Place, Source
 
 # Types and attributes are canonical text; see `types` and `attributes`. Ops share these mappings: replace, never edit.
 Attributes: TypeAlias = Mapping[str, str]

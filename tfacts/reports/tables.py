@@ -1,120 +1,78 @@
-"""The rows of a relation or goal, with names and places instead of numbers."""
+"""A table as text, JSON, CSV or Parquet."""
 
 from __future__ import annotations
 
+import csv
+import io
+import json
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache, partial
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from collections.abc import Mapping, Sequence
+from textwrap import indent
 
-from tfacts.datalog.analysis import Analysis
-from tfacts.datalog.goals import Goal
-from tfacts.datalog.vocabulary import PLAIN_KINDS
-from tfacts.diagnostics import InputError
-from tfacts.ir.attributes import as_string, format_symbol
-from tfacts.ir.core import Block, Module, Operation, Value
-from tfacts.ir.entry_points import ENTRY_POINT, EntryPoint
-from tfacts.ir.functions import symbol_name
-from tfacts.ir.labels import node_label
-from tfacts.ir.structure import without_controls
+from tfacts.queries.tables import Cell, Entity, Table, flatten
 
-if TYPE_CHECKING:
-    import pandas
-
-_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_FORMULA = re.compile(r"[\t\r\n]|\s*[-+=@]")
+_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 
 
-class Entity(NamedTuple):
-    """An op, value or block of a model."""
-
-    id: int  # its number in the facts
-    name: str
-    location: str  # file:line:col, or file:node@function
-
-    def __str__(self) -> str:
-        return f"{self.name} at {self.location}"
-
-
-Cell: TypeAlias = int | float | str | Entity
-
-
-@dataclass(frozen=True)
-class Table:
-    """The rows of a relation or goal. One without columns has the single row `()` if it holds."""
-
-    columns: tuple[str, ...]
-    rows: list[tuple[Cell, ...]]
-    types: tuple[type[Cell], ...]
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def to_pandas(self) -> pandas.DataFrame:
-        """A column `op` of ops, values or blocks becomes three: `op` with the name, `op.id` and `op.location`."""
-        import pandas
-
-        dtypes = {bool: "bool", int: "int64", float: "float64", str: "string"}
-        return pandas.DataFrame({name: pandas.Series(cells, dtype=dtypes[of]) for name, of, cells in flatten(self)})
-
-
-class FlatColumn(NamedTuple):
-    name: str
-    type: type
-    cells: list[Any]
-
-
-def tabulate(goal: Goal, analysis: Analysis) -> Table:
-    @cache
-    def entity(kind: str, number: int) -> Entity:
-        known: Sequence[Any] = analysis.entities[kind]
-        if not 0 <= number < len(known):
-            raise InputError(goal.at, f"a row has the number {number}, which is no {kind.lower()} of this model")
-        return Entity(number, *name_and_place(known[number], analysis.module))
-
-    types = tuple(PLAIN_KINDS.get(column.type, Entity) for column in goal.columns)
-    readers = [PLAIN_KINDS.get(column.type) or partial(entity, column.type) for column in goal.columns]
-    rows = sorted(tuple(read(cell) for read, cell in zip(readers, row, strict=True)) for row in goal.rows(analysis))
-    return Table(tuple(column.name for column in goal.columns), rows, types)
-
-
-def flatten(table: Table) -> Iterator[FlatColumn]:
-    """The columns for a format whose cells are only numbers and valid Unicode. No variable's name has a dot."""
+def format_table(table: Table) -> str:
     if not table.columns:
-        yield FlatColumn("holds", bool, [bool(table.rows)])
-    for index, (name, of) in enumerate(zip(table.columns, table.types, strict=True)):
-        cells: list[Any] = [row[index] for row in table.rows]
-        if of is Entity:
-            yield FlatColumn(name, str, [_valid_unicode(cell.name) for cell in cells])
-            yield FlatColumn(f"{name}.id", int, [cell.id for cell in cells])
-            yield FlatColumn(f"{name}.location", str, [_valid_unicode(cell.location) for cell in cells])
-        else:
-            yield FlatColumn(name, of, list(map(_valid_unicode, cells)) if of is str else cells)
+        return _verdict(table)
+    lines: list[Sequence[str]] = [table.columns, *([_printable(str(cell)) for cell in row] for row in table.rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+    return "".join("  ".join(map(str.ljust, line, widths)).rstrip() + "\n" for line in lines)
 
 
-def _valid_unicode(text: str) -> str:
-    """A byte that is not UTF-8 was read as a surrogate, and is shown as Python writes a byte."""
-    return _SURROGATE.sub(lambda found: f"\\x{ord(found[0]) & 0xFF:02x}", text)
+def format_named_tables(tables: Mapping[str, Table]) -> str:
+    return "\n".join(f"{name}:\n{format_table(table)}" for name, table in tables.items())
 
 
-def name_and_place(entity: Operation | Value | Block, module: Module) -> tuple[str, str]:
-    if isinstance(entity, Operation):
-        return _op_name(entity, module), str(entity.location)
-    assert entity.owner is not None
-    name, location = name_and_place(entity.owner, module)
-    if isinstance(entity.owner, Block) and isinstance(entity, Value):
-        return f"argument {without_controls(entity.owner.arguments).index(entity)} of {name}", location
-    if isinstance(entity, Value):
-        return (f"result {entity.index} of {name}" if entity.index else name), location
-    assert isinstance(entity.owner, Operation)
-    blocks = [block for region in entity.owner.regions for block in region]
-    return (f"block {blocks.index(entity)} of {name}" if len(blocks) > 1 else name), location
+def _verdict(table: Table) -> str:
+    return "true\n" if table.rows else "false\n"
 
 
-def _op_name(op: Operation, module: Module) -> str:
-    if op.name == ENTRY_POINT:
-        return f"{EntryPoint.of(op).role} {EntryPoint.of(op).name}"
-    if "sym_name" in op.attributes:
-        return format_symbol(symbol_name(op))
-    label = node_label(op, module) or as_string(op.attributes.get("shared_name"))
-    return f'{op.name} "{label}"' if label else op.name
+def _printable(text: str) -> str:
+    """A name must not break its row, or send the terminal a command."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def format_json(table: Table) -> str:
+    def record(row: tuple[Cell, ...]) -> str:
+        cells = (cell._asdict() if isinstance(cell, Entity) else cell for cell in row)
+        return json.dumps(dict(zip(table.columns, cells, strict=True)))
+
+    if not table.columns:
+        return _verdict(table)
+    return "[\n" + ",\n".join(f"  {record(row)}" for row in table.rows) + "\n]\n" if table.rows else "[]\n"
+
+
+def format_named_json(tables: Mapping[str, Table]) -> str:
+    members = (f"{json.dumps(name)}: {format_json(table).rstrip()}" for name, table in tables.items())
+    return "{\n" + indent(",\n".join(members), "  ") + "\n}\n"
+
+
+def format_csv(table: Table) -> str:
+    columns, text = list(flatten(table)), io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(column.name for column in columns)
+    writer.writerows(zip(*(map(_inert, column.cells) for column in columns), strict=True))
+    return text.getvalue()
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet runs a cell that starts like a formula, and takes one that starts with `'` as text."""
+    is_formula = isinstance(cell, str) and _FORMULA.match(cell) and not _NEGATIVE_NUMBER.fullmatch(cell)
+    return f"'{cell}" if is_formula else cell
+
+
+def format_parquet(table: Table) -> bytes:
+    import pyarrow  # type: ignore[import-untyped]
+    from pyarrow import parquet
+
+    types = {bool: pyarrow.bool_(), int: pyarrow.int64(), float: pyarrow.float64(), str: pyarrow.string()}
+    data = io.BytesIO()
+    parquet.write_table(
+        pyarrow.table({name: pyarrow.array(cells, types[of]) for name, of, cells in flatten(table)}), data
+    )
+    return data.getvalue()

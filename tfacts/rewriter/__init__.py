@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.ruleset import Ruleset
-from tfacts.diagnostics import Diagnostic, InputError, suggestion
 from tfacts.ir.core import Module
-from tfacts.progress import step
 from tfacts.rewriter import passes
 from tfacts.rewriter.applying import apply_verified
 from tfacts.rewriter.base import Pass
 from tfacts.rewriter.summaries import census, describe_change
+from tfacts.support.diagnostics import Diagnostic, InputError, suggestion
+from tfacts.support.progress import step
 
 _ONE_PASS = r"\s*([\w-]+)\s*(?:\{([^{}]*)\})?\s*"
 

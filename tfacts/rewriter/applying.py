@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from tfacts.datalog.analysis import Analysis
-from tfacts.diagnostics import InputError, RewriteRefused
 from tfacts.ir.verifier import verify
 from tfacts.rewriter.base import Pass
+from tfacts.support.diagnostics import InputError, RewriteRefused
 
 
 def apply_verified(chosen: Pass, analysis: Analysis) -> None:

@@ -8,7 +8,7 @@ from dataclasses import Field, dataclass, field, fields
 from typing import Any, ClassVar, Self, TypeVar
 
 from tfacts.datalog.analysis import Analysis
-from tfacts.diagnostics import Diagnostic, InputError, suggestion
+from tfacts.support.diagnostics import Diagnostic, InputError, suggestion
 
 T = TypeVar("T", bool, str)
 

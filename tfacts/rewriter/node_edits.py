@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 
 from tfacts.datalog.analysis import Analysis
-from tfacts.diagnostics import RewriteRefused
 from tfacts.ir.attributes import as_array, format_array, quote
 from tfacts.ir.core import Block, Operation
 from tfacts.ir.entry_points import EntryPoint
 from tfacts.ir.graph_nodes import NodeNamer, build_node, control_of, name_of
 from tfacts.ir.structure import control_operands, data_operands
 from tfacts.rewriter.edits import insert_after
+from tfacts.support.diagnostics import RewriteRefused
 
 
 def entered_graph(analysis: Analysis, pass_name: str) -> Operation:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tfacts.diagnostics import InputError
 from tfacts.ir.core import Module
+from tfacts.support.diagnostics import InputError
 
 _FROM_GRAPHS = (
     "tfg-complete-nodes",

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sized
 
-from tfacts.diagnostics import InputError, Place
-from tfacts.limits import ROWS, Limit
+from tfacts.support.diagnostics import InputError, Place
+from tfacts.support.limits import ROWS, Limit
 
 STRIDE = 1 << 15  # rows that a rule may try, or characters that it may build, between two checks
 

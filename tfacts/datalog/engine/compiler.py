@@ -32,7 +32,7 @@ from tfacts.datalog.engine.syntax import (
     positive_atoms,
     variables,
 )
-from tfacts.diagnostics import InputError, Place
+from tfacts.support.diagnostics import InputError, Place
 
 _MOST_LOOPS = 16  # Python refuses more than 20 nested blocks in a function
 _FOLDS: dict[str, Callable[[set[Any]], int | None]] = {

@@ -10,7 +10,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import ParamSpec, TypeAlias, TypeVar
 
-from tfacts.diagnostics import Place
+from tfacts.support.diagnostics import Place
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -12,8 +12,8 @@ from tfacts.datalog.engine.fixpoint import Fixpoint
 from tfacts.datalog.engine.program import Program
 from tfacts.datalog.engine.relation import Relation, bare
 from tfacts.datalog.engine.syntax import Atom, Constant, Row, Rule, positive_atoms
-from tfacts.limits import ROWS, Limit
-from tfacts.memory import collector_paused
+from tfacts.support.limits import ROWS, Limit
+from tfacts.support.memory import collector_paused
 
 _MOST_NESTED = 30  # evaluations that wait for each other on Python's stack
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from tfacts.datalog.engine.functors import BITS, fits
 from tfacts.datalog.engine.syntax import Directive, Row, unsupported
-from tfacts.diagnostics import InputError, Place, Source
-from tfacts.files import decode, read_bytes
+from tfacts.support.diagnostics import InputError, Place, Source
+from tfacts.support.files import decode, read_bytes
 
 _NUMBER = re.compile(r" *[-+]?[0-9]{1,32} *")
 

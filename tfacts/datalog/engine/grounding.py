@@ -18,7 +18,7 @@ from tfacts.datalog.engine.syntax import (
     term_variables,
     variables,
 )
-from tfacts.diagnostics import InputError
+from tfacts.support.diagnostics import InputError
 
 
 def is_known(term: Term, bound: set[str]) -> bool:

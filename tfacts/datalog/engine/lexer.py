@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from tfacts.datalog.engine.nesting import Nesting
 from tfacts.datalog.engine.syntax import unsupported
-from tfacts.diagnostics import InputError, Place, Source
-from tfacts.files import read_source
+from tfacts.support.diagnostics import InputError, Place, Source
+from tfacts.support.files import read_source
 
 # Compiled on first use: a run with cached rules has none.
 _TOKEN = r"""(?xs)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from tfacts.diagnostics import InputError, Place
-from tfacts.limits import DEPTH, make_room
+from tfacts.support.diagnostics import InputError, Place
+from tfacts.support.limits import DEPTH, make_room
 
 _DEEPEST = 1000  # whatever the limit is: some recursion passes through built-in functions, whose stack cannot grow
 

@@ -30,7 +30,7 @@ from tfacts.datalog.engine.syntax import (
     unsupported,
     variables,
 )
-from tfacts.diagnostics import InputError, Place
+from tfacts.support.diagnostics import InputError, Place
 
 
 def normalize(rule: Rule) -> Rule:

@@ -31,7 +31,7 @@ from tfacts.datalog.engine.syntax import (
     Wildcard,
     unsupported,
 )
-from tfacts.diagnostics import InputError, Place
+from tfacts.support.diagnostics import InputError, Place
 
 T = TypeVar("T")
 Alternatives: TypeAlias = list[tuple[Literal, ...]]  # a disjunction of conjunctions

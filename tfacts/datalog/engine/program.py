@@ -26,7 +26,7 @@ from tfacts.datalog.engine.syntax import (
     nested_literals,
 )
 from tfacts.datalog.engine.types import Types, check_types
-from tfacts.diagnostics import Diagnostic, InputError, Source, suggestion
+from tfacts.support.diagnostics import Diagnostic, InputError, Source, suggestion
 
 
 def load_program(*sources: Source, include_folders: Sequence[Path] = (), library: Program | None = None) -> Program:

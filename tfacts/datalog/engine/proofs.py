@@ -21,7 +21,7 @@ from tfacts.datalog.engine.syntax import (
     positive_atoms,
     variables,
 )
-from tfacts.diagnostics import InputError
+from tfacts.support.diagnostics import InputError
 
 Bindings: TypeAlias = dict[str, int | str]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from tfacts.datalog.engine.syntax import Aggregation, Atom, Rule, nested_literals
-from tfacts.diagnostics import InputError
+from tfacts.support.diagnostics import InputError
 
 
 def dependencies(rules: Iterable[Rule]) -> list[str]:

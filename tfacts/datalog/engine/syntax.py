@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
-from tfacts.diagnostics import InputError, Place
+from tfacts.support.diagnostics import InputError, Place
 
 Row: TypeAlias = tuple[Any, ...]  # of int and str, as the relation's declaration says
 

@@ -24,7 +24,7 @@ from tfacts.datalog.engine.syntax import (
     nested_literals,
     unsupported,
 )
-from tfacts.diagnostics import InputError, Place, suggestion
+from tfacts.support.diagnostics import InputError, Place, suggestion
 
 
 class Type(NamedTuple):

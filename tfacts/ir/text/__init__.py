@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from tfacts.diagnostics import Source
 from tfacts.ir.attributes import DEFERRED_CONSTANT
 from tfacts.ir.core import Module, Operation
 from tfacts.ir.text.dialects import syntax_of
 from tfacts.ir.text.parser import Parser
 from tfacts.ir.text.parts import SPLIT_MARKER, is_blank, only_part, split_source
 from tfacts.ir.text.printer import Printer
+from tfacts.support.diagnostics import Source
 
 __all__ = ["SPLIT_MARKER", "is_blank", "parse_module", "print_module", "print_operations", "split_source"]
 

@@ -7,7 +7,6 @@ import sys
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
-from tfacts.diagnostics import Place, Source
 from tfacts.ir.attributes import BARE_NAME, unquote
 from tfacts.ir.core import NO_PROPERTIES, Attributes, Block, Location, Module, Operation, Region, Value, with_defaults
 from tfacts.ir.structure import ISOLATED
@@ -18,8 +17,9 @@ from tfacts.ir.text.scopes import USE, VALUE_NAME, BlockScope, Reference, ValueS
 from tfacts.ir.text.syntax import SyntaxOf
 from tfacts.ir.text.type_parser import Alias
 from tfacts.ir.types import FunctionType
-from tfacts.limits import DEPTH, make_room
 from tfacts.ops import lookup
+from tfacts.support.diagnostics import Place, Source
+from tfacts.support.limits import DEPTH, make_room
 
 _DEFINITION = re.compile(f"%{VALUE_NAME}")
 _RESULTS = re.compile(rf"(%{VALUE_NAME})(?:\s*+:\s*+([1-9][0-9]{{0,17}}))?(?:\s*+([,=]))?")

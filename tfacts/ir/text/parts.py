@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from tfacts.diagnostics import InputError, Place, Source
 from tfacts.ir.text.scanner import SPACE
+from tfacts.support.diagnostics import InputError, Place, Source
 
 SPLIT_MARKER = "// -----"
 _MARKER = rf"{SPLIT_MARKER}(?![-0-9]|// IR Dump )[^\n]*"

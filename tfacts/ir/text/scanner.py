@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable
 from typing import Any, Self, TypeVar
 
-from tfacts.diagnostics import InputError, Place, Source
 from tfacts.ir.attributes import BARE_NAME, STRING
-from tfacts.limits import DEPTH, make_room
+from tfacts.support.diagnostics import InputError, Place, Source
+from tfacts.support.limits import DEPTH, make_room
 
 T = TypeVar("T")
 

@@ -6,9 +6,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tfacts.diagnostics import InputError, Place, Source
 from tfacts.ir.core import Block, Value
 from tfacts.ir.types import TFG_CONTROL
+from tfacts.support.diagnostics import InputError, Place, Source
 
 VALUE_NAME = r"(?:[0-9]++|[A-Za-z_$.-][A-Za-z0-9_$.-]*+)"  # after the `%`, or a label's `^`
 USE = f"%{VALUE_NAME}(?:#[0-9]++)?"

@@ -7,10 +7,10 @@ import sys
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
-from tfacts.diagnostics import Source
 from tfacts.ir.text.old_spelling import modern_dialect
 from tfacts.ir.text.scanner import Scanner
 from tfacts.ir.types import FunctionType
+from tfacts.support.diagnostics import Source
 
 _PLAIN_TYPE = re.compile(
     r"(tensor<(?:\*x|(?:(?:0|[1-9][0-9]{0,17}+|\?)x)*+))?"

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from tfacts.ir.core import Block, Operation, Region, Value
 from tfacts.ir.structure import ISOLATED
 from tfacts.ir.verifier.faults import fault
-from tfacts.limits import DEPTH, make_room
+from tfacts.support.limits import DEPTH, make_room
 
 
 def check_dominance(root: Operation) -> None:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from tfacts.diagnostics import InputError
 from tfacts.ir.core import Operation
+from tfacts.support.diagnostics import InputError
 
 
 def fault(op: Operation, message: str, note: tuple[Operation, str] | None = None) -> InputError:

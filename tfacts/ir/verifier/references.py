@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from tfacts.diagnostics import InputError, suggestion
 from tfacts.ir.attributes import as_array, as_string, format_symbol, symbol_paths
 from tfacts.ir.core import Operation
 from tfacts.ir.entry_points import ASSET, ENTRY_POINT, ROLES, Asset, EntryPoint, GraphNames
@@ -10,6 +9,7 @@ from tfacts.ir.functions import argument_attributes, symbol_name
 from tfacts.ir.structure import FUNCTIONS
 from tfacts.ir.symbols import Symbols
 from tfacts.ir.verifier.faults import fault
+from tfacts.support.diagnostics import InputError, suggestion
 
 REFERRING = {"builtin.module", "tf_saved_model.session_initializer", "func.constant", ENTRY_POINT, ASSET, *FUNCTIONS}
 

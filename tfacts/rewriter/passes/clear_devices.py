@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from tfacts.datalog.analysis import Analysis
-from tfacts.diagnostics import Diagnostic
 from tfacts.rewriter.base import Pass
+from tfacts.support.diagnostics import Diagnostic
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from tfacts.datalog.analysis import Analysis
-from tfacts.diagnostics import RewriteRefused
 from tfacts.ir.attributes import as_array, format_array, quote
 from tfacts.ir.core import Operation
 from tfacts.ir.graph_nodes import control_of
@@ -14,6 +13,7 @@ from tfacts.ir.structure import data_results
 from tfacts.ir.types import UNTYPED
 from tfacts.ops.registry import op_def
 from tfacts.rewriter.base import Pass
+from tfacts.support.diagnostics import RewriteRefused
 
 _OPAQUE = "tensor<*x!tf_type.variant>"  # the tf dialect needs a tensor, even where nothing tells of what
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from tfacts.datalog.analysis import Analysis
-from tfacts.diagnostics import Diagnostic
 from tfacts.ir.core import Operation
 from tfacts.ir.structure import data_results
 from tfacts.rewriter.base import Pass
 from tfacts.rewriter.casts import forward_or_cast
 from tfacts.rewriter.edits import insert_before
+from tfacts.support.diagnostics import Diagnostic
 
 
 @dataclass(frozen=True)

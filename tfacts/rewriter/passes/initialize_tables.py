@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from tfacts.datalog.analysis import Analysis
-from tfacts.diagnostics import Diagnostic
 from tfacts.ir.graph_nodes import NodeNamer
 from tfacts.rewriter.base import Pass
 from tfacts.rewriter.node_edits import InitOp, entered_graph, wait_for
+from tfacts.support.diagnostics import Diagnostic
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from tfacts.datalog.analysis import Analysis
-from tfacts.diagnostics import RewriteRefused
 from tfacts.ir.attributes import as_string
 from tfacts.ir.core import Operation, Value
 from tfacts.rewriter.base import Pass
 from tfacts.rewriter.casts import forward_or_cast
 from tfacts.rewriter.edits import insert_before
+from tfacts.support.diagnostics import RewriteRefused
 
 _MOST_COPIES = 2_000_000  # a tree of shared calls doubles at each level
 

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from tfacts.datalog.analysis import Analysis
-from tfacts.diagnostics import Diagnostic
 from tfacts.ir.attributes import UNIT, format_array, format_dictionary, format_symbol, quote
 from tfacts.ir.core import Block, Operation, Value, build, types_of
 from tfacts.ir.entry_points import ASSET, EntryPoint
@@ -16,6 +15,7 @@ from tfacts.ir.symbols import free_name
 from tfacts.ir.types import TFG_CONTROL, FunctionType, element_type, is_reference, without_reference
 from tfacts.rewriter.base import Pass
 from tfacts.rewriter.edits import insert_before, pass_on_versions
+from tfacts.support.diagnostics import Diagnostic
 
 _CHECKPOINT = "variables/variables"
 

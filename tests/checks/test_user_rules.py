@@ -1,0 +1,64 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tfacts.checks.flags import with_flags
+from tfacts.checks.settings import load_settings
+from tfacts.cli.rule_options import rule_options
+from tfacts.support.diagnostics import InputError
+
+RULE = "answer-from-state"
+SETTINGS = 'rules = ["mine.dl"]\n'
+SUPPRESSION = f'[[suppress]]\nrule = "{RULE}"\nmodel = "a.mlir"\nreason = "It is meant"\n'
+
+
+@pytest.fixture(autouse=True)
+def project(in_project_root, tmp_path, monkeypatch):
+    for name, example in ("a.mlir", "ranker.mlir"), ("b.mlir", "ranker.mlir"), ("mine.dl", "stateless.dl"):
+        shutil.copy(Path("examples", example), tmp_path / name)
+    monkeypatch.chdir(tmp_path)
+
+
+def test_selection_suppression_and_baseline_in_workers(cli):
+    Path("tfacts.toml").write_text(f'{SETTINGS}select = ["{RULE}"]\nbaseline = "known.json"\n{SUPPRESSION}')
+    done = cli("check", "a.mlir", "b.mlir", "--jobs", 2, "--update-baseline", "--format", "json")
+    found = [(each["model"], each["rule"], each["suppressed_by"]) for each in json.loads(done.stdout)["suppressed"]]
+    assert (done.returncode, found) == (0, [("a.mlir", RULE, "settings"), ("b.mlir", RULE, "baseline")])
+    assert "warning" not in done.stderr
+
+
+def test_the_flags_know_the_check():
+    settings = load_settings(None, ["mine.dl"])
+    assert with_flags(settings, select=[RULE]).rules == {RULE}
+    assert settings.rules - with_flags(settings, ignore=[RULE]).rules == {RULE}
+
+
+def test_settings_may_name_a_check_of_the_files_that_a_flag_replaces():
+    Path("tfacts.toml").write_text(SETTINGS + SUPPRESSION)
+    assert RULE not in load_settings(None, [""]).rules
+
+
+def test_other_commands_get_the_settings_unless_a_flag_is_given(tmp_path, monkeypatch):
+    assert rule_options(None, None) == {"rules": (), "engine": "embedded"}
+    Path("tfacts.toml").write_text(f'{SETTINGS}engine = "souffle"')
+    Path("below").mkdir()
+    monkeypatch.chdir("below")
+    assert rule_options(None, None) == {"rules": (tmp_path / "mine.dl",), "engine": "souffle"}
+    assert rule_options(["x.dl"], "embedded") == {"rules": (Path("x.dl"),), "engine": "embedded"}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [('rules = ["gone.dl"]', "no file 'gone.dl'"), ('engine = "sufle"', "did you mean 'souffle'")],
+)
+def test_a_wrong_setting(text, message):
+    Path("tfacts.toml").write_text(text)
+    with pytest.raises(InputError, match=f"tfacts.toml:1: .*{message}"):
+        load_settings(None)
+
+
+def test_declaring_report_again_is_not_silent(cli):
+    Path("own.dl").write_text('.decl report(op: Op)\nreport(op) :- op(op, "tf.Const").')
+    assert "warning: this hides the built-in 'report'" in cli("check", "a.mlir", "--rules", "own.dl").stderr

@@ -1,0 +1,24 @@
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+PAGE = (Path(__file__).parents[2] / "docs" / "tutorial.md").read_text(encoding="utf-8")
+STEPS = re.findall(r"^```console\n\$ ([^\n]*)\n(.*?)^```$", PAGE, re.MULTILINE | re.DOTALL)
+RULE_LINE = re.compile(r"(?<=\.dl):\d+(?=])")  # moves with any edit of the built-in rules
+
+
+def test_every_block_of_the_page_is_run():
+    assert len(STEPS) == PAGE.count("```") / 2 > 0
+
+
+@pytest.mark.parametrize(("command", "shown"), STEPS, ids=[command for command, _ in STEPS])
+def test_a_command_prints_what_the_page_shows(cli, command, shown):
+    match shlex.split(command):
+        case ["cat", file]:
+            assert Path(file).read_text(encoding="utf-8") == shown
+        case [program, *arguments]:
+            done = cli(*arguments)
+            assert (program, RULE_LINE.sub("", done.stdout), done.stderr) == ("tfacts", RULE_LINE.sub("", shown), "")
+            assert done.returncode == int("error[" in shown)

@@ -1,0 +1,99 @@
+"""What the engine leaves undone, and the plans that only larger relations get."""
+
+import random
+import weakref
+
+import pytest
+
+from tfacts.datalog.engine import Database, load_library, load_program
+from tfacts.support.diagnostics import InputError, Source
+from tfacts.support.memory import collector_paused
+
+INPUTS = ".decl a, b, r(x: number) .decl t(x: number, y: number, z: number) .input a, b, t\n"
+
+
+@pytest.mark.parametrize(
+    ("rule", "expected"),
+    [
+        ("r(x) :- a(x), b(x).", ["a", "b"]),
+        ("r(x) :- a(2), b(x).", ["a"]),
+        ("r(x) :- a(x), !b(x).", ["a", "b"]),
+        ("r(x) :- a(x), x > 1, !b(x).", ["a"]),
+        ("r(x) :- r(y), a(y), b(x).", []),
+    ],
+)
+def test_a_rule_reads_only_as_far_as_it_has_rows(rule, expected):
+    loaded = []
+    Database(load_program(Source("p.dl", INPUTS + rule)), lambda name: loaded.append(name) or [(1,)])["r"]
+    assert loaded == expected
+
+
+@pytest.mark.parametrize("proofs", [False, True])
+def test_joins_of_large_relations_with_repeated_rows(proofs):
+    chance = random.Random(1)
+    given = [(chance.randrange(2000), chance.randrange(3), chance.randrange(2000)) for _ in range(2500)] * 2
+    rules = """.decl back(x: number, w: number) .decl kinds(y: number) .decl reach(x: number, y: number)
+        back(x, w) :- t(x, y, z), t(z, y, w), !t(w, 0, _).
+        kinds(y + 1) :- t(_, y, _).
+        reach(x, y) :- t(x, y, _), x < 50.
+        reach(z, y) :- reach(x, y), t(x, y, z).
+        reach(x, 9) :- reach(x, 0), reach(x, 1).
+        r(n) :- n = count : t(_, _, _)."""
+    found = Database(load_program(Source("p.dl", INPUTS + rules)), lambda name: given, proofs=proofs)
+    steps = {}
+    for x, y, z in given:
+        steps.setdefault((x, y), set()).add(z)
+    reach = {(x, y) for x, y in steps if x < 50}
+    while new := {(z, y) for x, y in reach for z in steps.get((x, y), ())} - reach:
+        reach |= new
+    assert set(found["back"]) == {(x, w) for x, y, z in given for w in steps.get((z, y), ()) if (w, 0) not in steps}
+    assert sorted(found["kinds"]) == [(1,), (2,), (3,)]
+    assert set(found["reach"]) == reach | {(x, 9) for x, y in reach if y == 0 and (x, 1) in reach}
+    assert list(found["r"]) == [(len(set(given)),)] == [(len(found["t"]),)]
+
+
+def test_the_plan_avoids_a_key_that_has_most_of_the_rows(monkeypatch):
+    monkeypatch.setenv("TFACTS_MAX_ROWS", "5000")
+    rules = ".decl start, group, link(x: number, y: number) .input start, group, link\n"
+    rules += "r(y) :- start(x, g), group(y, g), link(x, y)."
+    given = {
+        "start": [(x, 0) for x in range(1000)],
+        "group": [(y, 0 if y < 2000 else y) for y in range(4000)],
+        "link": [(x, x + step) for x in range(1000) for step in range(3)],
+    }
+    assert len(Database(load_program(Source("p.dl", INPUTS + rules)), given.get)["r"]) == 1002
+
+
+def test_relations_are_freed_without_the_collector():
+    rules = "r(x) :- a(x), !b(x + 1), 1 = count : a(_). r(y) :- r(x), a(y), y != x."
+    with collector_paused():
+        found = Database(load_program(Source("p.dl", INPUTS + rules)), lambda name: [(1,)])
+        relations = [weakref.ref(found[name]) for name in "rab"]
+        del found
+        assert [relation() for relation in relations] == [None] * 3
+
+
+def test_a_program_builds_on_a_library_and_leaves_it_as_it_was():
+    library = load_library(Source("library.dl", ".decl a, r(x: number) a(1). r(x) :- x = range(0, 3), !a(x)."))
+    extended = load_program(Source("p.dl", "a(2)."), library=library)
+    assert [sorted(Database(each, None)["r"]) for each in (extended, library)] == [[(0,)], [(0,), (2,)]]
+    with pytest.raises(InputError, match="'r' depends on itself through negation"):
+        load_program(Source("p.dl", "a(x) :- r(x)."), library=library)
+
+
+@pytest.mark.parametrize(
+    ("rules", "expected", "reads"),
+    [
+        ('r(x) :- named(x, "a", _), !named(x, "b", 0). r(x) :- named(x, "a", 1).', {1, 3}, ["a", "b"]),
+        ('r(x) :- named(x, "a", _), named(x, name, _), name != "a".', {2}, ["a", "named"]),
+        ('named(4, "a", 0). r(x) :- named(x, "a", 0).', {1, 2, 4}, ["named"]),
+    ],
+)
+def test_a_selector_spares_the_rest_of_an_input(rules, expected, reads):
+    rows, read = [(1, "a", 0), (2, "a", 0), (2, "b", 0), (3, "a", 1)], []
+    program = load_program(
+        Source("p.dl", ".decl r(x: number) .decl named(x: number, n: symbol, y: number) .input named\n" + rules)
+    )
+    selectors = {("named", 1): lambda name: read.append(name) or [row for row in rows if row[1] == name]}
+    found = Database(program, lambda name: read.append(name) or rows, selectors=selectors)["r"]
+    assert ({x for (x,) in found}, read) == (expected, reads)

@@ -1,0 +1,78 @@
+import pytest
+
+from tfacts.datalog import program_cache
+from tfacts.datalog.engine import Database
+from tfacts.support.diagnostics import Source
+
+SPOILERS = [
+    lambda path: path.write_bytes(path.read_bytes()[:-9]),
+    lambda path: path.write_bytes(path.read_bytes()[:-9] + b"different"),
+    lambda path: path.chmod(0o666),
+]
+
+
+@pytest.fixture
+def loads(tmp_path, monkeypatch):
+    """Whether loading a program had to parse it."""
+    parsed, load_library = [], program_cache.load_library
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr(program_cache, "load_library", lambda *sources: parsed.append(1) or load_library(*sources))
+
+    def load(name):
+        parsed.clear()
+        assert list(program_cache.cached_program([Source("p.dl", f".decl {name}()")]).declarations) == [name]
+        return bool(parsed)
+
+    return load
+
+
+def test_rules_are_parsed_again_only_when_they_change(loads):
+    assert [loads("a"), loads("a"), loads("b"), loads("b")] == [True, False, True, False]
+
+
+@pytest.mark.parametrize("spoil", SPOILERS)
+def test_a_damaged_or_shared_cache_is_not_used(loads, tmp_path, spoil):
+    loads("a")
+    spoil(*tmp_path.glob("tfacts/rules-*"))
+    assert loads("a")
+
+
+def test_no_cache_folder_is_needed(loads, tmp_path):
+    (tmp_path / "tfacts").write_text("not a folder")
+    assert [loads("a"), loads("a")] == [True, True]
+
+
+@pytest.fixture
+def compiles(tmp_path, monkeypatch):
+    """Whether running a program had to compile its rule."""
+    compiled, compile_text = [], program_cache.compile_text
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr(program_cache, "compile_text", lambda text: compiled.append(1) or compile_text(text))
+
+    def run():
+        compiled.clear()
+        program = program_cache.cached_program([Source("p.dl", ".decl a, r(x: number) a(1). r(x + 1) :- a(x).")])
+        assert list(Database(program, None)["r"]) == [(2,)]
+        assert str(program.rules["r"][0].head.at) == "p.dl:1:29"
+        return bool(compiled)
+
+    return run
+
+
+@pytest.mark.parametrize("most_records", [1, 50])
+def test_code_is_compiled_once(compiles, monkeypatch, most_records):
+    monkeypatch.setattr(program_cache, "_MOST_RECORDS", most_records)
+    assert [compiles(), compiles(), compiles()] == [True, False, False]
+
+
+@pytest.mark.parametrize("spoil", SPOILERS)
+def test_damaged_or_shared_code_is_not_run_and_is_replaced(compiles, tmp_path, spoil):
+    compiles()
+    spoil(*tmp_path.glob("tfacts/code-*"))
+    assert [compiles(), compiles()] == [True, False]
+
+
+def test_the_code_of_another_version_is_not_run(compiles, monkeypatch):
+    compiles()
+    monkeypatch.setattr(program_cache, "_code_version", lambda: [0])
+    assert compiles()

@@ -1,0 +1,146 @@
+"""The findings that are known, and do not fail a run. A stored format: a later release must read what this writes."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeAlias
+
+from tfacts.checks.discovery import model_identity
+from tfacts.checks.findings import Report
+from tfacts.checks.messages import stable_name
+from tfacts.checks.selection import Subject, rules_checked, set_aside, subjects_of
+from tfacts.support.diagnostics import InputError
+from tfacts.support.files import read_source, write_text
+
+FORMAT = "tfacts-baseline"
+VERSION = 1
+
+# TensorFlow and Keras make a name unique with a counter: `dense`, `dense_1`, `dense_1_2`, `dense_1_cast`.
+# A number before a dot belongs to a file's name, which the user chose.
+_COUNTER = re.compile(r"_[0-9]+(?![0-9A-Za-z.])")
+
+Entry: TypeAlias = tuple[str, str, str]  # model, rule and key
+# Entries are counted, since subjects whose names an export makes up share one key.
+Known: TypeAlias = Counter[Entry]
+
+
+@dataclass(frozen=True)
+class Baseline:
+    file: Path
+    known: Known = field(default_factory=Counter)
+    is_new: bool = False  # Its file is missing or empty.
+
+    def apply(self, report: Report) -> Report:
+        model, (left, _) = self._identity(report), self._match(report)
+
+        def excuse(subject: Subject) -> str | None:
+            entry = (model, subject.rule, subject.key)
+            left[entry] -= 1
+            return "known when it was written" if left[entry] >= 0 else None
+
+        return set_aside(report, "baseline", excuse)
+
+    def updated(self, reports: Sequence[Report], rules: Collection[str]) -> Baseline:
+        """Two versions of a model share their entries, so that a renamed subject does not leave one to spare."""
+        kept = self._unchecked(reports, rules)
+        for report in reports:
+            accepted, _ = Baseline(self.file, kept)._match(report)
+            kept += self._entries_for(report) - accepted
+        return Baseline(self.file, kept)
+
+    def stale(self, reports: Sequence[Report], rules: Collection[str]) -> Known:
+        """The entries that were checked, and match no finding."""
+        needed = self._unchecked(reports, rules)
+        for report in reports:
+            needed |= self._match(report)[1]
+        return self.known - needed
+
+    def _unchecked(self, reports: Sequence[Report], rules: Collection[str]) -> Known:
+        """An entry is checked only if its rule ran on its model, and no version of that model was unreadable."""
+        models = [(self._identity(report), report) for report in reports]
+        unread = {model for model, report in models if report.error is not None}
+        checked = {(model, rule) for model, report in models for rule in rules_checked(report, rules)}
+        return Counter(entry for entry in self.known.elements() if entry[0] in unread or entry[:2] not in checked)
+
+    def _match(self, report: Report) -> tuple[Known, Known]:
+        """The report's subjects that are accepted, and the entries that accept them. Each entry accepts one.
+
+        Equal names are paired first. An entry that is left over may then stand for a name with other counters,
+        unless the model still has a resource of the entry's own name: that one was mended, not renamed.
+        """
+        present = self._entries_for(report)
+        accepted, used = present & self.known, present & self.known
+        resources = {stable_name(each.resource) for each in report.resources}
+        renamed: defaultdict[Entry, list[Entry]] = defaultdict(list)
+        for entry in (self.known - used).elements():
+            if entry[2].partition(":")[2] not in resources:
+                renamed[_without_counters(entry)].append(entry)
+        for entry in (present - accepted).elements():
+            if candidates := renamed[_without_counters(entry)]:
+                accepted[entry] += 1
+                used[candidates.pop()] += 1
+        return accepted, used
+
+    def _entries_for(self, report: Report) -> Known:
+        model = self._identity(report)
+        return Counter((model, each.rule, each.key) for finding in report.findings for each in subjects_of(finding))
+
+    def write(self) -> None:
+        models: dict[str, dict[str, list[str]]] = {}
+        for model, rule, key in sorted(self.known.elements()):
+            models.setdefault(model, {}).setdefault(rule, []).append(key)
+        write_text(
+            self.file, json.dumps({"format": FORMAT, "format_version": VERSION, "models": models}, indent=2) + "\n"
+        )
+
+    def _identity(self, report: Report) -> str:
+        return model_identity(report.model, self.file.parent)
+
+
+def _without_counters(entry: Entry) -> Entry:
+    model, rule, key = entry
+    return model, rule, _COUNTER.sub("", key)
+
+
+def read_baseline(file: Path, *, may_be_new: bool) -> Baseline:
+    text = read_source(file).text if file.exists() else ""
+    if not text.strip():
+        if may_be_new:
+            return Baseline(file, is_new=True)
+        raise InputError(file, "this baseline is missing or empty; write it with --update-baseline")
+    try:
+        document = json.loads(text)
+    except json.JSONDecodeError as error:
+        cause = (
+            "has an unresolved merge conflict" if "\n<<<<<<< " in text else f"is not valid JSON: {error.msg.lower()}"
+        )
+        raise InputError(f"{file}:{error.lineno}:{error.colno}", f"this baseline {cause}") from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise InputError(file, "this is not a baseline; name a new file, and write it with --update-baseline")
+    version = document.get("format_version")
+    if type(version) is not int or version < 1:
+        raise InputError(file, "this baseline's 'format_version' must be a whole number, from 1")
+    if version > VERSION:
+        raise InputError(
+            file, f"this baseline has version {version}, and this tfacts reads up to {VERSION}; upgrade tfacts"
+        )
+    return Baseline(file, _entries(file, document.get("models")))
+
+
+def _entries(file: Path, models: object) -> Known:
+    if not isinstance(models, dict):
+        raise InputError(file, "this baseline's 'models' must be an object")
+    known: Known = Counter()
+    for model, rules in models.items():
+        if not isinstance(rules, dict):
+            raise InputError(file, f"the entry of '{model}' must be an object, with a list for each rule")
+        for rule, keys in rules.items():
+            if not isinstance(keys, list) or not all(isinstance(key, str) for key in keys):
+                raise InputError(file, f"the entry of '{model}' for {rule} must be a list of strings")
+            known.update((model, rule, key) for key in keys)
+    return known

@@ -1,0 +1,63 @@
+"""Finds the models that the inputs name, and says which model a path means."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from tfacts.formats.detection import MODEL_FILES
+
+
+def find_models(inputs: Sequence[str]) -> list[str]:
+    """Each input, or the SavedModels below it, once. An input without any stays, so that reading it says why."""
+    models: dict[str, str] = {}
+    for given in inputs:
+        found = [] if given in ("-", "") else list(_search(Path(given)))
+        for model in [given if path == Path(given) else str(path) for path in found] or [given]:
+            models.setdefault(os.path.normpath(Path(model).absolute()), model)
+    return list(models.values())
+
+
+def _search(root: Path) -> Iterator[Path]:
+    pending = [root]
+    while pending:
+        folder = pending.pop()
+        try:
+            if _holds_model_file(folder):
+                yield folder
+                continue
+            children = sorted(child for child in folder.iterdir() if not child.name.startswith(".") and child.is_dir())
+            versions = {child for child in children if _is_version(child) and _holds_model_file(child)}
+            if versions:
+                yield folder
+            if folder == root or not folder.is_symlink():  # a link can lead in a circle, or across the whole disk
+                pending += (child for child in reversed(children) if child not in versions)
+        except OSError:
+            yield folder  # a file, or a folder that may hide a model
+
+
+def _holds_model_file(folder: Path) -> bool:
+    return any(os.path.lexists(folder / name) for name in MODEL_FILES)
+
+
+def _is_version(folder: Path) -> bool:
+    return folder.name.isascii() and folder.name.isdigit()
+
+
+def model_identity(model: str | Path, base: Path) -> str:
+    """The model's path from the folder `base`, without the name of its file and without its version number."""
+    if model == "-":
+        return "-"
+    path = Path(os.path.normpath(Path(model).absolute()))
+    if path.name in MODEL_FILES:
+        path = path.parent
+    if _is_version(path) and not os.path.isfile(path):  # noqa: PTH113 (it never raises)
+        path = path.parent
+    base = base.resolve()
+    # Links are followed only as far as `base`: where one below it leads may change with each export.
+    for shared in (base, *base.parents):
+        for start in (*reversed(path.parents), path):
+            if Path(os.path.realpath(start)) == shared:
+                return Path(os.path.relpath(shared / path.relative_to(start), base)).as_posix()
+    return path.as_posix()  # on another drive

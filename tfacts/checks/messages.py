@@ -1,0 +1,86 @@
+"""Puts the rows that the rules derive into the words of a finding."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from tfacts.checks.catalog import rules
+from tfacts.checks.findings import Finding, Site, Step
+from tfacts.formats.source import GraphSource
+from tfacts.ir.core import Module, Operation
+from tfacts.ir.functions import enclosing_function, symbol_name
+from tfacts.ir.labels import node_label
+from tfacts.ir.structure import kind_of
+
+_MOST_NAMED = 5
+# Counters and ids that an export makes up: `@__inference_call_1213`, `hash_table_<uuid>`, `table_5` and `121057`.
+# Baselines store the keys that this and the names of causes give, so neither may change.
+_VOLATILE = re.compile(
+    r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|0x[0-9a-f]{6,}|(@.*_)[0-9]+$|(?:^|(?<=^table_))[0-9]+(?=_|$)"
+)
+
+
+class Evidence(NamedTuple):
+    subject: str
+    entry: str | None
+    op: Operation
+
+
+def site_of(op: Operation, module: Module) -> Site:
+    source, offset, _ = op.location
+    node = source.labels[offset] if isinstance(source, GraphSource) else node_label(op, module) or ""
+    return Site(source.name, *source.line_and_column(offset), node)
+
+
+def op_type(op: Operation) -> str:
+    return kind_of(op.name).removeprefix("tf.")
+
+
+def subject_of(op: Operation, module: Module) -> str:
+    function = enclosing_function(op)
+    return node_label(op, module) or op_type(op) + (f" in @{symbol_name(function)}" if function else "")
+
+
+def describe(op: Operation, module: Module) -> str:
+    label = node_label(op, module)
+    return f"{op_type(op)} '{label}'" if label and label != op_type(op) else op_type(op)
+
+
+def listing(names: Sequence[str]) -> str:
+    quoted = [f"'{name}'" for name in names[:_MOST_NAMED]]
+    if len(names) > _MOST_NAMED:
+        quoted.append(f"{len(names) - _MOST_NAMED:,} more")
+    return " and ".join(filter(None, (", ".join(quoted[:-1]), *quoted[-1:])))
+
+
+def make_finding(
+    rule: str, cause: str, detail: str, evidence: Sequence[Evidence], site: Site, path: Iterable[Step]
+) -> Finding:
+    subjects = tuple(dict.fromkeys(each.subject for each in evidence))
+    entries = tuple(dict.fromkeys(each.entry for each in evidence if each.entry is not None))
+    words = rules()[rule].causes[cause]
+
+    def fill(template: str) -> str:
+        template = re.sub(r"\[(\w*)\|(\w*)\]", lambda choice: choice[1 if len(subjects) == 1 else 2], template)
+        template = re.sub(r"<(\w*)\|(\w*)>", lambda choice: choice[1 if len(entries) == 1 else 2], template)
+        return template.format(subjects=listing(subjects), entries=listing(entries), detail=detail)
+
+    keys = tuple(stable_key(cause, subject) for subject in subjects)
+    texts = map(fill, (words.message, words.predicts, words.fix))
+    return Finding(
+        rule, words.severity, next(texts), next(texts), next(texts), site, tuple(path), subjects, entries, keys
+    )
+
+
+def stable_key(cause: str, subject: str) -> str:
+    return f"{cause}:{stable_name(subject)}"
+
+
+def stable_name(subject: str) -> str:
+    return _VOLATILE.sub(_placeholder, subject)
+
+
+def _placeholder(match: re.Match[str]) -> str:
+    return f"{match[1] or ''}#"

@@ -1,0 +1,133 @@
+"""Finds the TOML table of the settings, and reads typed values from it. An error gives the line."""
+
+from __future__ import annotations
+
+import re
+import tomllib
+from bisect import bisect_left
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from tfacts.support.diagnostics import InputError, suggestion
+from tfacts.support.files import read_source
+
+T = TypeVar("T")
+_TYPES = {str: "a string", int: "a whole number", list: "a list", dict: "a table", bool: "a boolean", float: "a float"}
+
+
+def unknown(kind: str, name: str, known: Collection[str]) -> str:
+    return f"unknown {kind} '{name}'" + (suggestion(name.lower(), known) or f"; choose from {', '.join(known)}")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A value of a TOML file, and the keys that lead to it."""
+
+    file: Path
+    text: str
+    keys: tuple[str | int, ...]
+    value: Any
+
+    def __getitem__(self, key: str | int) -> Entry:
+        return replace(self, keys=(*self.keys, key), value=self.value[key])
+
+    def __str__(self) -> str:
+        """`file:line`. tomllib keeps no positions, so this looks for the shortest start of the file with the value."""
+        lines = self.text.split("\n")
+
+        def is_begun_by(line: int) -> bool:
+            for end in range(line + 1, len(lines) + 1):
+                try:
+                    found: Any = tomllib.loads("\n".join(lines[:end]))
+                    for key in self.keys:
+                        found = found[key]
+                except tomllib.TOMLDecodeError:  # cut in the middle of a value
+                    continue
+                except LookupError:
+                    return False
+                break
+            return True
+
+        return f"{self.file}:{bisect_left(range(len(lines)), True, key=is_begun_by) + 1}"
+
+    def error(self, message: str) -> InputError:
+        return InputError(self, message)
+
+    def _as(self, wanted: type[T], hint: str = "") -> T:
+        if type(self.value) is not wanted:
+            name = next(key for key in reversed(self.keys) if isinstance(key, str))
+            what = f"'{name}'" if name == self.keys[-1] else f"each item of '{name}'"
+            raise self.error(f"{what} must be {_TYPES[wanted]}, not {_TYPES.get(type(self.value), 'a date')}{hint}")
+        return self.value
+
+    def table(self, known: Collection[str], kind: str = "key") -> dict[str, Entry]:
+        for key in self._as(dict):
+            if key not in known:
+                raise self[key].error(unknown(kind, key, known))
+        return {key: self[key] for key in self.value}
+
+    def items(self) -> list[Entry]:
+        hint = ""
+        if isinstance(self.value, str):
+            hint = f'; write {self.keys[-1]} = ["{self.value}"]'
+        elif isinstance(self.value, dict):
+            hint = f"; write [[{'.'.join(map(str, self.keys))}]], with double brackets"
+        return [self[index] for index in range(len(self._as(list, hint)))]
+
+    def string(self) -> str:
+        if not self._as(str).strip():
+            raise self.error(f"'{self.keys[-1]}' is empty")
+        return self._as(str)
+
+    def choice(self, kind: str, known: Collection[str]) -> str:
+        if self._as(str) not in known:
+            raise self.error(unknown(kind, self.value, known))
+        return self._as(str)
+
+    def count(self) -> int:
+        if self._as(int, "; write it without quotes" if isinstance(self.value, str) else "") < 1:
+            raise self.error(f"'{self.keys[-1]}' must be at least 1")
+        return self._as(int)
+
+    def path(self) -> Path:
+        if not self.string().isprintable():
+            raise self.error(f"'{self.keys[-1]}' holds a control character; write / in a path, not \\")
+        return self.file.parent / self.string()
+
+
+def find_table(start: Path) -> Entry | None:
+    """That of the nearest folder which has one; there, tfacts.toml comes before pyproject.toml."""
+    for folder in (start, *start.parents):
+        own, project = folder / "tfacts.toml", folder / "pyproject.toml"
+        if own.is_file():
+            return read_table(own)
+        # A fault in a file that has nothing to do with tfacts should not stop it.
+        if project.is_file() and "tfacts" in read_source(project).text and (table := _tool_table(_parse(project))):
+            return table
+    return None
+
+
+def read_table(file: Path) -> Entry:
+    document = _parse(file)
+    if file.name != "pyproject.toml" and list(document.value) != ["tool"]:
+        return document
+    if table := _tool_table(document):
+        return table
+    raise InputError(file, "this file has no [tool.tfacts] table")
+
+
+def _tool_table(document: Entry) -> Entry | None:
+    tools = document.value.get("tool")
+    return document["tool"]["tfacts"] if isinstance(tools, dict) and "tfacts" in tools else None
+
+
+def _parse(file: Path) -> Entry:
+    text = read_source(file).text
+    try:
+        return Entry(file, text, (), tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        cause, _, where = str(error).partition(" (at ")
+        place = ":".join([str(file), *re.findall(r"\d+", where)])
+        raise InputError(place, f"this is not valid TOML: {cause[0].lower()}{cause[1:]}") from None

@@ -1,0 +1,149 @@
+"""Finds the model in a folder, and tells formats apart by their content."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from tfacts.support.diagnostics import InputError
+from tfacts.support.files import cannot, decode
+
+MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt", "saved_model.cpb")
+MODEL_FOLDERS = ("assets", "assets.extra", "variables")
+_SIDE_FILES = ("fingerprint.pb", "keras_metadata.pb")
+_EXPORT = "load it in Keras and call model.export(FOLDER) to get a SavedModel"
+_ORIGINAL = "give tfacts the SavedModel that it was converted from"
+_UNPACK = "unpack it, and give tfacts the folder that holds saved_model.pb"
+_ONNX = f"this is an ONNX model; {_ORIGINAL}"
+_CHUNKED = "this is a chunked SavedModel; save it again without the option experimental_image_format"
+_CHECKPOINT = "this belongs to a checkpoint, which holds no graph; give tfacts the SavedModel's folder, or a .meta file"
+_OTHER_FORMATS = [
+    (rb"(?:\xef\xbb\xbf)?version https://git-lfs", "this is a Git LFS pointer, not the model; run 'git lfs pull'"),
+    (rb"PK\x03\x04.{26}(?:metadata\.json|config\.json|model\.weights)", f"this is a .keras archive; {_EXPORT}"),
+    (rb"PK\x03\x04", f"this is a zip archive. If it is a .keras model, {_EXPORT}; otherwise {_UNPACK}"),
+    (rb"\x89HDF\r\n", f"this is an HDF5 (.h5) file of Keras; {_EXPORT}"),
+    (rb"....TFL3", f"this is a TensorFlow Lite (.tflite) model; {_ORIGINAL}"),
+    (rb"ML\xefR", "this is MLIR bytecode; print it as text first, with mlir-opt or tf-opt"),
+    (rb"\x1f\x8b|.{257}ustar", f"this is a tar or gzip archive; {_UNPACK}"),
+    (rb"\x83\xaf\x70\xd1\x0d\x88\x4a\x3f", _CHUNKED),
+    (rb"model_checkpoint_path: ", _CHECKPOINT),
+    (rb"\s*<(?i:!doctype|html|\?xml)", "this is a web page, perhaps from a failed download; fetch the model again"),
+    (rb'\s*\{\s*"', f"this is JSON, such as a TensorFlow.js model or a Keras configuration; {_ORIGINAL}"),
+]
+_FIRST_FIELD = re.compile(r"(?:\s|#[^\r\n]*+)*+(\w+)\s*[:{<]")
+_TEXT_MESSAGES = {
+    **dict.fromkeys(("saved_model_schema_version", "meta_graphs"), "SavedModel"),
+    **dict.fromkeys(("meta_info_def", "graph_def", "saver_def", "collection_def", "signature_def"), "MetaGraphDef"),
+    **dict.fromkeys(("node", "library", "versions", "version"), "GraphDef"),
+}
+_HEAD = 1 << 16
+
+
+def find_model(path: Path) -> Path:
+    """The file itself; or the model in a folder; or, as TF Serving chooses, in its highest numbered version."""
+    try:
+        if not path.is_dir():
+            return path
+        children = sorted(path.iterdir())
+        versions = [child for child in children if child.name.isascii() and child.name.isdigit()]
+        versions = [each for each in versions if each.is_dir() and any(each.iterdir())]
+        folders = [path, *sorted(versions, key=lambda child: int(child.name))[-1:]]
+        found = next((folder / name for folder in folders for name in MODEL_FILES if (folder / name).is_file()), None)
+        if found is None and versions:
+            raise InputError(
+                folders[-1], "this is the highest version, which TF Serving would choose, and it has no saved_model.pb"
+            )
+        if found is None:
+            raise InputError(
+                path, f"this folder holds no saved_model.pb, and no numbered version that does{_hint(children)}"
+            )
+    except OSError as error:
+        raise cannot(path, "read", error) from None
+    if not found.resolve().is_relative_to(found.parent.resolve()):
+        raise InputError(
+            found, "this is a link to a file outside the model's folder; to follow it, name this file itself"
+        )
+    if found.suffix == ".cpb":
+        raise InputError(found, _CHUNKED)
+    return found
+
+
+def model_parts(file: Path, is_saved_model: bool = False) -> list[Path]:
+    """A model's file and what goes with it. The paths are absolute, and keep the links by which it was named."""
+    file = file.absolute()
+    if file.name in MODEL_FILES:
+        return [file, file.parent]
+    has_folders = is_saved_model or os.path.lexists(file.parent / "variables")
+    return [file, *(file.parent / name for name in MODEL_FOLDERS if has_folders)]
+
+
+def _hint(children: list[Path]) -> str:
+    for child in children:
+        if child.suffix in (".keras", ".h5"):
+            return f". {child.name} is a Keras model; {_EXPORT}"
+        if child.suffix in (".pb", ".pbtxt", ".meta", ".mlir") and child.name not in (
+            "fingerprint.pb",
+            "keras_metadata.pb",
+        ):
+            return f"; did you mean {child}?"
+        if child.suffix in (".tflite", ".onnx"):
+            return f". {child.name} is a converted model; {_ORIGINAL}"
+    if below := next(
+        (found for child in children for depth in ("", "*/") for found in child.glob(f"{depth}saved_model.pb")), None
+    ):
+        return f"; did you mean {below.parent}?"
+    return "; give the folder that model.export() or tf.saved_model.save() wrote"
+
+
+def holds_protobuf_model(path: Path) -> bool:
+    """Whether a file is a model or a part of one, or is named as one."""
+    if path.suffix in (".pb", ".pbtxt", ".meta"):
+        return True
+    with suppress(OSError):
+        if path.is_file():
+            parts = (each for each in path.resolve().parents if each.name in MODEL_FOLDERS)
+            if any(part.with_name(name).exists() for part in parts for name in MODEL_FILES):
+                return True
+            with path.open("rb") as file:
+                head = file.read(_HEAD)
+            return is_binary(head) or text_message_type(head) is not None
+    return False
+
+
+def explain_unreadable(place: str, is_protobuf: bool, looks_like_onnx: bool) -> InputError:
+    """For binary content that holds no graph. Only now does the file's name count."""
+    name = Path(place).name
+    if name in _SIDE_FILES:
+        return InputError(place, "this file only goes with a SavedModel; give tfacts the folder that holds it")
+    if re.search(r"\.(?:index|data-\d+-of-\d+)$", name):
+        return InputError(place, _CHECKPOINT)
+    if looks_like_onnx:
+        return InputError(place, _ONNX)
+    what = (
+        "holds no TensorFlow graph, and may be truncated"
+        if is_protobuf
+        else "is truncated or corrupt, or is no TensorFlow model"
+    )
+    return InputError(place, f"this file {what}; copy or export it again")
+
+
+def refuse_other_formats(place: str, data: bytes) -> None:
+    if not data and place.endswith(".pb"):
+        raise InputError(place, "this file is empty, and may be truncated; copy or export it again")
+    for pattern, message in _OTHER_FORMATS:
+        if re.match(pattern, data, re.DOTALL):
+            raise InputError(place, message)
+
+
+def is_binary(data: bytes) -> bool:
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return not is_utf16 and re.search(rb"[\0-\x08\x0e-\x1a]", data[:_HEAD]) is not None
+
+
+def text_message_type(data: bytes) -> str | None:
+    """The message that a text in protobuf's format holds; None for any other text."""
+    first = _FIRST_FIELD.match(decode(data[:_HEAD]))
+    return _TEXT_MESSAGES.get(first[1]) if first else None

@@ -1,0 +1,42 @@
+"""Tells one model from another by its contents."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from pathlib import Path
+
+from tfacts.formats.source import origin_of
+from tfacts.ir.core import Module
+from tfacts.support.files import cannot
+
+
+def private_container(module: Module) -> str:
+    """A container for the variables that a pass makes.
+
+    An import scope renames nodes, but no `shared_name`. So in one session, only this keeps two models' variables apart.
+    """
+    origin, source, files = origin_of(module), module.root.location.source, module.surroundings.files
+    digest = hashlib.sha256(
+        origin.message.SerializeToString(deterministic=True) if origin else os.fsencode(source.text)
+    )
+    if origin is None or files is None:
+        # The weights are somewhere else, so two files with one graph may be two models.
+        digest.update(os.fsencode(origin.file if origin else source.name))
+    else:
+        # The checkpoint's index has a checksum of every tensor.
+        for name in (each for each in files if not each.startswith("variables/variables.data-")):
+            digest.update(_file_digest(origin.file.parent.resolve(), name))
+    return f"tfacts-{digest.hexdigest()[:16]}"
+
+
+def _file_digest(folder: Path, name: str) -> bytes:
+    """What lies outside the model's folder is never opened, so its path stands for it."""
+    path = (folder / name).resolve()
+    if not path.is_relative_to(folder) or not path.is_file():
+        return os.fsencode(path)
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").digest()
+    except OSError as error:
+        raise cannot(path, "read", error) from None

@@ -1,0 +1,123 @@
+"""A module as a GraphDef. What was imported from a message starts from it, and only its edits are patched in."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+
+from tfacts.formats.attribute_export import patch_attributes
+from tfacts.formats.dtypes import type_number
+from tfacts.formats.importer import read_op_def
+from tfacts.formats.messages import Malformed, Message, copy_of, refusing_at
+from tfacts.formats.node_export import NodeExporter
+from tfacts.formats.source import Origin, imported_as, origin_of
+from tfacts.ir.attributes import as_array, as_dictionary, as_integer, as_string, symbol_paths
+from tfacts.ir.core import Module, Operation
+from tfacts.ir.entry_points import ASSET, ENTRY_POINT
+from tfacts.ir.functions import argument_attributes, data_inputs, function_type, result_attributes, symbol_name
+from tfacts.ir.structure import control_operands, data_operands
+from tfacts.ir.types import element_type
+from tfacts.ops.registry import OpDef
+from tfacts.support.diagnostics import RewriteRefused
+
+_UNIQUE_ID = "tf._resource_arg_unique_id"
+
+
+def export_graph(module: Module, graph: Message) -> None:
+    """Fill a GraphDef that has no nodes and no functions."""
+    graphs = [op for op in module.root.body if op.name == "tfg.graph"]
+    for op in module.root.body:
+        if op.name not in ("tfg.func", ENTRY_POINT, ASSET) and op not in graphs[:1]:
+            raise RewriteRefused(op.location, f"'{op.name}' has no GraphDef form: only one tfg.graph and tfg.func do")
+    functions = {op: graph.library.function.add() for op in module.root.body if op.name == "tfg.func"}
+    library: dict[str, OpDef] = {}
+    for op, function in functions.items():
+        with refusing_at(op.location):
+            _fill_header(function, op)
+            library[function.signature.name] = read_op_def(function.signature)
+    for op, function in functions.items():
+        with refusing_at(op.location):
+            _fill_body(function, op, module, library)
+    _patch_gradients(graph.library, list(functions), origin_of(module))
+    for op in graphs:
+        NodeExporter(module, op.body, library, None).export(graph.node)
+        if imported_as(op, "GraphDef") is None:
+            _fill_versions(graph.versions, op.attributes["version"])
+
+
+def _fill_versions(versions: Message, text: str) -> None:
+    for name, value in re.findall(r"(\w+) = (-?[0-9]+|\[[^]]*\])", text):
+        if name == "bad_consumers":
+            versions.bad_consumers[:] = map(int, as_array(value))
+        else:
+            setattr(versions, name, int(value))
+
+
+def _fill_header(function: Message, op: Operation) -> None:
+    if original := imported_as(op, "FunctionDef"):
+        whole = copy_of(original.message)
+        whole.ClearField("node_def")
+        function.CopyFrom(whole)
+        if original.attributes == op.attributes:
+            return
+    signature, arguments = function.signature, argument_attributes(op)[::2]
+    signature.name = symbol_name(op)
+    signature.description = as_string(op.attributes.get("description")) or ""
+    signature.is_stateful = "is_stateful" in op.attributes
+    _fill_arguments(signature.input_arg, arguments, data_inputs(op), "input")
+    _fill_arguments(signature.output_arg, result_attributes(op), function_type(op).results, "output")
+    patch_attributes(function.attr, _own(original.attributes) if original else {}, _own(op.attributes))
+    for field in ("arg_attr", "resource_arg_unique_id", "ret"):
+        function.ClearField(field)
+    for index, attributes in enumerate(arguments):
+        if _UNIQUE_ID in attributes:
+            function.resource_arg_unique_id[index] = as_integer(attributes.pop(_UNIQUE_ID)) or 0
+        if own := _own(attributes):
+            patch_attributes(function.arg_attr[index].attr, {}, own)
+
+
+def _own(attributes: Mapping[str, str]) -> dict[str, str]:
+    """Those that the message has as attributes."""
+    return {name.removeprefix("tf."): text for name, text in attributes.items() if name.startswith("tf.")}
+
+
+def _fill_arguments(listed: Message, attributes: Sequence[Mapping[str, str]], types: Sequence[str], stem: str) -> None:
+    known = {each.name: copy_of(each) for each in listed}
+    del listed[:]
+    for index, (described, type) in enumerate(zip(attributes, types, strict=True)):
+        name = as_string(described.get("tfg.name")) or f"{stem}_{index}"
+        if name in known:
+            listed.append(known[name])
+        else:
+            listed.add(name=name, type=type_number(element_type(type)))
+
+
+def _fill_body(function: Message, op: Operation, module: Module, library: Mapping[str, OpDef]) -> None:
+    if not op.regions[0] or (end := op.body.last) is None:
+        raise Malformed("a function without a body has no GraphDef form")
+    signature = function.signature
+    nodes = NodeExporter(module, op.body, library, [each.name for each in signature.input_arg])
+    nodes.export(function.node_def)
+    for output, reference in zip(signature.output_arg, map(nodes.reference, data_operands(end)), strict=True):
+        if not nodes.is_spelled([function.ret.get(output.name, "")], [reference]):
+            function.ret[output.name] = reference
+    names = [as_string(as_dictionary(each).get("tfg.name")) for each in as_array(end.attributes["control_ret_attrs"])]
+    targets = map(nodes.control, control_operands(end))
+    controls = {name or target: target for name, target in zip(names, targets, strict=True)}
+    if controls != dict(function.control_ret):
+        function.ClearField("control_ret")
+        function.control_ret.update(controls)
+        signature.control_output[:] = controls
+
+
+def _patch_gradients(library: Message, functions: Sequence[Operation], origin: Origin | None) -> None:
+    """An entry goes with a function that was removed. It may also be for an op, which the library never had."""
+    gradients = {symbol_name(op): symbol_paths(op.attributes.get("gradient", "")) for op in functions}
+    removed = {each.signature.name for each in origin.graph.library.function} - set(gradients) if origin else set()
+    for index, entry in reversed(list(enumerate(library.gradient))):
+        gradients.pop(entry.function_name, None)
+        if removed & {entry.function_name, entry.gradient_func}:
+            del library.gradient[index]
+    for name, paths in gradients.items():
+        for (gradient,) in paths:
+            library.gradient.add(function_name=name, gradient_func=gradient)

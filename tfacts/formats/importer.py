@@ -1,0 +1,173 @@
+"""A GraphDef as a module: a `tfg.graph`, and a private `tfg.func` for each function of its library."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from tfacts.formats.attributes import AttributeFormatter
+from tfacts.formats.dtypes import element_type
+from tfacts.formats.messages import Malformed, Message
+from tfacts.formats.node_templates import NodeTemplates
+from tfacts.formats.nodes import NodeImporter, adopt_types
+from tfacts.formats.source import GraphSource
+from tfacts.formats.tensors import format_elements
+from tfacts.ir.attributes import UNIT, deferred_constant, format_array, format_dictionary, format_symbol, quote
+from tfacts.ir.core import Block, Location, Module, Operation, build, types_of
+from tfacts.ir.entry_points import Asset, EntryPoint
+from tfacts.ir.functions import format_attribute_list
+from tfacts.ir.node_types import tensor_of
+from tfacts.ir.types import FunctionType
+from tfacts.ops.registry import Argument, OpDef
+from tfacts.support.diagnostics import InputError
+
+
+def read_op_def(signature: Message) -> OpDef:
+    def argument(each: Message) -> Argument:
+        attribute = each.type_attr or each.type_list_attr
+        return Argument(
+            each.name, f"${attribute}" if attribute else element_type(each.type), each.number_attr, each.is_ref
+        )
+
+    format_value = AttributeFormatter().value
+    defaults = {
+        each.name: format_value(each.default_value) for each in signature.attr if each.HasField("default_value")
+    }
+    return OpDef(list(map(argument, signature.input_arg)), list(map(argument, signature.output_arg)), defaults)
+
+
+def import_graph(source: GraphSource, graph: Message, entries: Sequence[EntryPoint], assets: Sequence[Asset]) -> Module:
+    return _Importer(source).module(graph, entries, assets)
+
+
+@contextmanager
+def _at(location: Location) -> Iterator[None]:
+    try:
+        yield
+    except Malformed as error:
+        raise InputError(location, str(error)) from None
+
+
+class _Importer:
+    def __init__(self, source: GraphSource) -> None:
+        self._source = source
+        self._location = source.locate("")  # of what is being imported
+        self._constants: list[Callable[[], str]] = []
+        self._formatter = AttributeFormatter(self._defer)
+        self._library: dict[str, OpDef] = {}
+        self._templates = NodeTemplates(self._library, self._formatter)
+
+    def module(self, graph: Message, entries: Sequence[EntryPoint], assets: Sequence[Asset]) -> Module:
+        root = _with_block("builtin.module", self._location)
+        functions = [(each, self._source.locate(f"@{each.signature.name}")) for each in graph.library.function]
+        for function, location in functions:
+            with _at(location):
+                self._library[function.signature.name] = read_op_def(function.signature)
+        described = [entry.to_op(self._source.locate(f"{entry.role} {entry.name}")) for entry in entries]
+        described += (asset.to_op(self._source.locate(f"asset {asset.filename}")) for asset in assets)
+        tensors = [[*entry.feeds.values(), *entry.fetches.values()] for entry in entries] + [
+            [each.tensor] for each in assets
+        ]
+        root.body.append(self._graph(graph, root.location, dict(zip(described, tensors, strict=True))))
+        gradients = {each.function_name: each.gradient_func for each in graph.library.gradient}
+        for op in (*described, *(self._function(*each, gradients) for each in functions)):
+            root.body.append(op)
+        return Module(root, constants=self._constants)
+
+    def _defer(self, tensor: Message) -> str:
+        location = self._location
+
+        def spell() -> str:
+            with _at(location):
+                return format_elements(tensor)
+
+        self._constants.append(spell)
+        return deferred_constant(len(self._constants) - 1)
+
+    def _add_nodes(self, importer: NodeImporter, nodes: Sequence[Message], suffix: str) -> None:
+        try:
+            for node in nodes:
+                name = node.name
+                self._location = self._source.locate(name + suffix)
+                importer.add_node(name, node, self._templates.of(node), self._location)
+        except Malformed as error:
+            raise InputError(self._location, str(error)) from None
+        importer.connect()
+
+    def _graph(self, graph: Message, location: Location, named: Mapping[Operation, Sequence[str]]) -> Operation:
+        versions = graph.versions
+        bad = f", bad_consumers = {format_array(map(str, versions.bad_consumers))}" if versions.bad_consumers else ""
+        op = _with_block("tfg.graph", location)
+        producer = versions.producer or graph.version
+        op.attributes = {
+            "version": f"#tf_type.version<producer = {producer}, min_consumer = {versions.min_consumer}{bad}>"
+        }
+        importer = NodeImporter(op.body, in_function=False)
+        self._add_nodes(importer, graph.node, "")
+        for user, tensors in named.items():  # these may be the only users of an unknown op's results
+            for tensor in tensors:
+                importer.values(tensor, user.location)
+        self._finish(importer, op, graph, graph.node)
+        return op
+
+    def _finish(self, importer: NodeImporter, owner: Operation, message: Message, nodes: Sequence[Message]) -> None:
+        importer.finish()
+        self._source.remember(owner, message)
+        for op, node in zip(owner.body, nodes, strict=False):
+            self._source.remember(op, node)
+
+    def _function(self, function: Message, location: Location, gradients: Mapping[str, str]) -> Operation:
+        signature, op = function.signature, _with_block("tfg.func", location)
+        if not signature.name:
+            raise InputError(location, "a function has no name")
+        definition = self._library[signature.name]
+        importer = NodeImporter(op.body, in_function=True)
+        for argument in definition.inputs:
+            if ":" in argument.name:  # it would be taken for an output of a node
+                raise InputError(location, f"the name of the argument '{argument.name}' has a colon")
+            importer.add_argument(argument.name, tensor_of(argument.type))
+        self._add_nodes(importer, function.node_def, f"@{signature.name}")
+        returned = []
+        for output in definition.outputs:
+            values = importer.values(function.ret[output.name], location) if output.name in function.ret else []
+            if len(values) != 1:
+                raise InputError(location, f"the output '{output.name}' is given {len(values)} values, not 1")
+            returned += values
+        results = [tensor_of(output.type) for output in definition.outputs]
+        adopt_types(returned, results)
+        controls = sorted(function.control_ret)
+        names = format_array(format_dictionary({"tfg.name": quote(name)}) for name in controls)
+        returned += (importer.control(function.control_ret[name], location) for name in controls)
+        op.body.append(build("tfg.return", location, returned, attributes={"control_ret_attrs": names}))
+        self._location = location
+        with _at(location):
+            op.set_attributes(self._header(function, FunctionType(types_of(op.body.arguments), results), gradients))
+        self._finish(importer, op, function, function.node_def)
+        return op
+
+    def _header(self, function: Message, type: FunctionType, gradients: Mapping[str, str]) -> dict[str, str | None]:
+        signature, arguments = function.signature, []
+        for index, argument in enumerate(signature.input_arg):
+            attributes = (
+                self._formatter.attributes(function.arg_attr[index].attr, "tf.") if index in function.arg_attr else {}
+            )
+            if index in function.resource_arg_unique_id:
+                attributes["tf._resource_arg_unique_id"] = f"{function.resource_arg_unique_id[index]} : i64"
+            arguments += [attributes | {"tfg.name": quote(argument.name)}, {}]
+        return {
+            **self._formatter.attributes(function.attr, "tf."),
+            "sym_name": quote(signature.name),
+            "sym_visibility": quote("private"),
+            "function_type": str(type),
+            "arg_attrs": format_attribute_list(arguments),
+            "res_attrs": format_attribute_list([{"tfg.name": quote(each.name)} for each in signature.output_arg]),
+            "description": quote(signature.description) if signature.description else None,
+            "is_stateful": UNIT if signature.is_stateful else None,
+            "gradient": format_symbol(gradients[signature.name]) if gradients.get(signature.name) else None,
+        }
+
+
+def _with_block(name: str, location: Location) -> Operation:
+    op = Operation(name, location)
+    op.add_region([Block()])
+    return op

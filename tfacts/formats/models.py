@@ -1,0 +1,52 @@
+"""Chooses the graph of a message and its entry points, and imports them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from tfacts.formats import meta_graphs
+from tfacts.formats.collections import mentions
+from tfacts.formats.importer import import_graph
+from tfacts.formats.messages import Message, new_message
+from tfacts.formats.source import GraphSource, Origin, Selection
+from tfacts.ir.core import Module, Surroundings
+from tfacts.ir.entry_points import EntryPoint
+from tfacts.ops.registry import op_def
+from tfacts.support.diagnostics import InputError
+
+
+def import_message(place: str, message: Message, selection: Selection, is_text: bool) -> Module:
+    tags, inputs, outputs, init = selection
+    kind = message.DESCRIPTOR.name
+    if kind == "GraphDef" and tags is not None:
+        raise InputError(place, "this is a GraphDef, which has no tags to choose by")
+    if kind == "GraphDef":
+        index, meta_graph, graph = 0, new_message("MetaGraphDef"), message
+    else:
+        choices = message.meta_graphs if kind == "SavedModel" else [message]
+        index = meta_graphs.choose_meta_graph(place, choices, tags)
+        meta_graph, graph = choices[index], choices[index].graph_def
+    entries = [_signature(graph, inputs, outputs)] if outputs else list(meta_graphs.signatures(meta_graph))
+    if (inputs and not outputs) or (init and not entries):
+        raise InputError(place, "--input and --init need --output, to say what a request fetches")
+    assets, init_nodes = [], []
+    if entries or kind == "SavedModel":  # else any node may be fetched, so the graph is one request
+        entries += meta_graphs.restore_op(meta_graph)
+        assets = meta_graphs.assets(place, meta_graph)
+        if targets := init or meta_graphs.init_targets(meta_graph):
+            entries.append(meta_graphs.load_step("init", targets))
+            init_nodes = list(entries[-1].targets)
+    source = GraphSource(place, Origin(Path(place).absolute(), message, index, graph, is_text, init_nodes))
+    variables = [node.variable.name for node in meta_graph.object_graph_def.nodes if node.HasField("variable")]
+    surroundings = Surroundings(kind == "SavedModel", variables, mentions=partial(mentions, meta_graph, graph))
+    return import_graph(source, graph, entries, assets)._replace(surroundings=surroundings)
+
+
+def _signature(graph: Message, inputs: Sequence[str], outputs: Sequence[str]) -> EntryPoint:
+    """An output that is written `^node`, or that is a node without results, is run for its effects."""
+    without_results = {node.name for node in graph.node if (found := op_def(node.op)) and not found.outputs}
+    targets = [name.removeprefix("^") for name in outputs if name.startswith("^") or name in without_results]
+    fetches = {name: name for name in outputs if name.removeprefix("^") not in targets}
+    return EntryPoint("main", "signature", {name: name for name in inputs}, fetches, targets)

@@ -1,0 +1,70 @@
+"""All of a node but its name and inputs. A model has few distinct ones, and each is decoded once."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from tfacts.formats.attributes import AttributeFormatter, format_full_type
+from tfacts.formats.messages import Malformed, Message, copy_of
+from tfacts.formats.tensors import is_large
+from tfacts.ir.attributes import format_dictionary, format_symbol, quote
+from tfacts.ir.core import Attributes
+from tfacts.ir.node_types import result_types
+from tfacts.ops.registry import OpDef, op_def
+
+# No op has such a name, and a node that is called after such a function would be read as something else.
+_RESERVED = re.compile(
+    r"|func|graph|return|yield|condition|get_result|(?:Stateless|Stateful)?(?:If|Case|While|For)Region"
+)
+
+
+class Template(NamedTuple):
+    op_name: str
+    attributes: Attributes
+    definition: OpDef | None
+    result_types: Sequence[str]
+    outputs: Mapping[str, slice] | None  # the results of each output argument; None if they are not known
+
+
+class NodeTemplates:
+    def __init__(self, library: Mapping[str, OpDef], formatter: AttributeFormatter) -> None:
+        self._library = library
+        self._formatter = formatter
+        self._known: dict[bytes, Template] = {}
+
+    def of(self, node: Message) -> Template:
+        if node.op == "Const" and "value" in node.attr and is_large(node.attr["value"].tensor):
+            return self._decode(node)  # it is not worth a copy
+        rest = copy_of(node)
+        rest.ClearField("name")
+        rest.ClearField("input")
+        rest.ClearField("experimental_debug_info")
+        key = rest.SerializeToString(deterministic=True)
+        if key not in self._known:
+            self._known[key] = self._decode(node)
+        return self._known[key]
+
+    def _decode(self, node: Message) -> Template:
+        op_type, attributes = node.op, self._formatter.attributes(node.attr)
+        definition = self._library.get(op_type) or op_def(op_type)
+        groups = result_types(op_type, definition, attributes) if definition else None
+        if _RESERVED.fullmatch(op_type):
+            if op_type not in self._library:
+                raise Malformed(f"{op_type!r} is not the name of an op, or of a function of the library")
+            attributes = {"f": f"#tf_type.func<{format_symbol(op_type)}, {format_dictionary(attributes)}>"}
+            op_type = "LegacyCall"
+        if node.device:
+            attributes["_mlir_device"] = quote(node.device)
+        if node.HasField("experimental_type"):
+            attributes["_mlir_fulltype"] = format_full_type(node.experimental_type)
+        types: list[str] = []
+        outputs = {}
+        for argument, group in zip(definition.outputs if definition else (), groups or (), strict=False):
+            outputs[argument.name] = slice(len(types), len(types) + len(group))
+            types += group
+        return Template(
+            sys.intern(f"tfg.{op_type}"), attributes, definition, types, None if groups is None else outputs
+        )

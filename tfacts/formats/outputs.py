@@ -1,0 +1,82 @@
+"""Saves a module as a SavedModel, MetaGraphDef or GraphDef, and never touches what it was read from."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from tfacts.formats.detection import MODEL_FILES
+from tfacts.formats.folder import copy_companions
+from tfacts.formats.messages import Message, refusing_at
+from tfacts.formats.source import origin_of
+from tfacts.formats.writer import export_message, serialize
+from tfacts.ir.core import Module
+from tfacts.support.diagnostics import InputError, suggestion
+from tfacts.support.files import is_stream
+from tfacts.support.replacing import EXISTS, staged
+from tfacts.support.sparing import spare
+
+_KINDS = {"saved-model": "SavedModel", "graphdef": "GraphDef", "metagraph": "MetaGraphDef"}
+_IS_TEXT = {".pb": False, ".meta": False, ".pbtxt": True}
+
+
+def save_module(module: Module, rule_files: Sequence[Path], target: Path, to: str | None, force: bool) -> None:
+    kind = check_target(module, rule_files, target, to, force)
+    origin, message = origin_of(module), export_message(module, kind)
+    was_text = origin is not None and origin.is_text
+    with staged(target, force) as partial, refusing_at(target):
+        if kind != "SavedModel":
+            _write(partial, message, _IS_TEXT.get(target.suffix, was_text))
+            return
+        partial.mkdir()
+        if origin and module.surroundings.files is not None:
+            copy_companions(origin.file, partial, is_unchanged=message == origin.message)
+        is_text = was_text and module.surroundings.is_saved_model
+        _write(partial / ("saved_model.pbtxt" if is_text else "saved_model.pb"), message, is_text)
+
+
+def _write(path: Path, message: Message, as_text: bool) -> None:
+    with path.open("xb") as file:
+        file.writelines(serialize(message, as_text))
+
+
+def check_target(module: Module, rule_files: Sequence[Path], target: Path, to: str | None, force: bool) -> str:
+    """The kind of message to write. Raises if it must not go there."""
+    kind = _kind(module, target, to)
+    if is_stream(target):
+        raise InputError(target, "a model is written to a file or a folder, not to a pipe or a device")
+    spare([*module.read_from, *rule_files], target)
+    real = Path(os.path.realpath(target))
+    if os.path.exists(real):  # noqa: PTH110 (never raises)
+        if not force:
+            raise InputError(target, EXISTS)
+        if not _is_replaceable(real):
+            raise InputError(target, "--force replaces a file, a SavedModel or an empty folder, and this is none")
+    return kind
+
+
+def _is_replaceable(path: Path) -> bool:
+    try:
+        names = {each.name for each in path.iterdir()} if path.is_dir() else None
+    except OSError:
+        return False
+    return path.is_file() if names is None else not names or not names.isdisjoint(MODEL_FILES)
+
+
+def _kind(module: Module, target: Path, to: str | None) -> str:
+    if to is not None:
+        spellings = {name.replace("-", ""): kind for name, kind in _KINDS.items()}
+        if kind := spellings.get(to.lower().replace("-", "").replace("_", "")):
+            return kind
+        hint = suggestion(to, [*_KINDS, "mlir"]) or f"; choose {', '.join(_KINDS)} or mlir"
+        raise InputError("--to", f"unknown form '{to}'{hint}")
+    origin = origin_of(module)
+    if origin is None:
+        raise InputError(target, "the input is MLIR; say what to write, with --to graphdef or --to saved-model")
+    if target.suffix == ".mlir":
+        raise InputError(target, "this is a name for MLIR, and what is written here is a model")
+    name: str = origin.message.DESCRIPTOR.name
+    if name == "SavedModel" and target.suffix in _IS_TEXT:
+        raise InputError(target, "a SavedModel is a folder; name one, or use --to graphdef for its graph alone")
+    return name

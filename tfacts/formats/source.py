@@ -1,0 +1,75 @@
+"""Where the ops of an imported module come from."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tfacts.ir.attributes import quote
+from tfacts.ir.core import Attributes, Location, Module, Operation
+from tfacts.support.diagnostics import Source
+
+
+class Selection(NamedTuple):
+    """Which graph of a model to read. `inputs` and `outputs` replace its signatures, and `init` its init op."""
+
+    tags: Sequence[str] | None = None
+    inputs: Sequence[str] = ()
+    outputs: Sequence[str] = ()
+    init: Sequence[str] = ()
+
+
+class Origin(NamedTuple):
+    """The message that a module was read from. It is never edited."""
+
+    file: Path  # absolute, since the working directory may change
+    message: Any
+    meta_graph_index: int
+    graph: Any
+    is_text: bool
+    init: list[str]  # the nodes that run at load time
+
+
+class Imported(NamedTuple):
+    """A graph, function or node, and the op that it first was."""
+
+    message: Any
+    op_name: str
+    attributes: Attributes
+
+
+class GraphSource(Source):
+    """An offset stands for a node, a function or an entry point. A node's label is `node` or `node@function`."""
+
+    def __init__(self, name: str, origin: Origin) -> None:
+        super().__init__(name, "")
+        self.origin = origin
+        self.imported: dict[int, Imported] = {}  # by offset
+        self.labels: list[str] = []
+
+    def locate(self, label: str) -> Location:
+        self.labels.append(label)
+        return Location(self, len(self.labels) - 1, quote(label) if label else "unknown")
+
+    def remember(self, op: Operation, message: Any) -> None:
+        self.imported[op.location.offset] = Imported(message, op.name, op.attributes)
+
+    def line_and_column(self, offset: int) -> tuple[int, int]:
+        return 0, 0
+
+    def describe(self, offset: int) -> str:
+        label = self.labels[offset]
+        return f"{self.name}:{label if label.isprintable() else quote(label)}" if label else self.name
+
+
+def origin_of(module: Module) -> Origin | None:
+    source = module.root.location.source
+    return source.origin if isinstance(source, GraphSource) else None
+
+
+def imported_as(op: Operation, kind: str) -> Imported | None:
+    """The message of this kind that stood at the op's location."""
+    source, offset, _ = op.location
+    found = source.imported.get(offset) if isinstance(source, GraphSource) else None
+    return found if found and kind == found.message.DESCRIPTOR.name else None

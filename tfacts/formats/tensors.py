@@ -1,0 +1,100 @@
+"""A TensorProto as an MLIR constant."""
+
+from __future__ import annotations
+
+import struct
+from math import prod
+
+from tfacts.formats.dtypes import DATA_TYPES, DataType, element_type
+from tfacts.formats.messages import Malformed, Message
+from tfacts.ir.attributes import quote_bytes
+from tfacts.ir.text.dense import MOST_ELEMENTS, nest
+from tfacts.ir.text.numbers import format_number
+
+_MOST_PADDED_BYTES = 1 << 31  # a protobuf holds no more
+_BIT_CODES = {"f": "I", "d": "Q"}
+
+
+def sizes_of(tensor: Message) -> list[int]:
+    sizes = [dimension.size for dimension in tensor.tensor_shape.dim]
+    if min(sizes, default=0) < 0:
+        raise Malformed("a constant has a shape that is not fully known")
+    return sizes
+
+
+def tensor_type(tensor: Message) -> str:
+    return f"tensor<{''.join(f'{size}x' for size in sizes_of(tensor))}{element_type(tensor.dtype)}>"
+
+
+def is_large(tensor: Message) -> bool:
+    return prod(sizes_of(tensor)) > MOST_ELEMENTS
+
+
+def format_elements(tensor: Message) -> str:
+    """The constant without its type."""
+    data_type, sizes = DATA_TYPES.get(tensor.dtype), sizes_of(tensor)
+    if data_type is None or not data_type.field or (not data_type.code and tensor.tensor_content):
+        return _opaque(tensor)
+    count = prod(sizes)
+    if count == 0:
+        return "dense<>"
+    if not data_type.code:
+        return _strings(tensor, sizes)
+    width = struct.calcsize(data_type.code) * data_type.parts
+    data = _content(tensor, data_type, count, width)
+    if len(data) == width or data[width:] == data[:-width]:
+        return f"dense<{_numbers(data[:width], data_type)[0]}>"
+    if count > MOST_ELEMENTS and data_type.element != "i1":  # MLIR's releases differ in how they pack bits
+        return f'dense<"0x{data.hex().upper()}">'
+    return f"dense<{nest(_numbers(data, data_type), sizes)}>"
+
+
+def _opaque(tensor: Message) -> str:
+    """TensorFlow's form for what MLIR cannot spell: the message as text, in hexadecimal."""
+    from google.protobuf import text_format
+
+    text = f"tftensor${text_format.MessageToString(tensor, as_one_line=True, as_utf8=False)}"
+    return f'#tf_type<tensor_proto : "0x{text.encode().hex().upper()}">'
+
+
+def _strings(tensor: Message, sizes: list[int]) -> str:
+    count = prod(sizes)
+    elements = [quote_bytes(value) for value in tensor.string_val[:count]] or ['""']
+    if len(set(elements)) == 1:
+        # Alone, such a string would be read as hexadecimal data.
+        return _opaque(tensor) if elements[0].startswith('"0x') else f"dense<{elements[0]}>"
+    _check_padding(count * 8)
+    return f"dense<{nest(elements + elements[-1:] * (count - len(elements)), sizes)}>"
+
+
+def _content(tensor: Message, data_type: DataType, count: int, width: int) -> bytes:
+    """The bytes of all the elements, or of one that stands for all. A list that stops early repeats its last value."""
+    data: bytes = tensor.tensor_content
+    if data:
+        if len(data) != count * width:
+            raise Malformed(f"a constant of type {tensor_type(tensor)} has {len(data)} bytes, not {count * width}")
+        return data
+    values = getattr(tensor, data_type.field)[: count * data_type.parts]
+    try:
+        data = struct.pack(f"<{len(values)}{data_type.code}", *values) or bytes(width)
+    except struct.error:
+        raise Malformed(f"a constant has a value that does not fit in {data_type.element}") from None
+    if len(data) % width:
+        raise Malformed("a complex constant lacks an imaginary part")
+    if len(data) == width:
+        return data
+    _check_padding(count * width)
+    return data + data[-width:] * (count - len(data) // width)
+
+
+def _check_padding(size: int) -> None:
+    if size > _MOST_PADDED_BYTES:
+        raise Malformed("a constant is too large to be written out")
+
+
+def _numbers(data: bytes, data_type: DataType) -> list[str]:
+    part = data_type.element.removeprefix("complex<").removesuffix(">")
+    code = _BIT_CODES.get(data_type.code, data_type.code)
+    values = [value for (value,) in struct.iter_unpack(f"<{code}", data)]
+    texts = [format_number(f"0x{value:X}" if "f" in part else str(int(value)), part) for value in values]
+    return texts if data_type.parts == 1 else [f"({a},{b})" for a, b in zip(texts[::2], texts[1::2], strict=True)]

@@ -1,0 +1,129 @@
+"""A module as a SavedModel, MetaGraphDef or GraphDef message, and that as bytes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from google.protobuf import text_format
+from google.protobuf.message import EncodeError
+
+from tfacts.formats.collections import patch_collections
+from tfacts.formats.entry_export import patch_init_op, patch_signatures
+from tfacts.formats.graph_export import export_graph
+from tfacts.formats.messages import Malformed, Message, copy_of, new_message, pool, refusing_at
+from tfacts.formats.meta_graphs import INIT_COLLECTIONS, init_targets
+from tfacts.formats.source import Origin, origin_of
+from tfacts.ir.core import Module
+from tfacts.ir.entry_points import ASSET, ENTRY_POINT, EntryPoint, GraphNames
+
+_MOST_BYTES = 2**31 - 1
+_TOO_LARGE = "the result is over 2 GB, which TensorFlow cannot read"
+
+
+def export_message(module: Module, kind: str) -> Message:
+    """All that the module's file held beside the graph carries over, as far as this kind of message has room for it."""
+    origin = origin_of(module)
+    model = _without_graph(origin)
+    meta_graph = model.meta_graphs[origin.meta_graph_index if origin else 0]
+    export_graph(module, meta_graph.graph_def)
+    entries = [EntryPoint.of(op) for op in module.root.body if op.name == ENTRY_POINT]
+    init = [target for entry in entries if entry.role == "init" for target in entry.targets]
+    with refusing_at(module.root.location):
+        if kind == "GraphDef":
+            if origin and init != origin.init:
+                raise Malformed(
+                    "the result needs an init op to run, and a GraphDef cannot name one; "
+                    "use --to saved-model, or --init with a NoOp that you run after loading"
+                )
+            return meta_graph.graph_def
+        _check_describable(module, entries, origin, kind)
+        _patch_meta_graph(meta_graph, module, entries, init, origin)
+    if kind == "MetaGraphDef":
+        return meta_graph
+    if not meta_graph.meta_info_def.tags and not module.surroundings.is_saved_model:
+        meta_graph.meta_info_def.tags.append("serve")
+    return model
+
+
+def _without_graph(origin: Origin | None) -> Message:
+    """The file's message as a SavedModel, without the nodes and functions that the module stands for."""
+    model = new_message("SavedModel")
+    kind = origin and origin.message.DESCRIPTOR.name
+    if origin and kind == "SavedModel":
+        model.CopyFrom(origin.message)
+    else:
+        model.saved_model_schema_version = 1
+        meta_graph = model.meta_graphs.add()
+        if origin:
+            (meta_graph.graph_def if kind == "GraphDef" else meta_graph).CopyFrom(origin.message)
+    graph = model.meta_graphs[origin.meta_graph_index if origin else 0].graph_def
+    graph.ClearField("node")
+    if graph.HasField("library"):
+        graph.library.ClearField("function")
+    return copy_of(model)  # only this gives back the memory of what was cleared
+
+
+def _check_describable(module: Module, entries: list[EntryPoint], origin: Origin | None, kind: str) -> None:
+    if kind == "SavedModel" and not entries and not module.surroundings.is_saved_model:
+        raise Malformed("a SavedModel needs a signature; name its tensors with --input and --output")
+    has_files = any(entry.role == "restore" for entry in entries) or any(op.name == ASSET for op in module.root.body)
+    if has_files and (origin is None or (kind == "SavedModel" and module.surroundings.files is None)):
+        raise Malformed("this input comes without its checkpoint and assets; rewrite the SavedModel's folder instead")
+
+
+def _patch_meta_graph(
+    meta_graph: Message, module: Module, entries: list[EntryPoint], init: list[str], origin: Origin | None
+) -> None:
+    names = GraphNames(module.root)
+    if entries:
+        patch_signatures(meta_graph, entries, names)
+    gone = {node.name for node in origin.graph.node} - names.nodes.keys() if origin else set()
+    patch_collections(meta_graph, names.nodes, gone)
+    if init:
+        if not module.surroundings.is_saved_model and not init_targets(meta_graph):
+            meta_graph.collection_def[INIT_COLLECTIONS[0]].node_list.SetInParent()  # Old servers know only this.
+        patch_init_op(meta_graph, init, names)
+    if origin and (listed := meta_graph.meta_info_def.stripped_op_list.op):
+        unused = _op_types(origin.graph) - _op_types(meta_graph.graph_def)
+        for index in reversed(range(len(listed))):
+            if listed[index].name in unused:
+                del listed[index]
+
+
+def _op_types(graph: Message) -> set[str]:
+    return {node.op for nodes in (graph.node, *(each.node_def for each in graph.library.function)) for node in nodes}
+
+
+def serialize(message: Message, as_text: bool) -> Iterator[bytes]:
+    """In pieces, so that a frozen graph is not in memory once more. This uses the message up."""
+    if as_text:
+        known = copy_of(message)
+        known.DiscardUnknownFields()
+        if known.ByteSize() != message.ByteSize():
+            raise Malformed("the model has fields that tfacts does not know, and text would lose them; write a .pb")
+        yield text_format.MessageToString(message, descriptor_pool=pool()).encode()
+        return
+    size = 0
+    try:
+        for piece in _pieces(message):
+            size += len(piece)
+            if size > _MOST_BYTES:
+                raise Malformed(_TOO_LARGE)
+            yield piece
+    except EncodeError:
+        raise Malformed(_TOO_LARGE) from None
+
+
+def _pieces(message: Message) -> Iterator[bytes]:
+    if message.DESCRIPTOR.name == "GraphDef":
+        for node in message.node:
+            data = node.SerializeToString(deterministic=True)
+            yield b"\x0a" + _varint(len(data))  # the field `node`
+            yield data
+        message.ClearField("node")
+    yield message.SerializeToString(deterministic=True)
+
+
+def _varint(number: int) -> bytes:
+    groups = [number >> shift & 0x7F for shift in range(0, max(number.bit_length(), 1), 7)]
+    return bytes([*(group | 0x80 for group in groups[:-1]), groups[-1]])

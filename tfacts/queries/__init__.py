@@ -1,0 +1,1 @@
+"""Questions about a model: goals, their tables, and explanations."""

@@ -1,0 +1,112 @@
+"""Reads the fact that a user asks about, and finds the ops that it names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from tfacts.datalog.engine.proofs import Goal
+from tfacts.datalog.engine.syntax import Column
+from tfacts.ir.core import Module, Operation
+from tfacts.ir.entry_points import ENTRY_POINT, EntryPoint
+from tfacts.ir.functions import symbol_name
+from tfacts.ir.labels import node_label
+from tfacts.queries.explanations.narrator import Narrator
+from tfacts.support.diagnostics import InputError, suggestion
+from tfacts.support.escaping import printable
+
+_ARGUMENT = r'"(?:[^"\\]|\\.)*"|[^\s,()"]+'
+_FACT = re.compile(rf"\s*([\w?]+)\s*\(\s*((?:{_ARGUMENT})(?:\s*,\s*(?:{_ARGUMENT}))*\s*)?\)\s*(?:\.\s*)?")
+_NUMBER = re.compile(r"-?[0-9]{1,10}")
+_WRAPPERS = ("tf_executor.island", "tf_executor.yield")  # they share a line and a name with the op that is meant
+_MOST_CANDIDATES = 10
+
+
+def parse_fact(text: str, narrator: Narrator) -> Goal:
+    match = _FACT.fullmatch(text)
+    if match is None:
+        raise _error(f"expected a fact such as read_only(\"bias\") or hoistable(17), found '{text}'")
+    relation, arguments = match[1], re.findall(_ARGUMENT, match[2] or "")
+    if relation not in narrator.declarations:
+        public = [name for name, declaration in narrator.declarations.items() if declaration.doc]
+        hint = suggestion(relation, public) or "; `tfacts query --list` shows the relations"
+        raise _error(f"unknown relation '{relation}'{hint}")
+    columns = narrator.declarations[relation].columns
+    if len(arguments) != len(columns):
+        expected = f"{relation}({', '.join(column.name for column in columns)})"
+        raise _error(f"{expected} takes {len(columns)} argument(s), not {len(arguments)}; _ matches anything")
+    bases = narrator.analysis.ruleset.program.column_bases(relation)
+    return Goal(relation, tuple(_cell(*each, narrator) for each in zip(arguments, columns, bases, strict=True)))
+
+
+def _cell(argument: str, column: Column, base: str, narrator: Narrator) -> int | str | None:
+    if argument == "_":
+        return None
+    entities = narrator.analysis.entities.get(column.type)
+    if base == "number" and _NUMBER.fullmatch(argument):
+        if entities is not None and int(argument) not in range(len(entities)):
+            raise _error(f"there is no {column.type.lower()} {argument}; the numbers go from 0 to {len(entities) - 1}")
+        return int(argument)
+    is_string = argument.startswith('"')
+    name = re.sub(r"\\(.)", _unescaped, argument[1:-1]) if is_string else argument
+    if column.type in ("Op", "Value") and (is_string or re.fullmatch(r"@.+|[0-9]+:[0-9]+", name)):
+        return _find(name, column.type, narrator)
+    if base == "number" and column.type not in ("Op", "Value"):
+        raise _error(f"'{column.name}' is a number, not {argument}")
+    if not is_string:
+        raise _error(f"write \"{argument}\" in double quotes, or _ for any '{column.name}'")
+    if column.type == "Resource":
+        known = {resource for resource, _ in narrator.analysis.numbered("resource")}
+        if name not in known:
+            listed = f"; it has {', '.join(sorted(known)[:_MOST_CANDIDATES]) or 'none'}"
+            more = ", ..." * (len(known) > _MOST_CANDIDATES)
+            raise _error(f"the model has no resource '{name}'{suggestion(name, known) or listed + more}")
+    return name
+
+
+def _unescaped(match: re.Match[str]) -> str:
+    return {"n": "\n", "r": "\r", "t": "\t"}.get(match[1], match[1])
+
+
+def _find(name: str, type: str, narrator: Narrator) -> int:
+    """The number of the op of that name, or of its result."""
+    analysis = narrator.analysis
+    ops: Any = analysis.entities["Op"]
+    functions = {op: symbol_name(ops[function]) for op, function in analysis.numbered("in_function")}
+    by_name: dict[str, list[int]] = {}
+    for number, op in enumerate(ops):
+        for each in _names(op, functions.get(number, ""), analysis.module):
+            by_name.setdefault(each, []).append(number)
+    found = by_name.get(name)
+    if not found and re.fullmatch(r"[0-9]+(:[0-9]+)?", name):
+        positions = analysis.numbered("op_position")
+        found = [op for op, line, column in positions if line and name in (f"{line}", f"{line}:{column}")]
+        if not found:
+            raise _error(f"no op starts at {name}")
+    if not found:
+        raise _error(f"no op is named '{name}'{suggestion(name, by_name)}")
+    found = sorted({number for number in found if ops[number].name not in _WRAPPERS} or set(found))
+    if type == "Value":
+        found = sorted(value for op, _, value in analysis.numbered("result") if op in found)
+        if not found:
+            raise _error(f"'{name}' has no result")
+    if len(found) > 1:
+        candidates = [narrator.entity(type, number) for number in found[:_MOST_CANDIDATES]]
+        notes = [(printable(each.location), printable(f"{each.id} is {each.name}")) for each in candidates]
+        message = f"'{name}' could be any of {len(found):,} {type.lower()}s; give the number of one"
+        raise InputError("why", printable(message), notes)
+    return found[0]
+
+
+def _names(op: Operation, function: str, module: Module) -> Iterator[str]:
+    if op.name == ENTRY_POINT:
+        yield EntryPoint.of(op).name
+    elif "sym_name" in op.attributes:
+        yield f"@{symbol_name(op)}"
+    elif label := node_label(op, module):
+        yield from (label, f"{label}@{function}")
+
+
+def _error(message: str) -> InputError:
+    return InputError("why", printable(message))

@@ -1,0 +1,156 @@
+"""A question: the name of a relation, or the body of a rule.
+
+A body becomes a small program of its own, whose inputs are relations of an analysis. So asking neither checks the
+built-in rules again nor derives anything twice, and it does not matter which engine the analysis uses.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from tfacts.datalog.analysis import Analysis
+from tfacts.datalog.engine import Database, Declaration, Program, Row
+from tfacts.datalog.engine.functors import BITS, fits
+from tfacts.datalog.engine.grounding import check_grounded
+from tfacts.datalog.engine.lexer import Token, tokenize
+from tfacts.datalog.engine.normalize import normalize
+from tfacts.datalog.engine.parser import parse
+from tfacts.datalog.engine.syntax import (
+    Atom,
+    Column,
+    Directive,
+    Rule,
+    Unsupported,
+    Variable,
+    names,
+    nested_literals,
+    variables,
+)
+from tfacts.datalog.engine.types import Type, check_types
+from tfacts.datalog.ruleset import Ruleset
+from tfacts.queries.vocabulary import Vocabulary, signature
+from tfacts.support.diagnostics import InputError, Place, Source
+from tfacts.support.files import as_source
+
+_GOAL = "<goal>"  # names the text and its relation; no written relation can be called so
+
+
+class Goal(NamedTuple):
+    columns: tuple[Column, ...]  # each with its kind for a type
+    at: Place
+    relation: str
+    program: Program | None = None  # derives the relation, if the analysis does not
+
+    def rows(self, analysis: Analysis) -> Collection[Row]:
+        """Raises if a number is too large for a DataFrame or a Parquet file, so that all formats agree."""
+        rows = self._all_rows(analysis)
+        for position, column in enumerate(self.columns):
+            if column.type == "number" and not all(fits(row[position]) for row in rows):
+                raise InputError(self.at, f"a value of '{column.name}' does not fit in a {BITS}-bit number")
+        return rows
+
+    def _all_rows(self, analysis: Analysis) -> Collection[Row]:
+        if (program := self.program) is None:
+            return analysis.database[self.relation]
+
+        def load(relation: str) -> Iterable[Row]:
+            rows = analysis.database[relation]
+            if analysis.ruleset.engine != "souffle":
+                return rows
+            # Soufflé writes a whole float as it does a number.
+            readers = [str if base == "symbol" else int for base in program.column_bases(relation)]
+            return (tuple(read(cell) for read, cell in zip(readers, row, strict=True)) for row in rows)
+
+        return Database(program, load)[self.relation]
+
+
+def read_goal(text: str, ruleset: Ruleset) -> Goal:
+    vocabulary = Vocabulary(ruleset)
+    try:
+        *tokens, end = _tokens(as_source(_GOAL, text))
+        if len(tokens) == 1 and tokens[0].kind == "name":
+            return _whole_relation(vocabulary.declaration(tokens[0].text, tokens[0].at), vocabulary)
+        return _body(_alternatives(tokens, end), vocabulary)
+    except Unsupported as error:
+        place, _, message = error.diagnostics[0]
+        raise InputError(place, f"{message}; put it in a file of rules, and use --engine souffle") from None
+
+
+def _tokens(source: Source) -> list[Token]:
+    """Without the full stop, which a goal may end with."""
+    *tokens, end = tokenize([source], ())
+    if tokens and tokens[-1].text == ".":
+        end = end._replace(at=tokens.pop().at)
+    if not tokens:
+        raise InputError(end.at, "the goal is empty; name a relation, such as read_only")
+    if stop := next((token for token in tokens if token.text == "."), None):
+        raise InputError(stop.at, "a goal is the body of one rule; join its conditions with ','")
+    return [*tokens, end]
+
+
+def _whole_relation(declaration: Declaration, vocabulary: Vocabulary) -> Goal:
+    columns = tuple(
+        Column(name, vocabulary.kind(vocabulary.types.named(of, declaration.at))) for name, of in declaration.columns
+    )
+    return Goal(columns, declaration.at, declaration.name)
+
+
+def _alternatives(tokens: Sequence[Token], end: Token) -> list[Rule]:
+    """A rule for each side of a disjunction, with a head that has no columns yet."""
+    start = tokens[0].at
+    head = [Token("name", _GOAL, start), *(Token("punctuation", text, start) for text in ("(", ")", ":-"))]
+    try:
+        statements = parse([*head, *tokens, Token("punctuation", ".", end.at), end])
+    except Unsupported:
+        raise
+    except InputError as error:
+        place, _, message = error.diagnostics[0]
+        raise InputError(place, message.replace("'.'", "the end of the goal")) from None
+    return [rule for rule in statements if isinstance(rule, Rule)]
+
+
+def _body(rules: Sequence[Rule], vocabulary: Vocabulary) -> Goal:
+    at, shown = rules[0].head.at, _shown_variables(rules)
+    declarations = {_GOAL: Declaration(_GOAL, (), "", at)}
+    inferred = [_infer(normalize(rule), declarations, vocabulary) for rule in rules]
+    columns = tuple(Column(each.name, _kind(each, inferred, vocabulary)) for each in shown)
+    bases = tuple(Column(each.name, inferred[0][each.name].base) for each in shown)
+    declarations[_GOAL] = Declaration(_GOAL, bases, "", at)
+    program = Program(
+        [
+            *vocabulary.types.declared.values(),
+            *declarations.values(),
+            *(Directive("input", name, {}, at) for name in declarations if name != _GOAL),
+            *(Rule(Atom(_GOAL, shown, False, at), rule.body) for rule in rules),
+        ]
+    )
+    if program.warnings:
+        raise InputError(program.warnings[0].place, program.warnings[0].message)
+    return Goal(columns, at, _GOAL, program)
+
+
+def _shown_variables(rules: Sequence[Rule]) -> tuple[Variable, ...]:
+    """Those that every alternative has outside its aggregates, but for names that start with `_`."""
+    shared = set.intersection(*(names(variables(rule.body)) for rule in rules))
+    first = {each.name: each for each in variables(rules[0].body) if each.name in shared}
+    return tuple(each for name, each in first.items() if not name.startswith("_"))
+
+
+def _infer(rule: Rule, declarations: dict[str, Declaration], vocabulary: Vocabulary) -> dict[str, Type]:
+    """The types of a normalised rule's variables. Adds the relations that it uses to `declarations`."""
+    for atom in nested_literals(rule.body):
+        if isinstance(atom, Atom):
+            declared = declarations[atom.relation] = vocabulary.declaration(atom.relation, atom.at)
+            if len(atom.arguments) != len(declared.columns):
+                message = f"{signature(declared)} has {len(declared.columns)} column(s), not {len(atom.arguments)}"
+                raise InputError(atom.at, message)
+    check_grounded(rule)
+    return check_types(rule, declarations, vocabulary.types)
+
+
+def _kind(variable: Variable, inferred: Sequence[dict[str, Type]], vocabulary: Vocabulary) -> str:
+    kind, *others = dict.fromkeys(vocabulary.kind(types[variable.name]) for types in inferred)
+    if others:
+        raise InputError(variable.at, f"type error: '{variable.name}' cannot be both {kind} and {others[0]}")
+    return kind

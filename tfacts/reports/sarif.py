@@ -1,0 +1,128 @@
+"""SARIF 2.1.0, with everything that GitHub code scanning needs to show an alert and to track it."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from hashlib import sha256
+from importlib.metadata import version
+from typing import Any, TypeAlias
+from urllib.parse import quote
+
+from tfacts.checks.catalog import rules_with
+from tfacts.checks.findings import BLIND_SPOT, UNREADABLE, Finding, Report, Severity, Site
+from tfacts.reports.paths import in_repository
+from tfacts.reports.summary import advice, excuse
+from tfacts.support.escaping import dump_json, printable, printable_lines
+
+Json: TypeAlias = dict[str, Any]
+
+_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+
+
+def render(reports: Sequence[Report]) -> str:
+    results = [result for report in reports for result in _results(report)]
+    invocation = {
+        "executionSuccessful": all(report.error is None for report in reports),
+        "toolExecutionNotifications": [notice for report in reports for notice in _notifications(report)],
+    }
+    driver = {"name": "tfacts", "version": version("tfacts"), "rules": list(_rules(reports, results))}
+    run = {"tool": {"driver": driver}, "invocations": [invocation], "results": results}
+    return dump_json({"$schema": _SCHEMA, "version": "2.1.0", "runs": [{**run, "columnKind": "unicodeCodePoints"}]})
+
+
+def _rules(reports: Sequence[Report], results: Sequence[Json]) -> Iterator[Json]:
+    known = rules_with(check for report in reports for check in report.user_checks)
+    texts: dict[str, tuple[Severity, str, str]] = {
+        rule.name: (rule.severity, rule.summary, rule.explanation) for rule in known.values()
+    }
+    texts[UNREADABLE] = (
+        "error",
+        "A model could not be read",
+        "None of the checks ran on this model, so nothing is known of it. Correct the path, or export it again.",
+    )
+    texts[BLIND_SPOT] = (
+        "note",
+        "The analysis could not follow part of a model",
+        "The checks may miss a fault that depends on this part of the model. Test it by serving the model.",
+    )
+    for result in results:
+        texts.setdefault(result["ruleId"], (result["level"], result["ruleId"], result["ruleId"]))
+    for name, (severity, summary, explanation) in texts.items():
+        yield {
+            "id": name,
+            "shortDescription": _message(summary),
+            "fullDescription": _message(explanation),
+            "help": _message(explanation),
+            "defaultConfiguration": {"level": severity},
+            "properties": {
+                "tags": ["correctness", "tensorflow"],
+                "problem.severity": "recommendation" if severity == "note" else severity,
+            },
+        }
+
+
+def _results(report: Report) -> Iterator[Json]:
+    occurrences: Counter[str] = Counter()
+
+    def result(rule: str, level: Severity, lines: Sequence[str], site: Site, identity: str = "") -> Json:
+        digest = sha256(ascii((in_repository(report.model), rule, identity)).encode()).hexdigest()[:32]
+        occurrences[digest] += 1
+        return {
+            "ruleId": rule,
+            "level": level,
+            "message": _message(*lines),
+            "locations": [_location(site)],
+            # GitHub reads no other key, and would otherwise hash a line of a file that each export changes.
+            "partialFingerprints": {"primaryLocationLineHash": f"{digest}:{occurrences[digest]}"},
+            "properties": {"model": report.model},
+        }
+
+    def found(finding: Finding) -> Json:
+        lines = [finding.message, *(f"{label}: {text}" for label, text in advice(finding))]
+        entry = result(finding.rule, finding.severity, lines, finding.site, finding.fingerprint)
+        if finding.path:
+            steps = [{"location": {**_location(step.site), "message": _message(step.text)}} for step in finding.path]
+            entry["codeFlows"] = [{"threadFlows": [{"locations": steps}]}]
+        return entry
+
+    if report.error is not None:
+        yield result(UNREADABLE, "error", printable_lines(report.error), Site(report.model))
+    yield from map(found, report.findings)
+    for entry in report.suppressed:
+        suppression = {"kind": "external", "status": "accepted", "justification": excuse(entry)}
+        yield {**found(entry.finding), "suppressions": [suppression]}
+    for spot in report.blind_spots:
+        yield result(BLIND_SPOT, "note", [spot.text], spot.site, spot.text)
+
+
+def _notifications(report: Report) -> Iterator[Json]:
+    if report.error is not None:
+        yield {
+            "level": "error",
+            "associatedRule": {"id": UNREADABLE},
+            "message": _message(*printable_lines(report.error)),
+            "locations": [_location(Site(report.model))],
+        }
+
+
+def _location(site: Site) -> Json:
+    line, column = site.line or 1, site.column or 1  # GitHub wants a region even in a binary file
+    location: Json = {
+        "physicalLocation": {
+            "artifactLocation": {"uri": quote(os.fsencode(in_repository(site.file)))},
+            "region": {"startLine": line, "startColumn": column, "endLine": line, "endColumn": column + 1},
+        }
+    }
+    if site.node:
+        location["logicalLocations"] = [{"fullyQualifiedName": printable(site.node)}]
+    return location
+
+
+def _message(*lines: str) -> Json:
+    """Even in plain text, SARIF reads `{0}` as a placeholder and `[text](target)` as a link."""
+    text = "\n".join(map(printable, lines)).replace("{", "{{").replace("}", "}}")
+    if "](" in text:
+        text = text.replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")
+    return {"text": text}

@@ -1,0 +1,63 @@
+"""The sentences that several formats share. Those that hold names are already printable."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from tfacts.checks.findings import SEVERITIES, Finding, Report, Suppressed
+from tfacts.support.escaping import printable
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def outcome(reports: Sequence[Report]) -> str:
+    """Such as `2 errors, 1 note, 1 blind spot`."""
+    severities = Counter(finding.severity for report in reports for finding in report.findings)
+    parts = [counted(severities[severity], severity) for severity in SEVERITIES if severities[severity]]
+    if unreadable := sum(report.error is not None for report in reports):
+        parts.append(f"{unreadable:,} could not be read" if len(reports) > 1 else "could not be read")
+    parts = parts or ["no findings"]
+    if suppressed := sum(len(report.suppressed) for report in reports):
+        parts.append(f"{suppressed:,} suppressed")
+    if blind_spots := sum(len(report.blind_spots) for report in reports):
+        parts.append(counted(blind_spots, "blind spot"))
+    return ", ".join(parts)
+
+
+def summary(reports: Sequence[Report]) -> str:
+    return f"{counted(len(reports), 'model')}: {outcome(reports)}"
+
+
+def path(finding: Finding) -> list[tuple[str, str]]:
+    """Each step's text and place. In a protobuf the text names the node already, so the place is left empty."""
+    return [
+        (printable(text), printable(site) if site.line or site.file != finding.site.file else "")
+        for text, site in finding.path
+    ]
+
+
+def placed(text: str, place: object) -> str:
+    return printable(f"{text} ({place})" if place else text)
+
+
+def excuse(suppressed: Suppressed) -> str:
+    return printable(f"suppressed by the {suppressed.by}" + (f": {suppressed.reason}" if suppressed.reason else ""))
+
+
+def advice(finding: Finding) -> list[tuple[str, str]]:
+    """Labels, with texts that are not yet printable. A user's check may have none."""
+    return [(label, text) for label, text in (("Predicts", finding.predicts), ("Fix", finding.fix)) if text]
+
+
+def explanation(finding: Finding) -> list[str]:
+    """A finding in full, as plain lines."""
+    return [
+        printable(finding.message),
+        f"At: {printable(finding.site)}",
+        *(["Path:"] if finding.path else []),
+        *(f"  {number}. {placed(*step)}" for number, step in enumerate(path(finding), 1)),
+        *(f"{label}: {printable(text)}" for label, text in advice(finding)),
+    ]

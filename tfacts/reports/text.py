@@ -1,0 +1,61 @@
+"""For a terminal or a log."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeAlias
+
+from tfacts.checks.findings import BLIND_SPOT, UNREADABLE, Finding, Report
+from tfacts.reports.summary import advice, excuse, outcome, path, summary
+from tfacts.support.escaping import printable, printable_lines
+
+_STYLES = {"error": "1;31", "warning": "1;33", "note": "1;36", "bold": "1", "dim": "2"}
+
+# CI runners obey `::command` at the start of a line of the log, and `##[command]` anywhere in one.
+_LOG_COMMAND = re.compile(r"^( *):(?=:)|#(?=#(?:vso)?\[)", re.MULTILINE)
+
+Paint: TypeAlias = Callable[[object, str], str]
+
+
+def render(reports: Sequence[Report], colour: bool) -> str:
+    def paint(text: object, style: str) -> str:
+        return f"\x1b[{_STYLES[style]}m{printable(text)}\x1b[0m" if colour else printable(text)
+
+    lines = []
+    for report in reports:
+        lines.append(f"{paint(report.model, 'bold')}: {outcome([report])}")
+        if blocks := list(_blocks(report, paint)):
+            lines += [*(line for block in blocks for line in ("", *block)), ""]
+    if len(reports) != 1:
+        lines.append(paint(summary(reports), "bold"))
+    text = "\n".join(lines).rstrip("\n") + "\n"
+    return _LOG_COMMAND.sub(lambda match: f"{match[0][:-1]}\\x{ord(match[0][-1]):02x}", text)
+
+
+def _blocks(report: Report, paint: Paint) -> Iterator[list[str]]:
+    if report.error is not None:
+        yield [
+            f"  {paint(f'error[{UNREADABLE}]', 'error')}: the model was not checked",
+            *(f"    {line}" for line in printable_lines(report.error)),
+        ]
+    for finding in report.findings:
+        yield list(_finding(finding, paint))
+    if report.blind_spots:
+        yield [
+            f"  {paint(f'note[{BLIND_SPOT}]', 'note')}: the analysis could not follow everything",
+            *(f"    {printable(spot.text)} {paint(f'({spot.site})', 'dim')}" for spot in report.blind_spots),
+        ]
+    if report.suppressed:
+        yield [f"  {paint(f'{entry.finding.rule} {excuse(entry)}', 'dim')}" for entry in report.suppressed]
+
+
+def _finding(finding: Finding, paint: Paint) -> Iterator[str]:
+    def field(label: str, text: str) -> str:
+        return f"    {paint(label, 'bold') if label else ''}{' ' * (10 - len(label))}{text}"
+
+    yield f"  {paint(f'{finding.severity}[{finding.rule}]', finding.severity)}: {printable(finding.message)}"
+    yield field("at", printable(finding.site))
+    for index, (text, place) in enumerate(path(finding)):
+        yield field("" if index else "path", f"{text} {paint(f'({place})', 'dim')}" if place else text)
+    yield from (field(label.lower(), printable(text)) for label, text in advice(finding))

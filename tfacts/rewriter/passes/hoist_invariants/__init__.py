@@ -1,0 +1,53 @@
+"""The pass `hoist-invariants`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from tfacts.datalog.analysis import Analysis
+from tfacts.ir.core import Operation
+from tfacts.rewriter.base import Pass, option
+from tfacts.rewriter.node_edits import entered_graph
+from tfacts.rewriter.passes.hoist_invariants.hoisting import InvariantHoisting
+from tfacts.rewriter.passes.hoist_invariants.stored_values import StoredValues
+from tfacts.support.diagnostics import Diagnostic, RewriteRefused
+
+
+@dataclass(frozen=True)
+class HoistInvariants(Pass):
+    """Have a graph's init op compute, once, the work that depends only on constants and read-only variables."""
+
+    name = "hoist-invariants"
+    has_graph_form = True
+
+    any_size: bool = option(False, "Store values of any size, not only up to four times that of their weights.")
+
+    def remarks(self, analysis: Analysis) -> list[Diagnostic]:
+        """One note for each reason, at the first op that has it."""
+        remarks = [
+            Diagnostic(str(op.location), "note", f"work on variables stays on the request, since this op {what}")
+            for what, op in {what: op for op, what in reversed(analysis["outside_writer"])}.items()
+        ]
+        ops: dict[str, list[Operation]] = {}
+        for op, reason in analysis["unhoisted_work"]:
+            ops.setdefault(reason, []).append(op)
+        for reason, (first, *others) in ops.items():
+            more = f" (and {len(others):,} more)" if others else ""
+            remarks.append(Diagnostic(str(first.location), "note", f"'{first.name}'{more} is not hoisted: {reason}"))
+        return remarks
+
+    def apply(self, analysis: Analysis) -> None:
+        graph = entered_graph(analysis, self.name)
+        for op in analysis.members("train_op"):
+            raise RewriteRefused(op.location, "this MetaGraph has a train op, which would go on with stale values")
+        if analysis["stored_value"]:
+            InvariantHoisting(analysis, graph).apply()
+
+    def summarize(self, analysis: Analysis) -> str:
+        slots = StoredValues(analysis).layout(entered_graph(analysis, self.name)).slots
+        if not slots:
+            return "no work to hoist"
+        sizes = {value: elements * width for value, elements, width in analysis["stored_size"]}
+        bound = "" if all(slot.value in sizes for slot in slots) else "at least "
+        stored = f"{bound}{sum(sizes.get(slot.value, 0) for slot in slots):,} bytes"
+        return f"hoisted {len(slots):,} value(s), through {len(analysis['split_call']):,} call(s), and stored {stored}"

@@ -1,0 +1,91 @@
+"""The pass `tf-resource-op-lifting-cleanup`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from tfacts.datalog.analysis import Analysis
+from tfacts.ir.core import Operation, Value
+from tfacts.ir.structure import is_terminator
+from tfacts.rewriter.base import Pass, option
+from tfacts.rewriter.edits import drop_arguments, drop_operands, grouped, insert_after
+from tfacts.rewriter.passes.resource_lifting_cleanup.narrowing import build_cast, cast_returns, narrow_op
+from tfacts.rewriter.passes.resource_lifting_cleanup.order import Step, cleaning_steps
+from tfacts.rewriter.passes.resource_lifting_cleanup.unsharing import Unsharing
+from tfacts.support.diagnostics import RewriteRefused
+
+
+@dataclass(frozen=True)
+class ResourceLiftingCleanup(Pass):
+    """Remove pass-through ops and dead local variables, and stop control flow from returning resources."""
+
+    name = "tf-resource-op-lifting-cleanup"
+
+    scope: str = option(
+        "clusters", "Clean each cluster with what it calls, or every function.", choices=("clusters", "functions")
+    )
+
+    def apply(self, analysis: Analysis) -> None:
+        steps = cleaning_steps(analysis)
+        _refuse_first_fault(analysis, steps)
+        unsharing = Unsharing(analysis, [op for op, is_leaving in steps if is_leaving])
+        replacements, casts = analysis["displaced_by"], analysis["use_needs_cast"]
+        erased = [
+            op for kind in ("pass_through", "dead_local_write", "dead_local_variable") for (op,) in analysis[kind]
+        ]
+        operands, results, arguments = (
+            grouped(analysis[kind]) for kind in ("dead_operand", "dead_result", "dead_argument")
+        )
+        retyped = analysis.members("returns_retyped")
+
+        _keep_types(casts, dict(replacements))
+        for value, root in replacements:
+            value.forward_to(root)
+        for op in erased:
+            op.erase()
+        for op, indices in operands.items():
+            drop_operands(op, indices)
+        for op, indices in results.items():
+            narrow_op(op, indices)
+        for op, positions in arguments.items():
+            for region in op.regions:
+                drop_arguments(region[0], positions)
+        unsharing.apply(arguments, results)
+        for function in retyped:
+            cast_returns(function)
+
+
+def _refuse_first_fault(analysis: Analysis, steps: Iterable[Step]) -> None:
+    """Later faults may only follow from the first."""
+    writes = dict(reversed(analysis["write_in_condition"]))
+    untied: dict[Operation, list[tuple[tuple[int, int], str, Operation]]] = {}
+    for op, index, branch, reason, cause in analysis["untied_result"]:
+        rank = (-index, -branch) if op.name == "tf.WhileRegion" else (index, branch)
+        untied.setdefault(op, []).append((rank, reason, cause))
+    for op, is_leaving in steps:
+        # A condition function is checked before it is cleaned, a condition region after.
+        if op in writes and (is_leaving or not op.regions):
+            message = f"'{op.name}' op found resource write in loop condition."
+            raise RewriteRefused(op.location, message, [(writes[op].location, "the condition runs this write")])
+        if op in untied and is_leaving:
+            _, reason, cause = min(untied[op], key=lambda fault: fault[0])
+            note = (
+                "what is given back here is not known to be that resource; the results of calls are not followed"
+                if is_terminator(cause)
+                else "no return of this function is known"
+            )
+            raise RewriteRefused(op.location, reason, [(cause.location, note)])
+
+
+def _keep_types(uses: Iterable[tuple[Operation, int, Value]], roots: dict[Value, Value]) -> None:
+    """Put a cast where each value was defined, for the users that want its type."""
+    casts: dict[Value, Operation] = {}
+    for user, index, value in uses:
+        if value not in casts:
+            casts[value] = build_cast(roots[value], value.type, user)
+            if isinstance(value.owner, Operation):
+                insert_after(value.owner, casts[value])
+            else:
+                value.owner.insert(casts[value], before=value.owner.first)
+        user.set_operand(index, casts[value].results[0])

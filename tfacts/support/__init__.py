@@ -1,0 +1,1 @@
+"""Diagnostics, files, limits and progress. Nothing here knows of TensorFlow."""
