@@ -1,0 +1,90 @@
+"""Before and after a pass, several requests in a row give the same answers and leave the same state."""
+
+import re
+from collections import Counter
+
+import pytest
+from meaning.behaviour import HOISTED, behaviour
+from meaning.interpreter import StackOutOfBounds
+from meaning.programs import CLUSTERS, HOISTING, REFERENCE_VARIABLES, SAVED_MODELS, STACKS, programs
+from meaning.sampling import shares
+from support import HOIST, functions
+
+import tfacts
+
+INTERPROCEDURAL = "tfrt-lower-tf-savedmodel{hoist-invariant-ops=true interprocedural=true fuse-get-resource-ops=false}"
+CONVERT = "tfrt-convert-ref-variables"
+CLEAN = "tf-resource-op-lifting-cleanup"
+DECOMPOSE = "tf-stack-ops-decomposition"
+
+
+def outcomes(style, examples, *passes):
+    """Checks the passes on programs of a style, and gives the share of each thing that they did."""
+    return shares(programs(style), examples, lambda program: check(program, passes))
+
+
+def check(program, passes):
+    try:
+        expected = behaviour(program, program.text)
+    except StackOutOfBounds:
+        return ["undefined"]
+    model = tfacts.parse(program.text)
+    try:
+        rewritten = model.rewrite(*passes)
+    except tfacts.RewriteRefused as refusal:
+        if "would give an invalid module" in str(refusal):
+            raise
+        return ["refused"]
+    text = rewritten.to_mlir()
+    assert behaviour(program, text) == expected, text
+
+    before, after = count_ops(program.text), count_ops(text)
+    return [
+        "rewritten",
+        *(f"fewer {op}" for op in before - after),
+        *(f"more {op}" for op in after - before),
+        *(f"hoisted {op}" for op in set(functions(rewritten).get(HOISTED, ()))),
+    ]
+
+
+def count_ops(text):
+    return Counter(re.findall(r'tf\.\w+(?="\()|func\.func', text))
+
+
+@pytest.mark.parametrize("style", [HOISTING, SAVED_MODELS], ids=["functions", "saved model"])
+@pytest.mark.parametrize("chosen", [HOIST, INTERPROCEDURAL], ids=["local", "interprocedural"])
+def test_hoisting(style, chosen):
+    share = outcomes(style, 45, chosen)
+    assert share["rewritten"] == 1
+    assert share["hoisted tf.ReadVariableOp"] > 0.2
+
+
+def test_reference_conversion():
+    share = outcomes(REFERENCE_VARIABLES, 40, CONVERT)
+    assert share["rewritten"] == 1
+    assert share["fewer tf.VariableV2"] > 0.5
+    assert share["more tf.AssignVariableOp"] > 0.2
+
+
+def test_reference_conversion_and_then_hoisting():
+    share = outcomes(REFERENCE_VARIABLES, 20, CONVERT, INTERPROCEDURAL)
+    assert share["hoisted tf.ReadVariableOp"] > 0.2
+
+
+def test_cleanup_keeps_the_reads_of_reference_variables_in_place():
+    assert outcomes(REFERENCE_VARIABLES, 40, f"{CLEAN}{{scope=functions}}")["rewritten"] > 0.4
+
+
+@pytest.mark.parametrize("scope", ["clusters", "functions"])
+def test_cleanup(scope):
+    share = outcomes(CLUSTERS, 80, f"{CLEAN}{{scope={scope}}}")
+    assert share["rewritten"] > 0.5
+    assert share["fewer tf.Identity"] > 0.2
+    assert share["fewer tf.AssignVariableOp"] > 0.1
+    assert share["more func.func"] > 0.05
+
+
+def test_stack_decomposition():
+    share = outcomes(STACKS, 50, DECOMPOSE)
+    assert share["fewer tf.StackV2"] > 0.7
+    assert share["more func.func"] > 0.05
