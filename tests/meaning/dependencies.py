@@ -1,10 +1,10 @@
 """Reads the dependencies between the nodes of a graph, in either dialect. A node is known by its location."""
 
-from tfacts.diagnostics import Source
 from tfacts.ir.core import Block
 from tfacts.ir.functions import symbol_name
 from tfacts.ir.text import parse_module
 from tfacts.ir.types import CONTROLS, EXECUTOR_TOKEN
+from tfacts.support.diagnostics import Source
 
 ISLAND = "tf_executor.island"
 ENDS = ("tfg.return", "tf_executor.fetch")

@@ -9,13 +9,13 @@ from functools import cache
 
 import numpy as np
 
-from tfacts.diagnostics import Source
 from tfacts.ir.attributes import as_array, as_integer, as_string, symbol_paths
 from tfacts.ir.devices import device_fields
 from tfacts.ir.functions import argument_attributes
 from tfacts.ir.symbols import Symbols
 from tfacts.ir.text import parse_module
 from tfacts.ir.types import as_tensor, is_reference, is_resource
+from tfacts.support.diagnostics import Source
 
 ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 CALLS = ("tf.StatefulPartitionedCall", "tf.PartitionedCall", "tf.LegacyCall", "func.call")
