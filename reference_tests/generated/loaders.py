@@ -39,9 +39,9 @@ def run_signature(session, signature, inputs, prefix=""):
 
 
 @contextmanager
-def by_cpp(folder, soft_placement):
+def by_cpp(folder, config):
     signatures = signatures_of(folder)
-    with closing(c_api.Session(folder, v1.ConfigProto(allow_soft_placement=soft_placement))) as session:
+    with closing(c_api.Session(folder, config)) as session:
         yield lambda name, inputs: run_signature(session, signatures[name], inputs)
 
 
@@ -52,9 +52,11 @@ def forget_eager_state():
 
 
 @contextmanager
-def by_python(folder, soft_placement):
+def by_python(folder, config):
     """`tf.saved_model.load` always places softly."""
     forget_eager_state()
+    if config.graph_options.rewrite_options.disable_meta_optimizer:
+        tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
     loaded = tf.saved_model.load(str(folder), ["serve"])
 
     def run(name, inputs):
@@ -65,9 +67,8 @@ def by_python(folder, soft_placement):
 
 
 @contextmanager
-def in_one_session(folder, soft_placement):
+def in_one_session(folder, config):
     """Loads a model and its twin under two import scopes. A request goes to both."""
-    config = v1.ConfigProto(allow_soft_placement=soft_placement)
     with tf.Graph().as_default(), v1.Session(config=config) as session:
         loaded = {}
         for scope, each in (("first", folder), ("second", twin_of(folder))):
@@ -93,13 +94,16 @@ def twin_of(folder):
 LOADERS = {"c++": by_cpp, "python": by_python, "one-session": in_one_session}
 
 
-def serve(loader, folder, requests, soft_placement=False):
+def serve(loader, folder, requests, soft_placement=False, optimize=True):
     """The outputs or the failure of each request in turn, or only the failure of the load."""
     for file, text in requests[0].files.items() if requests else ():
         file.write_text(text)
+    config = v1.ConfigProto(allow_soft_placement=soft_placement)
+    if not optimize:
+        config.graph_options.rewrite_options.disable_meta_optimizer = True
     with ExitStack() as stack:
         try:
-            run = stack.enter_context(LOADERS[loader](folder, soft_placement))
+            run = stack.enter_context(LOADERS[loader](folder, config))
         except Exception as error:
             return Failure.of(error)
         return [answer(run, each) for each in requests]

@@ -89,9 +89,9 @@ class Trial:
             models[source] = tfacts.load(source)
         models[source].rewrite(*recipe).save(target)
 
-    def serve(self, loader, recipe, folder):
+    def serve(self, loader, recipe, folder, optimize=True):
         self.announce(self.outcome, recipe, loader)
-        return serve(loader, folder, self.program.requests, self.program.pins_devices)
+        return serve(loader, folder, self.program.requests, self.program.pins_devices, optimize)
 
     def judge(self, loader, recipe, before):
         """Only the first mismatch is kept, since the later ones often follow from it."""
@@ -102,6 +102,14 @@ class Trial:
             reruns = [self.serve(loader, (), self.original) for _ in range(RERUNS)]
             self.unsteady[loader] = set().union(*(unsteady_requests(self.program, before, each) for each in reruns))
             self.counts["requests set aside as unsteady"] += len(self.unsteady[loader])
+        if any(each.kind == "other answer" for each in mismatches):
+            # Grappler can lose a control edge of the original. The result is then right to answer as without Grappler.
+            plain = self.serve(loader, (), self.original, optimize=False)
+            wrong = {each.number for each in compare(self.program, loader, recipe, plain, after)[0]}
+            excused = [each for each in mismatches if each.kind == "other answer" and each.number not in wrong]
+            if not isinstance(plain, Failure):
+                self.counts["requests that Grappler gets wrong in the original"] += len(excused)
+                mismatches = [each for each in mismatches if each not in excused]
         for number, kind, detail in [each for each in mismatches if each.number not in self.unsteady[loader]][:1]:
             request = "load" if number is None else f"request {number} to {self.program.requests[number].signature}"
             self.outcome.differences.append(Difference(recipe, loader, request, kind, detail))

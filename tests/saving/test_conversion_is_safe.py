@@ -1,7 +1,7 @@
 """Where a resource variable would not do what the reference variable did."""
 
 import pytest
-from graphs import FLOAT, INT, X, const, fetching, floats, node, packed_list, reference, shaped, signature
+from graphs import FLOAT, INT, X, const, fetching, floats, node, node_list, packed_list, reference, shaped, signature
 
 CONVERT = "tfrt-convert-ref-variables"
 W = X + reference("w") + floats("read", "Identity", "w") + const("i", "int_val: 0", "INT32")
@@ -118,3 +118,25 @@ def test_models_with_other_weights_keep_their_variables_apart(rewrite):
 def test_an_update_that_a_loop_describes_keeps_its_tensor(rewrite):
     context = packed_list("while_context", "WhileContextDef", 'values_def { values: "u:0" }')
     assert rewrite(W + BUMP, fetching("done:0") + context, CONVERT).nodes["u"].op == "ReadVariableOp"
+
+
+def test_a_gather_keeps_the_control_edges_of_its_axis(rewrite):
+    axis = const("axis", "int_val: 0", "INT32").replace(' op: "Const"', ' op: "Const" input: "^u"')
+    rows = node("y", "GatherV2", "w", "i", "axis", Tparams=FLOAT, Tindices=INT, Taxis=INT)
+    written = rewrite(W + SCATTER + axis + rows, fetching("y:0"), CONVERT)
+    assert written.nodes["y"].op == "ResourceGather" and "u" in written.upstream("y")
+
+
+@pytest.mark.parametrize(("size", "kind"), [(1, "VariableV2"), (3, "VarHandleOp")])
+def test_a_reduction_of_one_element_is_a_view(rewrite, size, kind):
+    graph = W + floats("all", "Identity", "w", **shaped(size)) + floats("old", "Sum", "all", "i", **shaped())
+    graph += floats("u", "AssignAdd", "w", "x", "^old") + floats("y", "Neg", "old", "^u")
+    assert rewrite(graph, fetching("y:0"), CONVERT).nodes["w"].op == kind
+
+
+def test_a_listed_variable_that_the_load_does_not_assign_stays(rewrite):
+    listed = packed_list("local_variables", "VariableDef", 'variable_name: "w:0" initializer_name: "set"')
+    graph = W + floats("set", "Assign", "w", "x") + node("init", "NoOp")
+    assert stays(
+        rewrite(graph, fetching("read:0") + listed + node_list("legacy_init_op", "init"), CONVERT), "without a value"
+    )

@@ -16,6 +16,7 @@ from graphs import (
     node,
     node_list,
     packed_list,
+    shape,
     shaped,
 )
 
@@ -113,7 +114,7 @@ def test_what_is_much_larger_than_its_weights_is_stored_only_on_demand(rewrite):
     assert stored(written) == ["work"] and "stored 1,000,000 bytes" in written.summary
 
 
-@pytest.mark.parametrize(("count", "expected"), [(3, 3), (5, 0)])
+@pytest.mark.parametrize(("count", "expected"), [(3, 3), (6, 4)])
 def test_the_values_of_one_weight_share_a_budget(rewrite, count, expected):
     layers = "".join(floats(f"k{n}", "Exp", "read") + floats(f"y{n}", "Mul", "x", f"k{n}") for n in range(count))
     written = rewrite(weights(1000, 100) + layers, fetching(*(f"y{n}:0" for n in range(count))) + INIT, HOIST)
@@ -227,3 +228,67 @@ def test_a_constant_condition_stays_visible_to_the_optimizer(rewrite):
 def test_pruning_keeps_the_initializer_of_a_stored_value(rewrite):
     graph = weights() + SQRT + Y + table(*TABLE_USES[0])
     assert "hoisted/restored" in rewrite(graph, fetching("y:0") + LISTED + RESTORE, HOIST, "prune-unreachable").nodes
+
+
+@pytest.mark.parametrize(
+    ("axes", "expected"), [("int_val: 0 int_val: 1", ["work"]), ("int_val: 1 int_val: -1", []), ("int_val: 0", [])]
+)
+def test_an_axis_that_is_given_twice_fails(rewrite, axes, expected):
+    graph = weights(4, 4) + const("axes", axes, "INT32", [2]) + floats("work", "Sum", "read", "axes", **shaped()) + Y
+    assert stored(rewrite(graph, fetching("y:0") + INIT, HOIST)) == expected
+
+
+def test_the_stated_shape_of_a_variable_that_declares_none_is_not_trusted(rewrite):
+    graph = weights().replace(handle("w"), handle("w").replace(shape(), "shape { unknown_rank: true }"))
+    graph += node("again", "ReadVariableOp", "w", dtype=FLOAT, **shaped(4, 4)) + floats(
+        "work", "MatMul", "again", "again", **shaped(4, 4)
+    )
+    assert stored(rewrite(graph + Y, fetching("y:0") + INIT, HOIST)) == []
+
+
+def test_a_constant_of_one_repeated_value_is_no_weight(rewrite):
+    graph = (
+        weights(500)
+        + const("twos", "float_val: 2", shape=[500, 500])
+        + floats("work", "Mul", "twos", "read", **shaped(500, 500))
+    )
+    graph = graph.replace(
+        node("read", "ReadVariableOp", "w", dtype=FLOAT),
+        node("read", "ReadVariableOp", "w", dtype=FLOAT, **shaped(500)),
+    )
+    assert "any-size" in rewrite(graph + Y, fetching("y:0") + INIT, HOIST).diagnostics
+
+
+def test_what_reaches_an_in_place_op_through_a_variable_is_not_stored(rewrite):
+    graph = weights() + SQRT + handle("scratch") + node("put", "AssignVariableOp", "scratch", "work", dtype=FLOAT)
+    graph += node("get", "ReadVariableOp", "scratch", "^put", dtype=FLOAT) + const("i", "int_val: 0", "INT32")
+    assert stored(rewrite(graph + floats("y", "InplaceAdd", "get", "i", "x"), fetching("y:0") + INIT, HOIST)) == []
+
+
+def test_a_tf1_model_keeps_its_init_op_and_its_signatures(rewrite):
+    graph = weights() + SQRT + Y + node("main", "NoOp")
+    written = rewrite(graph, fetching("y:0") + RESTORE + node_list("saved_model_main_op", "main"), HOIST)
+    assert "hoisted/work" in written.upstream("init") and not written.nodes["main"].input
+    assert list(written.meta_graph.signature_def) == ["serve"]
+
+
+@pytest.mark.parametrize(
+    ("fill", "reason"),
+    [
+        (
+            const("keys", 'string_val: "a" string_val: "a"', "STRING", [2])
+            + node("fill", "LookupTableImportV2", "t", "keys", "one", Tin=STRING, Tout=FLOAT),
+            "a key twice",
+        ),
+        (node("fill", "InitializeTableFromTextFileV2", "t", "path"), "not an asset"),
+    ],
+)
+def test_an_initializer_that_would_fail_the_load_is_left_out(rewrite, fill, reason):
+    graph = (
+        weights()
+        + node("t", "HashTableV2", key_dtype=STRING, value_dtype=FLOAT)
+        + fill
+        + node("n", "LookupTableSizeV2", "t")
+    )
+    written = rewrite(graph, fetching("n:0") + LISTED, "initialize-tables")
+    assert "init_op" not in written.nodes and reason in written.diagnostics

@@ -16,6 +16,10 @@ from tfacts.ops.registry import op_def
 _LONGEST_CONSTANT = 1000
 _FIRST_ELEMENT = re.compile(r"dense<\[*(-?[0-9]{1,20})[],>]")
 _ONE_STRING = re.compile(rf"dense<({STRING})> : tensor<!tf_type\.string>")
+_SPLAT = re.compile(r'dense<(?!\[|"0x|\0)(.+)> : ', re.DOTALL)
+_FEW_INTEGERS = re.compile(r"dense<\[?((?:-?[0-9]{1,9}(?:, )?){1,8})\]?> : tensor<([1-8]x)?i(?:32|64)>")
+_KEYS = re.compile(r"tensor<(?!1x)[1-9][0-9]*x(?:i32|i64|!tf_type\.string)>$")
+_SAME_AS = {"false": "0", "0.000000e+00": "0", "-0.000000e+00": "0", "true": "1", "1.000000e+00": "1"}
 _INTEGER_TENSOR = re.compile(r"[<x][su]?i[0-9]+>$")
 
 
@@ -86,6 +90,36 @@ def first_integer(ids: Numbering) -> Iterable[Row]:
             yield number, int(found[1])
 
 
+def splat(ids: Numbering) -> Iterable[Row]:
+    matches = ((number, _SPLAT.match(text)) for number, text in _constants(ids) if len(text) <= _LONGEST_CONSTANT)
+    return [(number, _SAME_AS.get(match[1], match[1])) for number, match in matches if match]
+
+
+def integer_element(ids: Numbering) -> Iterable[Row]:
+    for number, text in _constants(ids):
+        if match := _FEW_INTEGERS.fullmatch(text):
+            elements = list(map(int, match[1].split(", ")))
+            count = int((match[2] or "1")[0])
+            yield from ((number, index, elements[index % len(elements)]) for index in range(count))
+
+
+def repeats_element(ids: Numbering) -> Iterable[Row]:
+    for number, text in _constants(ids):
+        if _KEYS.search(text[-48:]):
+            elements = ids.module.with_constants(text).removeprefix("dense<").rpartition("> : ")[0]
+            if _has_repeat(elements, 4 if text.endswith("i32>") else 8, text.endswith("string>")):
+                yield (number,)
+
+
+def _has_repeat(elements: str, width: int, are_strings: bool) -> bool:
+    """The elements are a list, one that stands for all, or the bytes of many numbers in hexadecimal."""
+    if elements.startswith('"0x') and not are_strings:
+        listed = re.findall(f".{{{2 * width}}}", elements[3:-1])
+    else:
+        listed = as_array(elements) or [elements, elements]
+    return len(set(listed)) < len(listed)
+
+
 def string_constant(ids: Numbering) -> Iterable[Row]:
     return [(number, unquote(match[1])) for number, text in _constants(ids) if (match := _ONE_STRING.fullmatch(text))]
 
@@ -123,6 +157,9 @@ TABLES_BY_NAME = (attribute, string_attribute, string_element, argument_attribut
 TABLES = (
     *TABLES_BY_NAME,
     first_integer,
+    splat,
+    integer_element,
+    repeats_element,
     string_constant,
     constant_digest,
     attribute_default,

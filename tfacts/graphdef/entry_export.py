@@ -9,7 +9,7 @@ from tfacts.graphdef.messages import Malformed, Message
 from tfacts.graphdef.meta_graphs import INIT_COLLECTIONS, INIT_SIGNATURE, init_targets, signatures, tensor_slots
 from tfacts.ir.core import Value
 from tfacts.ir.entry_points import EntryPoint, GraphNames, split_tensor_name
-from tfacts.ir.graph_nodes import LOCAL_VARIABLE
+from tfacts.ir.graph_nodes import STORES_VALUES
 from tfacts.ir.symbols import free_name
 from tfacts.ir.types import as_tensor, dereference, element_type, is_reference
 
@@ -53,15 +53,18 @@ def _describe(info: Message, tensor: str, value: Value | None) -> None:
 
 
 def patch_init_op(meta_graph: Message, targets: Sequence[str], names: GraphNames) -> None:
-    """Of the ways to name an init op, only the signature works for a second model in one session."""
     is_same = [split_tensor_name(each.removeprefix("^"))[0] for each in init_targets(meta_graph)] == list(targets)
-    if is_same and not any(LOCAL_VARIABLE in op.attributes for op in names.nodes.values()):
+    # Of the ways to name an init op, only the signature works for a second model in one session.
+    needs_signature = any(STORES_VALUES in names.nodes[each].attributes for each in targets if each in names.nodes)
+    if is_same and not needs_signature:
         return
     name = targets[0]
     if len(targets) > 1:  # a loader runs one node
         name = free_name("init", names.nodes)
         meta_graph.graph_def.node.add(name=name, op="NoOp", input=[f"^{each}" for each in targets])
-    for key in [each for each in INIT_COLLECTIONS if each in meta_graph.collection_def][:1]:
+    if needs_signature or INIT_SIGNATURE in meta_graph.signature_def:
+        output = meta_graph.signature_def[INIT_SIGNATURE].outputs[INIT_SIGNATURE]
+        output.name, output.tensor_shape.unknown_rank = name, True
+    else:
+        key = next((each for each in INIT_COLLECTIONS if each in meta_graph.collection_def), INIT_COLLECTIONS[0])
         meta_graph.collection_def[key].node_list.value[:] = [name]
-    output = meta_graph.signature_def[INIT_SIGNATURE].outputs[INIT_SIGNATURE]
-    output.name, output.tensor_shape.unknown_rank = name, True

@@ -27,7 +27,13 @@ def tensor_type(tensor: Message) -> str:
 
 
 def is_large(tensor: Message) -> bool:
-    return prod(sizes_of(tensor)) > MOST_ELEMENTS
+    """A constant of one repeated value is small, whatever its shape."""
+    return prod(sizes_of(tensor)) > MOST_ELEMENTS and not _is_splat(tensor)
+
+
+def _is_splat(tensor: Message) -> bool:
+    data_type = DATA_TYPES.get(tensor.dtype)
+    return data_type is not None and bool(data_type.code) and len(getattr(tensor, data_type.field)) == data_type.parts
 
 
 def format_elements(tensor: Message) -> str:

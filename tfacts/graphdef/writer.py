@@ -11,7 +11,6 @@ from tfacts.graphdef.collections import patch_collections
 from tfacts.graphdef.entry_export import patch_init_op, patch_signatures
 from tfacts.graphdef.graph_export import export_graph
 from tfacts.graphdef.messages import Malformed, Message, copy_of, new_message, pool, refusing_at
-from tfacts.graphdef.meta_graphs import INIT_COLLECTIONS, init_targets
 from tfacts.graphdef.source import Origin, origin_of
 from tfacts.ir.core import Module
 from tfacts.ir.entry_points import ASSET, ENTRY_POINT, EntryPoint, GraphNames
@@ -80,8 +79,6 @@ def _patch_meta_graph(
     gone = {node.name for node in origin.graph.node} - names.nodes.keys() if origin else set()
     patch_collections(meta_graph, names.nodes, gone)
     if init:
-        if not module.surroundings.is_saved_model and not init_targets(meta_graph):
-            meta_graph.collection_def[INIT_COLLECTIONS[0]].node_list.SetInParent()  # Old servers know only this.
         patch_init_op(meta_graph, init, names)
     if origin and (listed := meta_graph.meta_info_def.stripped_op_list.op):
         unused = _op_types(origin.graph) - _op_types(meta_graph.graph_def)

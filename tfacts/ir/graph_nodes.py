@@ -10,6 +10,8 @@ from tfacts.ir.types import TFG_CONTROL
 
 # On the handle of a variable that a pass adds: the names of its `initializer` and `snapshot`, for the collection.
 LOCAL_VARIABLE = "_tfacts_local_variable"
+# On the node that a pass has made responsible for such variables.
+STORES_VALUES = "_tfacts_stores_values"
 
 
 def name_of(op: Operation) -> str:

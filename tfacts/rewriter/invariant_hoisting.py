@@ -1,4 +1,4 @@
-"""Moves a graph's invariant work to its init op.
+"""Moves a graph's invariant work to its restore op or its init op.
 
 A function that holds such work gets two copies. `F_at_load` returns the values, and `F_on_request` takes them as
 further arguments. Only the graph itself keeps them in variables, so each call of a function can have values of its own.
@@ -15,7 +15,7 @@ from tfacts.graphdef.digest import private_container
 from tfacts.ir.attributes import UNIT, as_array, format_array, format_dictionary, quote, rename_symbols
 from tfacts.ir.core import Block, Operation, Value, build, types_of
 from tfacts.ir.functions import argument_attributes, data_inputs, format_attribute_list, function_type, symbol_name
-from tfacts.ir.graph_nodes import LOCAL_VARIABLE, NodeNamer, build_node, name_of, op_type
+from tfacts.ir.graph_nodes import LOCAL_VARIABLE, STORES_VALUES, NodeNamer, build_node, name_of, op_type
 from tfacts.ir.node_types import tensor_of
 from tfacts.ir.structure import control_operands, data_operands, data_results
 from tfacts.ir.symbols import Symbols
@@ -64,6 +64,7 @@ class InvariantHoisting:
             graph.body.append(idle)
         variables = [self._add_variable(*each, namer, idle) for each in zip(layout.slots, values, strict=True)]
         init.set_operands(())
+        init.set_attributes({STORES_VALUES: UNIT})
         wait_for(init, [ready, *(assign for assign, _ in variables)])
         self._request_side(graph, {}, layout, [read.results[0] for _, read in variables])
 

@@ -15,7 +15,7 @@ from tfacts.rewriter.stored_values import StoredValues
 
 @dataclass(frozen=True)
 class HoistInvariants(Pass):
-    """Have a graph's init op compute, once, the work that depends only on constants and read-only variables."""
+    """Compute once, when a graph is loaded, the work that depends only on constants and read-only variables."""
 
     name = "hoist-invariants"
     has_graph_form = True
