@@ -103,9 +103,10 @@ class Trial:
             self.unsteady[loader] = set().union(*(unsteady_requests(self.program, before, each) for each in reruns))
             self.counts["requests set aside as unsteady"] += len(self.unsteady[loader])
         if any(each.kind == "other answer" for each in mismatches):
-            # Grappler can lose a control edge of the original. The result is then right to answer as without Grappler.
+            # Grappler can drop a control edge, or a failing op, of the original. Its answer is then no measure.
             plain = self.serve(loader, (), self.original, optimize=False)
-            wrong = {each.number for each in compare(self.program, loader, recipe, plain, after)[0]}
+            found, _ = compare(self.program, loader, recipe, plain, after)
+            wrong = {each.number for each in found if each.kind != "no longer fails"}
             excused = [each for each in mismatches if each.kind == "other answer" and each.number not in wrong]
             if not isinstance(plain, Failure):
                 self.counts["requests that Grappler gets wrong in the original"] += len(excused)
