@@ -7,20 +7,11 @@ from collections.abc import Iterator
 from google.protobuf import text_format
 from google.protobuf.message import EncodeError
 
-<<<<<<< HEAD:tfacts/formats/writer.py
 from tfacts.formats.collections import patch_collections
 from tfacts.formats.entry_export import patch_init_op, patch_signatures
 from tfacts.formats.graph_export import export_graph
 from tfacts.formats.messages import Malformed, Message, copy_of, new_message, pool, refusing_at
-from tfacts.formats.meta_graphs import INIT_COLLECTIONS, init_targets
 from tfacts.formats.source import Origin, origin_of
-=======
-from tfacts.graphdef.collections import patch_collections
-from tfacts.graphdef.entry_export import patch_init_op, patch_signatures
-from tfacts.graphdef.graph_export import export_graph
-from tfacts.graphdef.messages import Malformed, Message, copy_of, new_message, pool, refusing_at
-from tfacts.graphdef.source import Origin, origin_of
->>>>>>> main:tfacts/graphdef/writer.py
 from tfacts.ir.core import Module
 from tfacts.ir.entry_points import ASSET, ENTRY_POINT, EntryPoint, GraphNames
 

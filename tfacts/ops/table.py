@@ -117,7 +117,7 @@ def traits() -> Mapping[str, Sequence[str]]:
     found: dict[str, list[str]] = {}
     for trait, ops in (line.split("\t") for line in _lines("traits.tsv") if line[0] != "#"):
         for op in ops.split():
-            found.setdefault(f"tf.{op}", []).append(trait)
+            found.setdefault(op if "." in op else f"tf.{op}", []).append(trait)
     return found
 
 

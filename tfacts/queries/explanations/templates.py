@@ -16,11 +16,11 @@ HOLDS = {
     "escapes": "{op} lets {resource} escape",
     "known_access": "{op} does the {access!s}",
     "not_understood": "what {op} does with the handle is not known",
-    "gives_away": "{op} returns the handle to a caller that cannot be seen",
-    "opaque": "{root} is a handle of unknown origin",
-    "has_blind_write": "a request writes through a handle of unknown origin",
-    "actual": "{op} passes the handle on as {parameter}",
-    "becomes": "the handle goes through {to}",
+    "returns_to_client": "{op} returns the handle to a caller that cannot be seen",
+    "unknown_handle": "{root} is a handle of unknown origin",
+    "has_unknown_write": "a request writes through a handle of unknown origin",
+    "handle_argument": "{op} passes the handle on as {parameter}",
+    "handle_step": "the handle goes through {to}",
     "entry_point": "{entry} is an entry point, run at {phase!s} time",
     "fetch": "{entry} returns {value} as {key}",
     "fed": "{entry} is fed {value}",
@@ -65,7 +65,7 @@ ABSENT = {
     "enters": "{entry} does not lead to {function}",
     "reads": "{op} does not read {resource}",
     "writes": "{op} does not write {resource}",
-    "touches": "{op} does no {access!s} through a handle that comes from {root}",
+    "accesses_root": "{op} does no {access!s} through a handle that comes from {root}",
     "accesses": "{op} does no {access!s} through {value}",
     "known_access": "no {access!s} through {value} is among the effects of {op}",
     "cluster_member": "{op} is in no TPU cluster",
@@ -93,15 +93,16 @@ IMPLIED = frozenset(
 # Bookkeeping. Its proof is not shown, unless the question is about it.
 CLOSED = frozenset(
     """
-    actual becomes calls cluster_root coarsened_node considered depends_on entry_point first_called_root follows_write
-    function_has_cluster glue_step guarded handle_form handle_key handle_operand is_parameter island_feeds
-    island_wraps known_access live makes_fresh may_alias not_understood opaque read_op refers_to resource
-    root_resource runs_function selects source spans_functions tpu_tag untagged_caller
+    calls cluster_root coarsened_node considered depends_on entry_point first_called_root follows_write
+    function_has_cluster glue_step guarded handle_argument handle_form handle_key handle_operand handle_source
+    handle_step is_parameter island_feeds island_wraps known_access live makes_fresh may_alias not_understood
+    read_op refers_to resource root_resource runs_function selects spans_functions tpu_tag unknown_handle
+    untagged_caller
     """.split()  # noqa: SIM905
 )
 
 # Their premises tell the story from the last to the first: the caller before the callee, a user before its operand.
-BACKWARDS = frozenset({"accesses", "kept", "stays", "touches", "uses_in", "varies", "varying"})
+BACKWARDS = frozenset({"accesses", "kept", "stays", "accesses_root", "changed_in", "varies", "varying"})
 
 # Where a rule rests on an absence, the facts that a reader expects instead: `(link, fact)` stands for
 # `fact(y)` for each `link(x, y)`, where x is the first column of what is absent.

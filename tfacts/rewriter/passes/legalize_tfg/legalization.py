@@ -28,7 +28,7 @@ class Legalization:
 
     def __init__(self, analysis: Analysis) -> None:
         self._functions: list[Operation] = analysis.members("tfg_function")
-        self._loop_ends: set[Operation] = set(analysis.members("closes_loop"))
+        self._loop_ends: set[Operation] = set(analysis.members("split_loop_end"))
         self._names: dict[Operation, str] = dict(analysis["legalizes_to"])
         self._callees = {node: symbol_name(callee) for node, callee in analysis["library_call"]}
         self._devices: dict[Operation, str] = dict(analysis["node_device"])
