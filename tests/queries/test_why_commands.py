@@ -5,7 +5,6 @@ from support import ALIASES, HOIST
 
 from tfacts.datalog.ruleset import Ruleset
 from tfacts.queries.explanations import templates
-from tfacts.queries.explanations.decisions import DECISIONS
 from tfacts.rewriter import known_passes
 
 RANKER = "examples/ranker.mlir"
@@ -56,8 +55,10 @@ def test_a_refusal_is_listed_and_still_fails(cli):
 
 def test_the_tables_agree_with_the_rules_and_passes():
     declarations = Ruleset().declarations
-    assert set(DECISIONS) == set(known_passes())
-    named = {*" ".join(DECISIONS.values()).split(), *templates.CLOSED, *templates.BACKWARDS, *templates.FINAL}
+    named = {*templates.CLOSED, *templates.BACKWARDS, *templates.FINAL}
+    for each in known_passes().values():
+        named.update(each.decisions)
+        assert each.refusals is None or len(declarations[each.refusals].columns) == 6
     assert not named.union(*templates.IMPLIED) - set(declarations)
     for relation, phrase in [*templates.HOLDS.items(), *templates.ABSENT.items()]:
         phrase.format_map({column.name: "" for column in declarations[relation].columns})

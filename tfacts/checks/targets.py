@@ -12,20 +12,10 @@ from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.ruleset import Ruleset
 from tfacts.ir.core import Module, Operation
 from tfacts.rewriter import parse_passes
-from tfacts.rewriter.applying import apply_verified
 from tfacts.rewriter.base import Pass
 from tfacts.rewriter.pipelines import TARGET_PASSES, graph_passes
 from tfacts.support.diagnostics import RewriteRefused
 from tfacts.support.progress import step
-
-_REFUSALS = {
-    "tfe-legalize-tfg": "legalization_finding",
-    "tfrt-convert-ref-variables": "reference_finding",
-    "tfrt-lower-tf-savedmodel": "lowering_finding",
-    "tf-resource-op-lifting-cleanup": "cleanup_finding",
-    "tf-stack-ops-decomposition": "stack_finding",
-    "tf-executor-tpu-v1-island-coarsening": "coarsening_finding",
-}
 
 
 def target_findings(module: Module, targets: Iterable[str], ruleset: Ruleset) -> list[Finding]:
@@ -42,7 +32,7 @@ def target_findings(module: Module, targets: Iterable[str], ruleset: Ruleset) ->
 
 
 def _try_lists(module: Module, lists: Iterable[Sequence[Pass]], ruleset: Ruleset, findings: list[Finding]) -> None:
-    """Lists that begin alike share that work. The last one may have the module itself."""
+    """Run a common prefix of the lists once. Each group but the last works on a copy of the module."""
     groups = [(first, [rest for _, *rest in alike if rest]) for first, alike in groupby(lists, key=itemgetter(0))]
     for number, (first, rests) in enumerate(groups, 1):
         own = module if number == len(groups) else module.clone()
@@ -51,14 +41,14 @@ def _try_lists(module: Module, lists: Iterable[Sequence[Pass]], ruleset: Ruleset
 
 
 def _try_pass(module: Module, chosen: Pass, ruleset: Ruleset, findings: list[Finding], apply: bool) -> bool:
-    """Whether later passes can go on. One that would refuse is left out, so that they still have their say."""
+    """Return whether later passes can run. A pass with refusals is skipped, so that theirs are reported too."""
     with step(f"Trying {chosen.name}"):
         analysis = Analysis(module, chosen.options(), ruleset)
-        refusals = list(_refusals(analysis, _REFUSALS[chosen.name])) if chosen.name in _REFUSALS else []
+        refusals = list(_refusals(analysis, chosen.refusals)) if chosen.refusals else []
         findings += refusals
         if apply and not refusals:
             try:
-                apply_verified(chosen, analysis)
+                chosen.apply(analysis)
             except RewriteRefused as error:
                 evidence, site = Evidence(chosen.name, None, module.root), Site(module.root.location.source.name)
                 findings.append(

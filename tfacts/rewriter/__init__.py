@@ -13,7 +13,6 @@ from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.ruleset import Ruleset
 from tfacts.ir.core import Module
 from tfacts.rewriter import passes
-from tfacts.rewriter.applying import apply_verified
 from tfacts.rewriter.base import Pass
 from tfacts.rewriter.summaries import census, describe_change
 from tfacts.support.diagnostics import Diagnostic, InputError, suggestion
@@ -30,7 +29,7 @@ def known_passes() -> dict[str, type[Pass]]:
 
 
 def parse_passes(specifications: Iterable[str]) -> list[Pass]:
-    """Each is `NAME` or `NAME{option=value ...}`, or several of those with commas between."""
+    """Each specification is `NAME` or `NAME{option=value ...}`, or several of those with commas between."""
     chosen = []
     for text in specifications:
         if not re.fullmatch(f"{_ONE_PASS}(?:,{_ONE_PASS})*", text):
@@ -63,9 +62,9 @@ def run_passes(module: Module, chosen: Iterable[Pass], ruleset: Ruleset) -> Outc
         with step(f"Applying {each.name}"):
             analysis = Analysis(module, each.options(), ruleset)
             outcome.remarks.extend(each.remarks(analysis))
-            own_words = each.summarize(analysis)
-            apply_verified(each, analysis)
+            summary = each.summarize(analysis)
+            each.apply(analysis)
         after = census(module)
-        outcome.summary.append(f"{each.name}: {describe_change(before, after, own_words)}")
+        outcome.summary.append(f"{each.name}: {describe_change(before, after, summary)}")
         before = after
     return outcome

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
 from dataclasses import Field, dataclass, field, fields
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeAlias, TypeVar
 
 from tfacts.datalog.analysis import Analysis
-from tfacts.support.diagnostics import Diagnostic, InputError, suggestion
+from tfacts.ir.verifier import verify
+from tfacts.support.diagnostics import Diagnostic, InputError, RewriteRefused, suggestion
 
 T = TypeVar("T", bool, str)
+Plan: TypeAlias = Iterable[Callable[[], None]]  # the edits to make, in order
 
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 
 def option(default: T, help: str, choices: tuple[str, ...] = ()) -> T:
-    """A field of a pass: a switch, or one of some words."""
+    """Declare an option of a pass: a boolean, or a string from `choices`."""
     return field(default=default, metadata={"help": help, "choices": choices})
 
 
@@ -24,24 +27,49 @@ def option_text(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
+def run_phase(plan: Callable[[Analysis], Plan], analysis: Analysis) -> None:
+    """Finish planning and release the relations before the first edit, so that no edit can read a stale fact."""
+    edits = list(plan(analysis))
+    analysis.release()
+    for edit in edits:
+        edit()
+
+
 @dataclass(frozen=True)
 class Pass(ABC):
     """A pass's fields are its options, and the rules see them as `option` facts. Its docstring is its help."""
 
     name: ClassVar[str]
+    decisions: ClassVar[tuple[str, ...]]  # the relations that `rewrite --explain` shows
+    # The relation that `check` reports. Its columns are a check and a cause of the catalog, a subject (empty for the
+    # op's own name), a detail for the message, the refused op, and the op that is to blame.
+    refusals: ClassVar[str | None] = None
     has_graph_form: ClassVar[bool] = False  # its result can be written as a GraphDef
 
     @abstractmethod
+    def plan(self, analysis: Analysis) -> Plan:
+        """Turn the relations into edits without making any, or raise `RewriteRefused`."""
+
     def apply(self, analysis: Analysis) -> None:
-        """Edit `analysis.module` as the rules decide, or raise `RewriteRefused`."""
+        """Plan, edit `analysis.module` in place, and verify it. If this raises, the module may be half edited."""
+        run_phase(self.plan, analysis)
+        try:
+            verify(analysis.module)
+        except InputError as error:
+            place, _, message = error.diagnostics[0]
+            raise RewriteRefused(place, f"'{self.name}' would give an invalid module: {message}") from None
 
     def remarks(self, analysis: Analysis) -> list[Diagnostic]:
-        """What the user should know of a rewrite that goes ahead. This is asked before `apply`."""
+        """Notes and warnings about a rewrite that goes ahead. This is called before `apply`."""
         return []
 
     def summarize(self, analysis: Analysis) -> str:
-        """What the pass is about to do, if a count of ops would not say it. This is asked before `apply`."""
+        """What the pass is about to do, if a count of ops would not say it. This is called before `apply`."""
         return ""
+
+    def shown_decisions(self) -> tuple[str, ...]:
+        """Override this if an option changes which relations matter."""
+        return self.decisions
 
     @classmethod
     def option_fields(cls) -> dict[str, Field[Any]]:
@@ -52,7 +80,7 @@ class Pass(ABC):
 
     @classmethod
     def with_options(cls, text: str) -> Self:
-        """From `a=true b=false`. A switch that is only named is on."""
+        """Parse options such as `a=true b=false`. A boolean option without a value is true."""
         known, values = cls.option_fields(), {}
         for setting in re.sub(r"\s*=\s*", "=", text).replace(",", " ").split():
             name, has_value, value = setting.partition("=")

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
+from typing import TypeVar
 
-from tfacts.ir.attributes import format_array, format_dictionary, rename_symbols
-from tfacts.ir.core import Block, Operation, Value, types_of
-from tfacts.ir.functions import argument_attributes, format_attribute_list, result_attributes
-from tfacts.ir.types import FunctionType
+from tfacts.ir.attributes import format_array, format_dictionary
+from tfacts.ir.core import Block, Operation, Value
+
+T = TypeVar("T")
 
 
 def insert_before(anchor: Operation, op: Operation) -> None:
@@ -21,41 +22,28 @@ def insert_after(anchor: Operation, op: Operation) -> None:
     anchor.block.insert(op, before=anchor.next)
 
 
-def repoint(users: Iterable[Operation], renaming: Mapping[str, str]) -> None:
-    """Make the symbol references of some ops follow a renaming."""
-    for user in users:
-        user.attributes = {name: rename_symbols(text, renaming) for name, text in user.attributes.items()}
-
-
-def reset_function_type(function: Operation) -> None:
-    """Take a function's type from its arguments and its return. Attribute lists are cut or padded at their ends."""
-    returned = next(block.last for block in function.regions[0] if block.last and block.last.name == "func.return")
-    type = FunctionType(types_of(function.body.arguments), types_of(returned.operands))
-    function.set_attributes({"function_type": str(type)})
-    arguments, results = argument_attributes(function), result_attributes(function)
-    function.set_attributes(
-        {"arg_attrs": format_attribute_list(arguments), "res_attrs": format_attribute_list(results)}
-    )
-
-
-def grouped(rows: Iterable[tuple[Operation, int]]) -> dict[Operation, set[int]]:
+def indices_by_op(rows: Iterable[tuple[Operation, int]]) -> dict[Operation, set[int]]:
     groups: dict[Operation, set[int]] = {}
     for op, index in rows:
         groups.setdefault(op, set()).add(index)
     return groups
 
 
+def without(items: Iterable[T], indices: Collection[int]) -> list[T]:
+    return [item for index, item in enumerate(items) if index not in indices]
+
+
 def drop_operands(op: Operation, indices: Collection[int]) -> None:
-    op.set_operands([value for index, value in enumerate(op.operands) if index not in indices])
+    op.set_operands(without(op.operands, indices))
 
 
 def drop_results(op: Operation, indices: Collection[int]) -> None:
-    """They must be unused."""
+    """The dropped results must be unused."""
     op.results = _renumbered(op.results, indices)
 
 
 def drop_arguments(block: Block, indices: Collection[int]) -> None:
-    """They must be unused."""
+    """The dropped arguments must be unused."""
     block.arguments = _renumbered(block.arguments, indices)
 
 
@@ -67,7 +55,7 @@ def _renumbered(values: Iterable[Value], dropped: Collection[int]) -> list[Value
 
 
 def pass_on_versions(graph: Operation) -> None:
-    """Give a module the versions of its `tfg.graph`, which is about to go."""
+    """Give a module the versions of its `tfg.graph`, which is about to be replaced."""
     assert graph.parent is not None
     fields = dict(re.findall(r"(\w+) = (-?[0-9]+|\[[^]]*\])", graph.attributes["version"]))
     bad_consumers = re.findall("-?[0-9]+", fields.get("bad_consumers", ""))

@@ -28,7 +28,7 @@ def wait_for(op: Operation, earlier: Iterable[Operation]) -> None:
 
 
 def erase_nodes(block: Block, erased: Collection[Operation]) -> None:
-    """What remains of the block uses them at most for control, or names them as the place to run."""
+    """Erase nodes whose data results are unused, with the control edges and colocations that name them."""
     if not erased:
         return
     controls, places = set(map(control_of, erased)), {quote(f"loc:@{name_of(op)}") for op in erased}
@@ -46,7 +46,7 @@ def erase_nodes(block: Block, erased: Collection[Operation]) -> None:
 
 
 class InitOp:
-    """The NoOp that a graph's loader runs as its `init` or `restore` op. Make this before any edit."""
+    """The NoOp that a graph's loader runs as its `init` or `restore` op. Construct this while planning."""
 
     def __init__(self, analysis: Analysis, graph: Operation, role: str = "init") -> None:
         self.is_restore = role == "restore"
@@ -59,7 +59,7 @@ class InitOp:
         self._earlier = [*targets, *analysis.members("inherited_initializer")]
 
     def node(self, namer: NodeNamer) -> Operation:
-        """The one that there is, which keeps its name; or else a new init op."""
+        """Return the existing NoOp if it can be extended, or else add a new init op."""
         if self._extensible:
             return self._extensible[0]
         name, location = namer.new_name("init_op"), self._graph.location

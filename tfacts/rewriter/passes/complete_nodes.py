@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.attributes import as_array, format_array, quote
@@ -12,10 +13,10 @@ from tfacts.ir.node_types import result_types
 from tfacts.ir.structure import data_results
 from tfacts.ir.types import UNTYPED
 from tfacts.ops.registry import op_def
-from tfacts.rewriter.base import Pass
+from tfacts.rewriter.base import Pass, Plan
 from tfacts.support.diagnostics import RewriteRefused
 
-_OPAQUE = "tensor<*x!tf_type.variant>"  # the tf dialect needs a tensor, even where nothing tells of what
+_OPAQUE = "tensor<*x!tf_type.variant>"  # the tf dialect needs an element type, even where none is known
 
 
 @dataclass(frozen=True)
@@ -23,27 +24,25 @@ class CompleteNodes(Pass):
     """Fill in what a graph leaves implied: default attributes, shared names, element types and control results."""
 
     name = "tfg-complete-nodes"
+    decisions = ("stripped_default", "implied_shared_name", "statelessness", "untyped_node", "implied_control_result")
 
-    def apply(self, analysis: Analysis) -> None:
+    def plan(self, analysis: Analysis) -> Plan:
         for call, write, other in analysis["effect_depends_on_call"]:
             notes = [(other.location, "this call runs it"), (call.location, "this call does not")]
             raise RewriteRefused(write.location, "this write runs in only some calls; make it a control result", notes)
-        side_effects = analysis.grouped("implied_control_result")
-        defaults, shared_names = analysis["stripped_default"], analysis["implied_shared_name"]
-        renamed, untyped = analysis["statelessness"], analysis.members("untyped_node")
-        for op, name, text in defaults:
-            op.set_attributes({name: text})
-        for op, name in shared_names:
-            op.set_attributes({"shared_name": quote(name)})
-        for exit, ops in side_effects.items():
+        for op, name, text in analysis["stripped_default"]:
+            yield partial(op.set_attributes, {name: text})
+        for op, name in analysis["implied_shared_name"]:
+            yield partial(op.set_attributes, {"shared_name": quote(name)})
+        for exit, ops in analysis.grouped("implied_control_result").items():
             described = [*as_array(exit.attributes["control_ret_attrs"]), *["{}"] * len(ops)]
-            exit.set_operands([*exit.operands, *(control_of(op) for (op,) in ops)])
-            exit.set_attributes({"control_ret_attrs": format_array(described)})
-        for op in untyped:
-            _fill_types(op)
-        for op, plain_name, is_stateless in renamed:
-            op.name = plain_name
-            op.set_attributes({"is_stateless": is_stateless})
+            yield partial(exit.set_operands, [*exit.operands, *(control_of(op) for (op,) in ops)])
+            yield partial(exit.set_attributes, {"control_ret_attrs": format_array(described)})
+        for op in analysis.members("untyped_node"):
+            yield partial(_fill_types, op)
+        for op, plain_name, is_stateless in analysis["statelessness"]:
+            yield partial(setattr, op, "name", plain_name)
+            yield partial(op.set_attributes, {"is_stateless": is_stateless})
 
     def summarize(self, analysis: Analysis) -> str:
         defaults, names = (len(analysis.numbered(name)) for name in ("stripped_default", "implied_shared_name"))

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.core import Operation
 from tfacts.ir.structure import data_results
-from tfacts.rewriter.base import Pass
-from tfacts.rewriter.casts import forward_or_cast
-from tfacts.rewriter.edits import insert_before
+from tfacts.rewriter.base import Pass, Plan
+from tfacts.rewriter.splicing import Splicer
 from tfacts.support.diagnostics import Diagnostic
 
 
@@ -18,6 +18,7 @@ class ExecutorToFunctional(Pass):
     """Replace each tf_executor graph by its ops, in order. A graph with V1 control flow stays."""
 
     name = "tf-executor-to-functional-conversion"
+    decisions = ("sequential_graph", "stays_a_graph")
 
     def remarks(self, analysis: Analysis) -> list[Diagnostic]:
         return [
@@ -27,19 +28,15 @@ class ExecutorToFunctional(Pass):
             for _, op in analysis["stays_a_graph"]
         ]
 
-    def apply(self, analysis: Analysis) -> None:
-        for graph in analysis.members("sequential_graph"):
-            *islands, fetch = graph.body
-            for island in islands:
-                *ops, end = island.body
-                for op in ops:
-                    op.detach()
-                    insert_before(graph, op)
-                _forward_results(island, end, graph)
-            _forward_results(graph, fetch, graph)
-            graph.erase()
+    def plan(self, analysis: Analysis) -> Plan:
+        if graphs := analysis.members("sequential_graph"):
+            yield partial(_flatten, graphs, Splicer(analysis))
 
 
-def _forward_results(owner: Operation, terminator: Operation, anchor: Operation) -> None:
-    for result, value in zip(data_results(owner), terminator.operands, strict=False):
-        forward_or_cast(result, value, anchor)
+def _flatten(graphs: list[Operation], splicer: Splicer) -> None:
+    for graph in graphs:
+        *islands, fetch = graph.body
+        for island in islands:
+            splicer.splice(island.body, data_results(island), graph)
+        splicer.forward(data_results(graph), fetch.operands, graph)
+        graph.erase()

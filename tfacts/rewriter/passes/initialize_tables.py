@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.graph_nodes import NodeNamer
-from tfacts.rewriter.base import Pass
+from tfacts.rewriter.base import Pass, Plan
 from tfacts.rewriter.node_edits import InitOp, entered_graph, wait_for
 from tfacts.support.diagnostics import Diagnostic
 
@@ -16,6 +16,7 @@ class InitializeTables(Pass):
     """Make a graph's init op run the initializer of each table that a signature uses."""
 
     name = "initialize-tables"
+    decisions = ("missing_initializer", "stays_uninitialized")
     has_graph_form = True
 
     def remarks(self, analysis: Analysis) -> list[Diagnostic]:
@@ -24,10 +25,11 @@ class InitializeTables(Pass):
             for op, table, reason in analysis["stays_uninitialized"]
         ]
 
-    def apply(self, analysis: Analysis) -> None:
+    def plan(self, analysis: Analysis) -> Plan:
         graph = entered_graph(analysis, self.name)
         if initializers := [op for op, _ in analysis["missing_initializer"]]:
-            wait_for(InitOp(analysis, graph).node(NodeNamer(graph.body)), initializers)
+            init = InitOp(analysis, graph)
+            yield lambda: wait_for(init.node(NodeNamer(graph.body)), initializers)
 
     def summarize(self, analysis: Analysis) -> str:
         return f"added {len(analysis.numbered('missing_initializer')):,} initializer(s) to the init op"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.attributes import UNIT, format_array, format_dictionary, format_symbol, quote
@@ -13,7 +14,7 @@ from tfacts.ir.functions import format_attribute_list, symbol_name
 from tfacts.ir.graph_nodes import control_of
 from tfacts.ir.symbols import free_name
 from tfacts.ir.types import TFG_CONTROL, FunctionType, element_type, is_reference, without_reference
-from tfacts.rewriter.base import Pass
+from tfacts.rewriter.base import Pass, Plan
 from tfacts.rewriter.edits import insert_before, pass_on_versions
 from tfacts.support.diagnostics import Diagnostic
 
@@ -25,14 +26,14 @@ class LiftGraph(Pass):
     """Replace a graph by a saved model's functions: one for each signature, and for the restore and init ops."""
 
     name = "tfg-lift-graph-to-func"
+    decisions = ("graph_entry", "unentered_graph", "unfed_placeholder")
 
-    def apply(self, analysis: Analysis) -> None:
+    def plan(self, analysis: Analysis) -> Plan:
         lifter = _Lifter(analysis)
         graphs: dict[Operation, list[Operation]] = {}
         for entry, graph, _, _ in analysis["graph_entry"]:
             graphs.setdefault(graph, []).append(entry)
-        for graph, entries in graphs.items():
-            lifter.lift(graph, entries)
+        return [partial(lifter.lift, graph, entries) for graph, entries in graphs.items()]
 
     def remarks(self, analysis: Analysis) -> list[Diagnostic]:
         whole = "this graph has no entry points, and stays whole; name them with --input, --output and --init"
@@ -128,7 +129,7 @@ class _Lifter:
             return [copies.get(value, value) for value in values if value not in gone]
 
         for op in (inner for node in body for inner in node.walk()):
-            op.set_operands(in_body(op.operands))  # a node may stand above those that it uses
+            op.set_operands(in_body(op.operands))  # a node may precede its operands, so they are mapped last
         fetched = []
         for key, value in self._fetches.get(entry, ()):
             late = [(root, update) for its_key, root, update in self._final_reads.get(entry, ()) if its_key == key]

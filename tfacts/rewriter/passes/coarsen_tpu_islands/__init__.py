@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.core import Block, Operation, Value, build, types_of
 from tfacts.ir.types import EXECUTOR_CONTROL
-from tfacts.rewriter.base import Pass
-from tfacts.rewriter.edits import drop_operands, insert_before
+from tfacts.rewriter.base import Pass, Plan, run_phase
+from tfacts.rewriter.edits import drop_operands, indices_by_op, insert_before
 from tfacts.rewriter.passes.coarsen_tpu_islands.order import IslandOrder, Merge
 from tfacts.support.diagnostics import Diagnostic, RewriteRefused
 
@@ -23,35 +24,35 @@ class CoarsenTpuIslands(Pass):
     """Merge the islands of each TPU cluster, and the replication ops at its edges, into one island."""
 
     name = "tf-executor-tpu-v1-island-coarsening"
+    decisions = ("cluster_member", "escapes_cluster", "skips_coarsening", "inconsistent_cluster", "cluster_cycle")
+    refusals = "coarsening_finding"
 
-    def apply(self, analysis: Analysis) -> None:
+    def plan(self, analysis: Analysis) -> Plan:
         if analysis["refused_graph"]:
             raise RewriteRefused.of(_refusals(analysis))
-        skipped = analysis.members("under_partitioned_call")
-        may_erase = bool(analysis["may_erase_identities"])
-        _merge_clusters(analysis)
-        for function in skipped:
-            function.set_attributes({"_skip_island_outlining": "true"})
-        for identity in analysis.again().members("erasable_identity") if may_erase else ():
-            identity.results[0].forward_to(identity.operands[0])
-            identity.erase()
+        for user, index, inner in analysis["use_inside_merge"]:
+            yield partial(user.set_operand, index, inner)
+        for user, indices in indices_by_op(analysis["control_inside_merge"]).items():
+            yield partial(drop_operands, user, indices)
+        yield partial(_merge_clusters, IslandOrder(analysis), {value for value, _ in analysis["escapes_cluster"]})
+        for function in analysis.members("under_partitioned_call"):
+            yield partial(function.set_attributes, {"_skip_island_outlining": "true"})
+        if analysis["may_erase_identities"]:
+            yield lambda: run_phase(_erase_identities, analysis.again())
 
 
-def _merge_clusters(analysis: Analysis) -> None:
-    order = IslandOrder(analysis["merges_into"], set(analysis.members("may_lead_merge")), analysis["node_waits_for"])
-    escaping = {value for value, _ in analysis["escapes_cluster"]}
-    inner_uses = analysis["use_inside_merge"]
-    inner_controls = defaultdict(set)
-    for user, index in analysis["control_inside_merge"]:
-        inner_controls[user].add(index)
-    analysis.release()
+def _erase_identities(analysis: Analysis) -> Plan:
+    return [partial(_bypass, identity) for identity in analysis.members("erasable_identity")]
 
-    for user, index, inner in inner_uses:
-        user.set_operand(index, inner)
-    for user, indices in inner_controls.items():
-        drop_operands(user, indices)
+
+def _bypass(identity: Operation) -> None:
+    identity.results[0].forward_to(identity.operands[0])
+    identity.erase()
+
+
+def _merge_clusters(order: IslandOrder, escaping: Collection[Value]) -> None:
     islands = [(_build_island(merge, escaping), merge) for merge in order.arrange()]
-    # Only now is it plain which control inputs are the same: they may come from members of another cluster.
+    # Two control inputs from another cluster become the same once it is merged, so these are set last.
     for island, merge in islands:
         island.set_operands(_control_inputs(merge))
         for member in merge.members:
@@ -79,7 +80,7 @@ def _build_island(merge: Merge, escaping: Collection[Value]) -> Operation:
 
 
 def _control_inputs(merge: Merge) -> list[Value]:
-    """The leader's as they are, repeats too; then those that only other members have."""
+    """The leader's control inputs, repeats included, followed by those that only other members have."""
     own = set(merge.leader.operands)
     others = dict.fromkeys(control for member in merge.members for control in member.operands if control not in own)
     return [*merge.leader.operands, *others]

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from heapq import heappop, heappush
 from typing import NamedTuple, TypeAlias
 
+from tfacts.datalog.analysis import Analysis
 from tfacts.ir.core import Block, Operation
 from tfacts.rewriter.edits import insert_after
 
@@ -23,7 +24,7 @@ class Merge(NamedTuple):
     members: list[Operation]
 
 
-def grouped(pairs: Iterable[Sequence[Operation]]) -> Edges:
+def _grouped(pairs: Iterable[Sequence[Operation]]) -> Edges:
     groups: defaultdict[Operation, list[Operation]] = defaultdict(list)
     for key, op in pairs:
         groups[key].append(op)
@@ -31,23 +32,20 @@ def grouped(pairs: Iterable[Sequence[Operation]]) -> Edges:
 
 
 class IslandOrder:
-    """Sorting the stretch that a cluster spans comes to this: the cluster goes just below the last node that it waits
-    for, and takes along what waits for it. So only the nodes that move are visited.
+    """TensorFlow sorts the nodes that a cluster spans. The same order results from moving the cluster, with the nodes
+    that depend on it, just below the last node that it waits for. That visits only the nodes that move.
 
     Many clusters may each move the same nodes again. To stay linear, the moving stops once a budget is spent: the
     remaining clusters are merged where they stand, and the block is sorted once.
     """
 
-    def __init__(
-        self,
-        merges_into: Sequence[Sequence[Operation]],
-        leaders: Collection[Operation],
-        waits_for: Sequence[Sequence[Operation]],
-    ) -> None:
-        clusters = grouped((root, island) for island, root in merges_into)
+    def __init__(self, analysis: Analysis) -> None:
+        merges_into, waits_for = analysis["merges_into"], analysis["node_waits_for"]
+        leaders = set(analysis.members("may_lead_merge"))
+        clusters = _grouped((root, island) for island, root in merges_into)
         self._cluster_of = {island: clusters[root] for island, root in merges_into if island in leaders}
-        self._earlier = grouped(waits_for)
-        self._later = dict(grouped((earlier, node) for node, earlier in waits_for))
+        self._earlier = _grouped(waits_for)
+        self._later = dict(_grouped((earlier, node) for node, earlier in waits_for))
         self._leader_of: dict[Operation, Operation] = {}
         self._rank: dict[Operation, int] = {}  # rises along each block
         self._budget = 0
@@ -116,7 +114,7 @@ class IslandOrder:
         self._rank.update((each, base + gap * number) for number, each in enumerate(crowd, 1))
 
     def _sort(self, block: Block) -> None:
-        """Place, again and again, the earliest node that waits for nothing unplaced."""
+        """Sort topologically, always taking the earliest node that is ready."""
         unmet = Counter(later for node in block for later in self._dependents(node))
         ready = [(self._rank[node], node) for node in block if not unmet[node]]
         while ready:

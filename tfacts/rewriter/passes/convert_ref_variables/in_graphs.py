@@ -37,7 +37,7 @@ _DECISIONS = (
 
 
 class VariableNodes:
-    """Make this before any edit."""
+    """Reads the relations when it is constructed, and edits in `convert`."""
 
     def __init__(self, analysis: Analysis) -> None:
         nodes = set(analysis.members("variable_node"))

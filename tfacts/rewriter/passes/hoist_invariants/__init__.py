@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.core import Operation
-from tfacts.rewriter.base import Pass, option
+from tfacts.rewriter.base import Pass, Plan, option
 from tfacts.rewriter.node_edits import entered_graph
 from tfacts.rewriter.passes.hoist_invariants.hoisting import InvariantHoisting
 from tfacts.rewriter.passes.hoist_invariants.stored_values import StoredValues
@@ -18,6 +18,7 @@ class HoistInvariants(Pass):
     """Have a graph's init op compute, once, the work that depends only on constants and read-only variables."""
 
     name = "hoist-invariants"
+    decisions = ("stored_value", "computed_at_load", "split_call", "unhoisted_work")
     has_graph_form = True
 
     any_size: bool = option(False, "Store values of any size, not only up to four times that of their weights.")
@@ -36,12 +37,12 @@ class HoistInvariants(Pass):
             remarks.append(Diagnostic(str(first.location), "note", f"'{first.name}'{more} is not hoisted: {reason}"))
         return remarks
 
-    def apply(self, analysis: Analysis) -> None:
+    def plan(self, analysis: Analysis) -> Plan:
         graph = entered_graph(analysis, self.name)
         for op in analysis.members("train_op"):
             raise RewriteRefused(op.location, "this MetaGraph has a train op, which would go on with stale values")
         if analysis["stored_value"]:
-            InvariantHoisting(analysis, graph).apply()
+            yield InvariantHoisting(analysis, graph).apply
 
     def summarize(self, analysis: Analysis) -> str:
         slots = StoredValues(analysis).layout(entered_graph(analysis, self.name)).slots

@@ -12,17 +12,16 @@ from typing import NamedTuple
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.formats.digest import private_container
-from tfacts.ir.attributes import UNIT, as_array, format_array, format_dictionary, quote, rename_symbols
+from tfacts.ir.attributes import UNIT, as_array, format_array, format_dictionary, quote
 from tfacts.ir.core import Block, Operation, Value, build, types_of
-from tfacts.ir.functions import argument_attributes, data_inputs, format_attribute_list, function_type, symbol_name
+from tfacts.ir.functions import argument_attributes, data_inputs, format_attribute_list, symbol_name
 from tfacts.ir.graph_nodes import LOCAL_VARIABLE, NodeNamer, build_node, name_of, op_type
 from tfacts.ir.node_types import tensor_of
 from tfacts.ir.structure import control_operands, data_operands, data_results
-from tfacts.ir.symbols import Symbols
 from tfacts.ir.types import TFG_CONTROL, FunctionType, element_type
-from tfacts.rewriter.copies import CopyNames, copy_function
 from tfacts.rewriter.node_edits import InitOp, erase_nodes, wait_for
 from tfacts.rewriter.passes.hoist_invariants.stored_values import Layout, Slot, StoredValues
+from tfacts.rewriter.specialization import CallSite, Specializer, change_signature, repoint
 
 
 class _Halves(NamedTuple):
@@ -42,8 +41,8 @@ class InvariantHoisting:
         self._readers = analysis.grouped("reads_stored")
         self._dropped = analysis.grouped("dropped_from_copy")
         self._shared = set(analysis.members("shared_with_load"))
-        self._load_names = CopyNames("_at_load", Symbols())
-        self._request_names = CopyNames("_on_request", Symbols())
+        self._at_load = Specializer("_at_load")
+        self._on_request = Specializer("_on_request")
         self._halves: dict[Operation, _Halves] = {}
 
     def apply(self) -> None:
@@ -70,7 +69,7 @@ class InvariantHoisting:
     def _add_variable(
         self, slot: Slot, value: Value, namer: NodeNamer, initializer: Operation | None
     ) -> tuple[Operation, Operation]:
-        """The nodes that assign it and read it."""
+        """Add a variable for the slot, and return the nodes that assign and read it."""
         name, location = namer.new_name(f"hoisted/{slot.name}/value"), self._graph.location
         assign_name, read_name = namer.new_name(f"{name}/Assign"), namer.new_name(f"{name}/Read")
         type, dtype = tensor_of(slot.dtype, slot.shape), {"dtype": slot.dtype}
@@ -87,7 +86,7 @@ class InvariantHoisting:
     def _load_side(
         self, scope: Operation, copies: dict[Value, Value], layout: Layout
     ) -> tuple[list[Operation], list[Value]]:
-        """Detached ops, and their value for each slot. `copies` has the arguments."""
+        """Copy the load-time work as detached ops, and give its value for each slot. `copies` maps the arguments."""
         ops = [op.clone(copies) for (op,) in self._computed.get(scope, ()) if op not in self._shared]
         for op in ops:  # a graph's nodes are in no order, so only now is every copy known
             op.set_operands([copies.get(value, value) for value in data_operands(op)])
@@ -103,7 +102,7 @@ class InvariantHoisting:
             dtypes = [slot.dtype for slot in halves.slots]
             kept = {name: text for name, text in call.attributes.items() if name[0] != "_" or name == "_mlir_device"}
             ops.append(build_node(op_type(call), name_of(call), call.location, operands, map(tensor_of, dtypes), kept))
-            _redirect(ops[-1], callee, halves.at_load)
+            _redirect(ops[-1], halves.at_load)
             ops[-1].set_attributes({"Tout": format_array(dtypes)})
             values += compress(data_results(ops[-1]), is_new)
         return ops, values
@@ -119,10 +118,10 @@ class InvariantHoisting:
         for original, callee in self._stored.calls.get(scope, ()):
             call, halves = copies.get(original, original), self._split(callee)
             call.set_operands([*data_operands(call), *(next(remaining) for _ in halves.slots), *control_operands(call)])
-            _redirect(call, callee, halves.on_request)
+            _redirect(call, halves.on_request)
 
     def _split(self, function: Operation) -> _Halves:
-        """The rules bound the depth of this recursion."""
+        """Make the two copies of a function, once. The rules bound the depth of this recursion."""
         if function not in self._halves:
             layout = self._stored.layout(function)
             namer = NodeNamer(function.body, _argument_names(function))
@@ -146,7 +145,7 @@ class InvariantHoisting:
         copy.add_region([body])
         copy.set_attributes(
             {
-                "sym_name": quote(self._load_names.next(function)),
+                "sym_name": quote(self._at_load.reserve(function).name),
                 "sym_visibility": quote("private"),
                 "function_type": str(FunctionType(types_of(body.arguments), types_of(values))),
                 "arg_attrs": format_attribute_list([each for i in positions for each in described[i : i + 2]]),
@@ -158,9 +157,9 @@ class InvariantHoisting:
         return copy
 
     def _request_function(self, function: Operation, layout: Layout, names: list[dict[str, str]]) -> Operation:
-        copy = copy_function(function, self._request_names.next(function))
+        copy = self._on_request.reserve(function).create()
         copies = dict(zip(function.body, copy.body, strict=True))
-        slots, described, supplied = layout.slots, argument_attributes(function), []
+        slots, described, supplied = layout.slots, [], []
         for slot, name in zip(slots, names, strict=True):
             supplied.append(copy.body.add_argument(tensor_of(slot.dtype)))
             copy.body.add_argument(TFG_CONTROL)
@@ -168,14 +167,9 @@ class InvariantHoisting:
         self._request_side(function, copies, layout, supplied)
         erase_nodes(copy.body, [copies[op] for (op,) in self._dropped.get(function, ())])
         shapes = as_array(function.attributes.get("tf._input_shapes"))
-        copy.set_attributes(
-            {
-                "function_type": str(FunctionType(types_of(copy.body.arguments), function_type(function).results)),
-                "arg_attrs": format_attribute_list(described),
-                "tf._input_shapes": format_array([*shapes, *(slot.shape for slot in slots)]) if shapes else None,
-                "gradient": None,
-            }
-        )
+        shapes = [*shapes, *(slot.shape for slot in slots)] if shapes else []
+        change_signature(copy, added_attributes=described)
+        copy.set_attributes({"tf._input_shapes": format_array(shapes) if shapes else None, "gradient": None})
         return copy
 
 
@@ -183,7 +177,7 @@ def _argument_names(function: Operation) -> list[str]:
     return [each.get("tfg.name", "").strip('"') for each in argument_attributes(function)]
 
 
-def _redirect(call: Operation, callee: Operation, copy: Operation) -> None:
-    target = rename_symbols(call.attributes["f"], {symbol_name(callee): symbol_name(copy)})
+def _redirect(call: Operation, copy: Operation) -> None:
+    repoint({CallSite(call, "f"): symbol_name(copy)})
     dtypes = format_array(map(element_type, data_inputs(copy)))
-    call.set_attributes({"f": target, "Tin": dtypes, "_gradient_op_type": None})
+    call.set_attributes({"Tin": dtypes, "_gradient_op_type": None})

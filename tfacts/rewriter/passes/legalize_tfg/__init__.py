@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.core import Operation
 from tfacts.ir.text import print_operations
-from tfacts.rewriter.base import Pass
+from tfacts.rewriter.base import Pass, Plan
 from tfacts.rewriter.passes.legalize_tfg.legalization import Legalization
 from tfacts.support.diagnostics import Diagnostic, RewriteRefused
 
@@ -17,15 +17,15 @@ class LegalizeTfg(Pass):
     """Turn the graphs and functions of `tfg` into functions that hold a `tf_executor.graph`."""
 
     name = "tfe-legalize-tfg"
+    decisions = ("legalizes_to", "library_call", "back_edge", "not_legalizable", "waits_on_cycle")
+    refusals = "legalization_finding"
 
-    def apply(self, analysis: Analysis) -> None:
+    def plan(self, analysis: Analysis) -> Plan:
         if analysis["not_legalizable"]:
             raise _op_refusal(analysis)
         if waits := {node: (index, earlier) for node, index, earlier in analysis["waits_on_cycle"]}:
             raise _cycle_refusal(waits)
-        legalization = Legalization(analysis)
-        analysis.release()
-        legalization.apply()
+        yield Legalization(analysis).apply
 
 
 def _op_refusal(analysis: Analysis) -> RewriteRefused:

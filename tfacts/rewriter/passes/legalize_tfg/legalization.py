@@ -18,13 +18,13 @@ from tfacts.ir.functions import (
 from tfacts.ir.structure import data_operands, fill_island
 from tfacts.ir.symbols import Symbols, free_name
 from tfacts.ir.types import EXECUTOR_CONTROL, EXECUTOR_TOKEN, FunctionType
-from tfacts.rewriter.edits import drop_arguments, grouped, insert_before, pass_on_versions
+from tfacts.rewriter.edits import drop_arguments, indices_by_op, insert_before, pass_on_versions
 from tfacts.rewriter.passes.legalize_tfg.attributes import canonical_device, dialect_attributes
 from tfacts.rewriter.passes.legalize_tfg.order import order_uses_as_parsed, sort_depth_first
 
 
 class Legalization:
-    """Takes its decisions when it is made, and edits in `apply`."""
+    """Reads the relations when it is constructed, and edits in `apply`."""
 
     def __init__(self, analysis: Analysis) -> None:
         self._functions: list[Operation] = analysis.members("tfg_function")
@@ -32,11 +32,11 @@ class Legalization:
         self._names: dict[Operation, str] = dict(analysis["legalizes_to"])
         self._callees = {node: symbol_name(callee) for node, callee in analysis["library_call"]}
         self._devices: dict[Operation, str] = dict(analysis["node_device"])
-        self._dropped = grouped(analysis["dropped_operand"])
+        self._dropped = indices_by_op(analysis["dropped_operand"])
 
     def apply(self) -> None:
         graphs = [function for function in self._functions if function.name == "tfg.graph"]
-        for graph in reversed(graphs):  # the first graph of a module has the last word
+        for graph in reversed(graphs):  # the versions of a module's first graph win
             pass_on_versions(graph)
         _give_signatures(graphs)
         for function in self._functions:
@@ -96,7 +96,7 @@ class Legalization:
 
 
 def _give_signatures(graphs: Iterable[Operation]) -> None:
-    """A graph is a function without arguments or results. It yields the name `main` to a function that has it."""
+    """A graph is a function without arguments or results. It is named `main`, unless that name is taken."""
     symbols = Symbols()
     for graph in graphs:
         assert graph.parent is not None
@@ -122,7 +122,7 @@ def _wrap_in_graph(function: Operation) -> None:
 
 
 def _match_fetched_types(graph: Operation) -> None:
-    """`tfg` may return a type that is only compatible with the function's. A fetch needs the very type."""
+    """`tfg` may return a type that is only compatible with the function's. A fetch needs the exact type."""
     fetch = graph.body.last
     assert fetch is not None
     for result, value in zip(graph.results, fetch.operands, strict=False):

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 
 from tfacts.datalog.analysis import Analysis
-from tfacts.rewriter.base import Pass, option
+from tfacts.rewriter.base import Pass, Plan, option
 from tfacts.rewriter.passes.lower_saved_model.hoisting import Hoisting
 from tfacts.rewriter.passes.lower_saved_model.lowering import Lowering
 from tfacts.support.diagnostics import Diagnostic
@@ -16,6 +17,8 @@ class LowerSavedModel(Pass):
     """Turn a saved model into plain functions, one for each exported name."""
 
     name = "tfrt-lower-tf-savedmodel"
+    decisions = ("exported_name", "blocks_export")
+    refusals = "lowering_finding"
 
     hoist_invariant_ops: bool = option(False, "First move what is the same on every request into a function run once.")
     fuse_get_resource_ops: bool = option(True, "Fetch the hoisted values of one block and device with one op.")
@@ -36,11 +39,12 @@ class LowerSavedModel(Pass):
         exported = len(analysis["exported_name"]) if analysis["lowered_module"] else 0
         return f"{hoisted}exported {exported} function(s)"
 
-    def apply(self, analysis: Analysis) -> None:
+    def plan(self, analysis: Analysis) -> Plan:
         lowering = Lowering(analysis) if analysis["lowered_module"] else None
-        hoisting = Hoisting(analysis) if self.hoist_invariant_ops else None
-        analysis.release()
-        if hoisting:
-            hoisting.apply(self.fuse_get_resource_ops)
+        if self.hoist_invariant_ops:
+            yield partial(Hoisting(analysis).apply, self.fuse_get_resource_ops)
         if lowering:
-            lowering.apply()
+            yield lowering.apply
+
+    def shown_decisions(self) -> tuple[str, ...]:
+        return (*self.decisions, "hoistable", "stays") if self.hoist_invariant_ops else self.decisions

@@ -16,7 +16,7 @@ _DEFAULT_DEVICE = quote("/job:localhost/replica:0/task:0/device:CPU:0")
 
 
 class Hoisting:
-    """Takes its decisions when it is made, and edits in `apply`."""
+    """Reads the relations when it is constructed, and edits in `apply`."""
 
     def __init__(self, analysis: Analysis) -> None:
         for op in analysis.members("takes_initializer_name"):
@@ -56,7 +56,7 @@ class Hoisting:
         return function
 
     def _in_storing_order(self) -> Iterator[Operation]:
-        """The order of the text, but a function that awaits values goes to the end, behind those that it leads to."""
+        """Functions in source order, except that those whose callees fetch hoisted values come last, callees first."""
         yield from (function for function in self._root.body if function not in self._awaiting)
         seen: set[Operation] = set()
         stack = [(function, False) for function in self._root.body if function in self._awaiting][::-1]

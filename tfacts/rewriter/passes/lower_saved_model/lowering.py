@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from tfacts.datalog.analysis import Analysis
-from tfacts.ir.attributes import format_symbol, quote, symbol_paths
+from tfacts.ir.attributes import format_symbol, quote, rename_symbols, symbol_paths
 from tfacts.ir.core import Operation
 from tfacts.ir.functions import argument_attributes, format_attribute_list, result_attributes, symbol_name
 from tfacts.ir.symbols import free_name
-from tfacts.rewriter.edits import insert_before, repoint
+from tfacts.rewriter.edits import insert_before
 from tfacts.support.diagnostics import RewriteRefused
 
 _BOUND_INPUT = "tf_saved_model.bound_input"
@@ -15,7 +15,7 @@ _INDEX_PATH = "tf_saved_model.index_path"
 
 
 class Lowering:
-    """Takes its decisions when it is made, and edits in `apply`."""
+    """Reads the relations when it is constructed, and edits in `apply`."""
 
     def __init__(self, analysis: Analysis) -> None:
         for op, exporter in analysis["blocks_export"]:
@@ -51,7 +51,9 @@ class Lowering:
                 taken.add(name)
                 function.set_attributes({"sym_name": quote(name)})
         users = (op for function in module.body if function.name != "builtin.module" for op in function.walk())
-        repoint((op for op in users if any("@" in text for text in op.attributes.values())), renaming)
+        for op in users:
+            if any("@" in text for text in op.attributes.values()):
+                op.attributes = {name: rename_symbols(text, renaming) for name, text in op.attributes.items()}
 
     def _export(self, function: Operation, names: list[str]) -> None:
         if function in self._initializers:

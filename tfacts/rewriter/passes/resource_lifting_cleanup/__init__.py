@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 from tfacts.datalog.analysis import Analysis
-from tfacts.ir.core import Operation, Value
+from tfacts.ir.core import Operation, Value, build
 from tfacts.ir.structure import is_terminator
-from tfacts.rewriter.base import Pass, option
-from tfacts.rewriter.edits import drop_arguments, drop_operands, grouped, insert_after
-from tfacts.rewriter.passes.resource_lifting_cleanup.narrowing import build_cast, cast_returns, narrow_op
+from tfacts.rewriter.base import Pass, Plan, option
+from tfacts.rewriter.edits import insert_after
+from tfacts.rewriter.passes.resource_lifting_cleanup.narrowing import narrow
 from tfacts.rewriter.passes.resource_lifting_cleanup.order import Step, cleaning_steps
-from tfacts.rewriter.passes.resource_lifting_cleanup.unsharing import Unsharing
 from tfacts.support.diagnostics import RewriteRefused
 
 
@@ -21,43 +21,35 @@ class ResourceLiftingCleanup(Pass):
     """Remove pass-through ops and dead local variables, and stop control flow from returning resources."""
 
     name = "tf-resource-op-lifting-cleanup"
+    decisions = (
+        "pass_through",
+        "dead_local_variable",
+        "tied_result",
+        "dead_result",
+        "dead_argument",
+        "function_to_unshare",
+        "untied_result",
+        "write_in_condition",
+    )
+    refusals = "cleanup_finding"
 
     scope: str = option(
         "clusters", "Clean each cluster with what it calls, or every function.", choices=("clusters", "functions")
     )
 
-    def apply(self, analysis: Analysis) -> None:
+    def plan(self, analysis: Analysis) -> Plan:
         steps = cleaning_steps(analysis)
         _refuse_first_fault(analysis, steps)
-        unsharing = Unsharing(analysis, [op for op, is_leaving in steps if is_leaving])
-        replacements, casts = analysis["displaced_by"], analysis["use_needs_cast"]
-        erased = [
-            op for kind in ("pass_through", "dead_local_write", "dead_local_variable") for (op,) in analysis[kind]
-        ]
-        operands, results, arguments = (
-            grouped(analysis[kind]) for kind in ("dead_operand", "dead_result", "dead_argument")
-        )
-        retyped = analysis.members("returns_retyped")
-
-        _keep_types(casts, dict(replacements))
-        for value, root in replacements:
-            value.forward_to(root)
-        for op in erased:
-            op.erase()
-        for op, indices in operands.items():
-            drop_operands(op, indices)
-        for op, indices in results.items():
-            narrow_op(op, indices)
-        for op, positions in arguments.items():
-            for region in op.regions:
-                drop_arguments(region[0], positions)
-        unsharing.apply(arguments, results)
-        for function in retyped:
-            cast_returns(function)
+        replacements = analysis["displaced_by"]
+        yield partial(_keep_types, analysis["use_needs_cast"], dict(replacements))
+        yield from (partial(value.forward_to, root) for value, root in replacements)
+        for relation in ("pass_through", "dead_local_write", "dead_local_variable"):
+            yield from (op.erase for op in analysis.members(relation))
+        yield from narrow(analysis, [op for op, is_leaving in steps if is_leaving])
 
 
 def _refuse_first_fault(analysis: Analysis, steps: Iterable[Step]) -> None:
-    """Later faults may only follow from the first."""
+    """Report only the fault that TensorFlow meets first, since later ones may be its consequences."""
     writes = dict(reversed(analysis["write_in_condition"]))
     untied: dict[Operation, list[tuple[tuple[int, int], str, Operation]]] = {}
     for op, index, branch, reason, cause in analysis["untied_result"]:
@@ -83,7 +75,7 @@ def _keep_types(uses: Iterable[tuple[Operation, int, Value]], roots: dict[Value,
     casts: dict[Value, Operation] = {}
     for user, index, value in uses:
         if value not in casts:
-            casts[value] = build_cast(roots[value], value.type, user)
+            casts[value] = build("tf.Cast", user.location, [roots[value]], [value.type])
             if isinstance(value.owner, Operation):
                 insert_after(value.owner, casts[value])
             else:

@@ -1,64 +1,77 @@
-"""The cleanup's edits of signatures and types."""
+"""Drops the dead arguments and results of branches and loops, and gives them functions of their own where needed."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
-from typing import TypeVar
+from collections.abc import Collection, Iterable
+from functools import partial
 
+from tfacts.datalog.analysis import Analysis
 from tfacts.ir.attributes import as_array, format_array
-from tfacts.ir.core import Operation, Value, build, types_of
-from tfacts.ir.functions import argument_attributes, format_attribute_list, function_type, result_attributes, visibility
-from tfacts.ir.types import FunctionType
-from tfacts.rewriter.edits import drop_arguments, drop_operands, drop_results, insert_before
-
-T = TypeVar("T")
-
-
-def build_cast(value: Value, type: str, user: Operation) -> Operation:
-    return build("tf.Cast", user.location, [value], [type])
+from tfacts.ir.core import Operation, build
+from tfacts.ir.functions import function_type, visibility
+from tfacts.rewriter.base import Plan
+from tfacts.rewriter.edits import drop_arguments, drop_operands, drop_results, indices_by_op, insert_before, without
+from tfacts.rewriter.specialization import CallSite, Specializer, change_signature, repoint, returns
 
 
-def narrow_function(function: Operation, arguments: Collection[int], results: Collection[int]) -> None:
-    """Drop some arguments and results. A private function with one return takes its result types from it."""
-    exits = _returns(function)
-    for exit in exits:
-        drop_operands(exit, results)
-    drop_arguments(function.body, arguments)
-    types = _without(function_type(function).results, results)
-    if len(exits) == 1 and visibility(function) == "private":
-        types = types_of(exits[0].operands)
-    kept = _without(result_attributes(function), results)
-    function.set_attributes(
-        {
-            "function_type": str(FunctionType(types_of(function.body.arguments), types)),
-            "arg_attrs": format_attribute_list(_without(argument_attributes(function), arguments)),
-            "res_attrs": format_attribute_list(kept),
-        }
-    )
-    cast_returns(function)
+def narrow(analysis: Analysis, order: Iterable[Operation]) -> Plan:
+    arguments, results = indices_by_op(analysis["dead_argument"]), indices_by_op(analysis["dead_result"])
+    yield from (partial(drop_operands, *each) for each in indices_by_op(analysis["dead_operand"]).items())
+    yield from (partial(_drop_results, *each) for each in results.items())
+    yield from (partial(drop_arguments, region[0], arguments[op]) for op in arguments for region in op.regions)
+
+    callees = _callees_in_order(analysis, order)
+    must_copy = {(op, function) for op, function, _ in analysis["needs_own_copy"]}
+    last_site = {function: site for site, (function, _) in callees.items()}
+    specializer = Specializer("_lifted")
+    versions = {
+        site: specializer.reserve(function, (site.op, function) in must_copy or site != last_site[function])
+        for site, (function, _) in callees.items()
+    }
+    # Repoint before copying, because a recursive function holds the op that needs the copy.
+    yield partial(repoint, {site: version.name for site, version in versions.items() if version.is_copy})
+
+    def specialize() -> None:
+        functions = {site: version.create() for site, version in versions.items()}
+        for site, (_, gives_results) in callees.items():
+            _narrow(functions[site], arguments.get(site.op, ()), results.get(site.op, ()) if gives_results else ())
+
+    yield specialize
+    yield from (partial(_cast_returns, function) for function in analysis.members("returns_retyped"))
 
 
-def narrow_op(op: Operation, results: Collection[int]) -> None:
+def _callees_in_order(analysis: Analysis, order: Iterable[Operation]) -> dict[CallSite, tuple[Operation, bool]]:
+    """For each call site, its function and whether that gives the op's results, in TensorFlow's order of copying."""
+    branches, callees = analysis.grouped("narrowed_function"), {}
+    for op in order:
+        rows = branches.get(op, [])
+        # If both branches of a `tf.If` are one function, TensorFlow gives the first copy to `else_branch`.
+        is_reversed = rows and op.name == "tf.If" and rows[0][1] is rows[1][1]
+        for _, function, attribute, position, role in rows[::-1] if is_reversed else rows:
+            callees[CallSite(op, attribute, position)] = function, role != "condition"
+    return callees
+
+
+def _narrow(function: Operation, arguments: Collection[int], results: Collection[int]) -> None:
+    """As in TensorFlow, a private function with one return takes its result types from that return."""
+    may_retype = len(returns(function)) == 1 and visibility(function) == "private"
+    change_signature(function, arguments, results, infer_results=may_retype)
+    _cast_returns(function)
+
+
+def _drop_results(op: Operation, results: Collection[int]) -> None:
     """Drop some results, and their entries in the attributes that list the results' shapes."""
     for name in ("_output_shapes", "output_shapes"):
         if len(shapes := as_array(op.attributes.get(name))) == len(op.results):
-            op.set_attributes({name: format_array(_without(shapes, results))})
+            op.set_attributes({name: format_array(without(shapes, results))})
     drop_results(op, results)
 
 
-def cast_returns(function: Operation) -> None:
-    """Give what a function returns the types that it declares."""
-    for exit in _returns(function):
+def _cast_returns(function: Operation) -> None:
+    """Cast what a function returns to the types that it declares."""
+    for exit in returns(function):
         for index, type in enumerate(function_type(function).results):
             if exit.operands[index].type != type:
-                cast = build_cast(exit.operands[index], type, exit)
+                cast = build("tf.Cast", exit.location, [exit.operands[index]], [type])
                 insert_before(exit, cast)
                 exit.set_operand(index, cast.results[0])
-
-
-def _returns(function: Operation) -> list[Operation]:
-    return [block.last for block in function.regions[0] if block.last and block.last.name == "func.return"]
-
-
-def _without(items: Sequence[T], dropped: Collection[int]) -> list[T]:
-    return [item for index, item in enumerate(items) if index not in dropped]

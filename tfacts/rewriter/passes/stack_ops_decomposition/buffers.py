@@ -61,7 +61,7 @@ class BufferBuilder:
         top = self._value("tf.Sub", [size, self._vector((1,))], _COUNT)
         extent = self._vector(self._slot_shape)
         slot = self._value("tf.Slice", [contents, self._start(top), extent], _tensor(self._slot_shape, self._dtype))
-        # Elements of one size may differ in shape, and then the pop knows best.
+        # Elements of one size may differ in shape, so the pop's own type wins if it is static.
         declared = _static_shape(self._op.results[0].type)
         element = self._reshape(slot, self._element_shape if declared is None else declared)
         self._assign(count, top)
@@ -95,7 +95,7 @@ class BufferBuilder:
     def _emit(
         self, name: str, operands: Iterable[Value], result_types: Iterable[str], attributes: Attributes | None = None
     ) -> Operation:
-        """Unlike `build`, this fills in no default attribute, as TensorFlow does not here."""
+        """Unlike `build`, this fills in no default attributes, to match the output of TensorFlow."""
         op = Operation(name, self._op.location, attributes)
         op.set_operands(operands)
         op.create_results(result_types)

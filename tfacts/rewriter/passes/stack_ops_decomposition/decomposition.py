@@ -2,55 +2,55 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable
 
 from tfacts.datalog.analysis import Analysis
-from tfacts.ir.calls import Call, calls
+from tfacts.ir.calls import calls
 from tfacts.ir.core import Operation, Value, build
-from tfacts.ir.functions import function_type
 from tfacts.ir.symbols import Symbols
 from tfacts.ir.types import as_tensor
-from tfacts.rewriter.edits import insert_after, reset_function_type
+from tfacts.rewriter.edits import indices_by_op, insert_after
 from tfacts.rewriter.passes.stack_ops_decomposition.buffers import COUNT_VARIABLE, BufferBuilder, variable_type
+from tfacts.rewriter.specialization import change_signature
 
 
 class Decomposition:
-    """Takes its decisions when it is made, and edits in `apply`."""
+    """Reads the relations when it is constructed, and edits in `apply`."""
 
     def __init__(self, analysis: Analysis) -> None:
         handles = analysis["stack_handle"]
-        self._roots: dict[Value, Value] = {value: root for value, root, _ in handles}
-        self._buffers: dict[Value, str] = {value: buffer for value, _, buffer in handles}
+        self._roots: dict[Value, Value] = {value: root for value, _, root, _ in handles}
+        self._buffers: dict[Value, str] = {value: buffer for value, _, _, buffer in handles}
         self._buffers |= {value: buffer for _, _, value, buffer in analysis["stack_gives_back"]}
         self._widened: list[Operation] = [function for function, _ in analysis["stack_widened"]]
         self._replaced: list[Operation] = analysis.members("stack_replaced")
         self._accessed: dict[Operation, Value] = {op: handle for op, _, handle in analysis["stack_access"]}
-        self._passed = _roots_by_op(analysis["stack_passes_count"])
-        self._returned = _roots_by_op(analysis["stack_returns_count"])
+        self._passed = analysis.grouped("stack_passes_count")
+        self._carried = indices_by_op(analysis["stack_carries_count"])
+        self._returned = analysis.grouped("stack_returns_count")
+        self._callee_types = analysis.grouped("stack_callee_type")
         self._tied: dict[Value, int] = {value: position for value, position, _ in analysis["stack_output_is_input"]}
         self._exact_users: set[Operation] = set(analysis.members("stack_exact_user"))
         self._counts: dict[Value, Value] = {}
         self._symbols = Symbols()
 
     def apply(self) -> None:
-        # Every count is made before any is used, since the text need not have blocks in the order that they run.
+        # Every count is made before any is used, because blocks need not be written in the order that they run.
         for function in self._widened:
             self._widen(function)
         for op in self._replaced:
             if op.name == "tf.StackV2":
                 self._create(op)
-        for op, roots in self._passed.items():
-            if op.name == "tf.While":
-                self._add_count_results(op, roots)
-        for op, roots in self._passed.items():
-            self._pass_counts(op, roots.values())
-        for op, roots in self._returned.items():
-            op.set_operands([*op.operands, *(self._counts[root] for root in roots.values())])
+        for loop, positions in self._carried.items():
+            self._add_count_results(loop, sorted(positions))
+        for op, stacks in self._passed.items():
+            self._pass_counts(op, [self._counts[root] for _, root in stacks])
+        for op, stacks in self._returned.items():
+            op.set_operands([*op.operands, *(self._counts[root] for _, root in stacks)])
         for op in self._replaced:
             self._replace(op)
         for function in self._widened:
-            reset_function_type(function)
+            change_signature(function, infer_results=True)
 
     def _widen(self, function: Operation) -> None:
         for argument in [argument for argument in function.body.arguments if argument in self._buffers]:
@@ -69,17 +69,16 @@ class Decomposition:
             self._counts[results[position]] = results[-1]
         loop.results = results
 
-    def _pass_counts(self, op: Operation, roots: Iterable[Value]) -> None:
-        callees = [call for call in calls(op, self._symbols) if call.role != "condition"]
-        inputs = callees[0].operands
-        counts = [self._counts[root] for root in roots]
+    def _pass_counts(self, op: Operation, counts: Iterable[Value]) -> None:
+        inputs = next(calls(op, self._symbols)).operands
         op.set_operands([*op.operands[: inputs.stop], *counts, *op.operands[inputs.stop :]])
-        for result, types in zip(op.results, zip(*map(_output_types, callees), strict=True), strict=False):
+        for result in op.results:
+            types = [type for _, type in self._callee_types.get(result, ())]
             if result in self._tied:
                 self._forward(op, result, op.operands[inputs[self._tied[result]]])
             if result in self._buffers:
                 result.type = variable_type(self._buffers[result])
-            elif all(_covers(types[0], type) for type in types):
+            elif types and all(_covers(types[0], type) for type in types):
                 self._keep_type(op, result, types[0])
                 result.type = types[0]
 
@@ -111,21 +110,8 @@ class Decomposition:
                 user.set_operand(index, identity.results[0])
 
 
-def _roots_by_op(rows: Iterable[tuple[Operation, int, Value]]) -> dict[Operation, dict[int, Value]]:
-    grouped: dict[Operation, dict[int, Value]] = defaultdict(dict)
-    for op, position, root in rows:
-        grouped[op][position] = root
-    return grouped
-
-
-def _output_types(call: Call) -> Iterable[str]:
-    assert call.callee is not None
-    type = function_type(call.callee)
-    return type.inputs if call.role == "body" else type.results
-
-
 def _covers(type: str, other: str) -> bool:
-    """Whether the shape of `type` says nothing that `other` does not."""
+    """Whether `other` has the rank and every dimension that `type` states."""
     wide, narrow = as_tensor(type), as_tensor(other)
     if wide is None or narrow is None or wide.shape is None:
         return True
