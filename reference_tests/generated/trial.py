@@ -14,7 +14,7 @@ from .generating import generate
 from .loaders import Failure, serve, twin_of
 from .recipes import label, recipes_for
 
-RERUNS = 3  # This many more runs of the original must agree with the first before a difference counts.
+RERUNS = 40  # This many more runs of the original must agree with the first before a difference counts.
 
 
 class Difference(NamedTuple):
