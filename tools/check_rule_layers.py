@@ -3,7 +3,7 @@
 uv run tools/check_rule_layers.py
 
 `core` uses only the facts, and `state` also uses `core`. A pass uses those and its own relations. The checks use those,
-their own, and the public relations and refusals of the passes. Only its own layer or pass gives a relation rows;
+their own, and the public relations of the passes. Only its own layer or pass gives a relation rows;
 `core` may also add to the facts.
 A relation that another file uses has a comment above its declaration, and a private one is used somewhere.
 """
@@ -35,7 +35,7 @@ def owner(at: Place) -> tuple[str, str]:
 def may_use(user: tuple[str, str], used: Declaration) -> bool:
     layer, _ = owner(used.at)
     if layer == "passes" and user[0] == "checks":
-        return bool(used.doc) or used.name.endswith("_refusal")
+        return bool(used.doc)
     return user == owner(used.at) or _LAYERS.index(layer) < _LAYERS.index(user[0])
 
 

@@ -12,7 +12,7 @@ from tfacts.rewriter.edits import insert_before
 
 class Splicer:
     def __init__(self, analysis: Analysis) -> None:
-        self._needs_cast = set(analysis.members("cast_when_inlined"))
+        self._needs_cast = set(analysis.members("needs_exact_types"))
 
     def splice(self, body: Block, results: Iterable[Value], anchor: Operation) -> None:
         """Move the ops of `body` in front of `anchor`, and replace `results` by the operands of its terminator."""

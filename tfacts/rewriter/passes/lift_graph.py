@@ -11,7 +11,6 @@ from tfacts.ir.attributes import UNIT, format_array, format_dictionary, format_s
 from tfacts.ir.core import Block, Operation, Value, build, types_of
 from tfacts.ir.entry_points import ASSET, EntryPoint
 from tfacts.ir.functions import format_attribute_list, symbol_name
-from tfacts.ir.graph_nodes import control_of
 from tfacts.ir.symbols import free_name
 from tfacts.ir.types import TFG_CONTROL, FunctionType, element_type, is_reference, without_reference
 from tfacts.rewriter.base import Pass, Plan
@@ -55,7 +54,6 @@ class _Lifter:
         self._used_assets = analysis.grouped("uses_asset")
         self._feeds, self._fetches = analysis.grouped("feed"), analysis.grouped("fetch")
         self._targets = analysis.grouped("target")
-        self._final_reads = analysis.grouped("final_read")
         self._filenames: dict[Value, str] = dict(analysis["asset"])
         # A node that is named like a function calls it, so no function may be named like an op.
         self._taken = {stem for _, stem in analysis["tfg_node"]} | {name for _, name in analysis["symbol_name"]}
@@ -130,24 +128,19 @@ class _Lifter:
 
         for op in (inner for node in body for inner in node.walk()):
             op.set_operands(in_body(op.operands))  # a node may precede its operands, so they are mapped last
-        fetched = []
-        for key, value in self._fetches.get(entry, ()):
-            late = [(root, update) for its_key, root, update in self._final_reads.get(entry, ()) if its_key == key]
-            waits = [control_of(op) for op in (value.owner, *(update for _, update in late))] if late else []
-            source, *controls = in_body([late[0][0] if late else value, *waits])
-            fetched.append(_read(source, controls, body, entry))
+        fetched = [_read(value, body, entry) for value in in_body([value for _, value in self._fetches.get(entry, ())])]
         controls = in_body([op.results[-1] for (op,) in self._targets.get(entry, ())])
         attributes = {"control_ret_attrs": format_array(["{}"] * len(controls))}
         body.append(build("tfg.return", entry.location, fetched + controls, attributes=attributes))
         return body, types_of(fetched)
 
 
-def _read(value: Value, controls: Sequence[Value], body: Block, entry: Operation) -> Value:
+def _read(value: Value, body: Block, entry: Operation) -> Value:
     """Fetching a reference reads it."""
     if not is_reference(value.type):
         return value
     type = without_reference(value.type)
-    read = build("tfg.Identity", entry.location, [value, *controls], [type, TFG_CONTROL], {"T": element_type(type)})
+    read = build("tfg.Identity", entry.location, [value], [type, TFG_CONTROL], {"T": element_type(type)})
     body.append(read)
     return read.results[0]
 
