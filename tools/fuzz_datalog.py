@@ -25,7 +25,7 @@ def mutate(data: bytes, largest: int, seed: int) -> bytes:
     """Changed bytes seldom get past the parser, so most changes are to whole tokens."""
     if seed % 4 == 0:
         return bytes(atheris.Mutate(data, largest))
-    text: str = mutated(decode(data), random.Random(seed))
+    text: str = mutated(decode(data, "fuzz.dl", "replace"), random.Random(seed))
     return text.encode("utf-8", "surrogateescape")[:largest]
 
 

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from tfacts.datalog import program_cache
@@ -7,6 +10,7 @@ from tfacts.support.diagnostics import Source
 SPOILERS = [
     lambda path: path.write_bytes(path.read_bytes()[:-9]),
     lambda path: path.write_bytes(path.read_bytes()[:-9] + b"different"),
+    lambda path: path.write_bytes(b""),
     lambda path: path.chmod(0o666),
 ]
 
@@ -51,17 +55,18 @@ def compiles(tmp_path, monkeypatch):
 
     def run():
         compiled.clear()
+        program_cache._stored_code.cache_clear()
         program = program_cache.cached_program([Source("p.dl", ".decl a, r(x: number) a(1). r(x + 1) :- a(x).")])
         assert list(Database(program, None)["r"]) == [(2,)]
         assert str(program.rules["r"][0].head.at) == "p.dl:1:29"
+        program_cache._store_code()  # A real run does this at exit.
         return bool(compiled)
 
-    return run
+    yield run
+    program_cache._stored_code.cache_clear()
 
 
-@pytest.mark.parametrize("most_records", [1, 50])
-def test_code_is_compiled_once(compiles, monkeypatch, most_records):
-    monkeypatch.setattr(program_cache, "_MOST_RECORDS", most_records)
+def test_code_is_compiled_once(compiles):
     assert [compiles(), compiles(), compiles()] == [True, False, False]
 
 
@@ -72,7 +77,18 @@ def test_damaged_or_shared_code_is_not_run_and_is_replaced(compiles, tmp_path, s
     assert [compiles(), compiles()] == [True, False]
 
 
-def test_the_code_of_another_version_is_not_run(compiles, monkeypatch):
-    compiles()
-    monkeypatch.setattr(program_cache, "_code_version", lambda: [0])
-    assert compiles()
+def test_the_rules_of_another_engine_are_not_used(loads, monkeypatch):
+    loads("a")
+    monkeypatch.setattr(program_cache, "_engine_version", lambda: [0])
+    assert loads("a")
+
+
+def test_concurrent_runs_leave_a_cache_that_the_next_run_only_reads(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    command = [sys.executable, "-m", "tfacts", "query", "examples/ranker.mlir", "read_only"]
+    runs = [subprocess.Popen(command, stdout=subprocess.PIPE, umask=0) for _ in range(3)]
+    (printed,) = {run.communicate()[0] for run in runs}
+    files = {path: path.stat().st_ino for path in tmp_path.glob("tfacts/*")}
+    assert [path.stat().st_mode & 0o777 for path in files] == [0o600, 0o600]
+    assert subprocess.check_output(command) == printed
+    assert {path: path.stat().st_ino for path in tmp_path.glob("tfacts/*")} == files

@@ -65,3 +65,9 @@ def test_splitting_takes_each_dump_as_a_module(cli):
     log = "".join(f"{banner}\n{MODULE}\n" for banner in BANNERS)
     done = cli("rewrite", "-", "--split-input-file", stdin=f"{log}// -----\n{BANNERS[0]}\n{MODULE}")
     assert done.stdout.split("\n// -----\n") == [CLEAN] * (len(BANNERS) + 1)
+
+
+def test_damaged_utf16_is_an_error_that_names_the_file(tmp_path):
+    (tmp_path / "cut.mlir").write_bytes("func.func private @f()".encode("utf-16")[:-1] + b"\0\n")
+    with pytest.raises(tfacts.InputError, match=r"cut.mlir: error: this is not valid UTF-16-LE text: truncated"):
+        tfacts.load(tmp_path / "cut.mlir")

@@ -1,97 +1,119 @@
 """Keeps the checked rules, and the code compiled from them, in the user's cache folder.
 
 Checking and compiling take longer than analysing a small module. A cache that is missing, stale, damaged or not
-writable only costs time.
+writable only costs time. Each file is one pickle that is replaced whole, so of two concurrent runs the last one wins.
 """
 
 from __future__ import annotations
 
+import atexit
 import io
 import marshal
+import os
 import pickle
+import sys
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections import UserDict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from copy import copy
+from functools import cache
 from pathlib import Path
 from types import CodeType
+from typing import Any
 
-from tfacts.datalog import engine
-from tfacts.datalog.cache_files import append_record, read_records, replace_records
 from tfacts.datalog.engine import Program, load_library
 from tfacts.datalog.engine.program import compile_text
-from tfacts.datalog.engine.syntax import Rule
-from tfacts.support.diagnostics import Source
+from tfacts.support.diagnostics import InputError, Source
+from tfacts.support.files import atomic_write
 from tfacts.support.memory import collector_paused
 
-_MOST_RECORDS = 50  # more are merged into one, which loads faster
+_MOST_FUNCTIONS = 1500  # Older compiled rules are dropped, so that the file stays quick to load.
 
 
 @collector_paused()
 def cached_program(sources: Sequence[Source], name: str = "rules") -> Program:
-    """As `load_library`. The cache holds one program of each `name`."""
-    version = _code_version()
-    key = (version, [(source.name, source.text) for source in sources])
-    match read_records(name):
-        case [stored_key, outline, rules] if stored_key == key:
-            program: Program = _Unpickler(outline, sources).load()
-            program.rules = _StoredRules(rules, sources)
+    """Like `load_library`, but from the cache if possible. The cache holds one program for each `name`."""
+    key = (_engine_version(), [(source.name, source.text) for source in sources])
+    match _load(name):
+        case [stored_key, skeleton, rules] if stored_key == key:
+            program: Program = _Unpickler(skeleton, sources).load()
+            program.rules = _LazyRules(rules, sources)
         case _:
             program = load_library(*sources)
-            without_rules = copy(program)
-            without_rules.rules = {}
+            skeleton = copy(program)
+            skeleton.rules = {}
             rules = {relation: _pickled(each, sources) for relation, each in program.rules.items()}
-            replace_records(name, key, _pickled(without_rules, sources), rules)
-    program.compile_text = _StoredCode(version)
+            _store(name, (key, _pickled(skeleton, sources), rules))
+    program.compile_text = _cached_compile
     return program
 
 
-def _code_version() -> list[int]:
-    package = Path(engine.__file__).parent
-    paths = (*sorted(package.glob("*.py")), package.parents[1] / "support" / "diagnostics.py", Path(__file__))
+def _engine_version() -> list[int]:
+    """A checksum of each module whose classes are pickled."""
+    here = Path(__file__)
+    paths = (*sorted(here.parent.glob("engine/*.py")), here.parents[1] / "support" / "diagnostics.py", here)
     return [zlib.crc32(path.read_bytes()) for path in paths]
 
 
-class _StoredRules(Mapping[str, Sequence[Rule]]):
+@cache
+def _stored_code() -> dict[str, bytes]:
+    """Marshalled code by its source text, oldest first. The text depends on the join plan, and so on the input."""
+    return _load("code") or {}
+
+
+def _cached_compile(text: str) -> CodeType:
+    stored = _stored_code()
+    if text not in stored:
+        stored[text] = marshal.dumps(compile_text(text))
+        atexit.unregister(_store_code)  # Store once, however many texts are new.
+        atexit.register(_store_code)
+    code: CodeType = marshal.loads(stored[text])
+    return code
+
+
+def _store_code() -> None:
+    _store("code", dict(list(_stored_code().items())[-_MOST_FUNCTIONS:]))
+
+
+def _path(name: str) -> Path:
+    """Each installation and each version of Python has its own files. Raises `RuntimeError` without a home folder."""
+    folder = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    return Path(folder, "tfacts", f"{name}-{zlib.crc32(os.fsencode(__file__ + sys.version)):08x}.pickle")
+
+
+def _load(name: str) -> Any:
+    """The stored value, or None. Loading runs code, so a file that another user can write is ignored."""
+    with suppress(OSError, RuntimeError, zlib.error), _path(name).open("rb") as file:
+        status = os.fstat(file.fileno())
+        if not hasattr(os, "getuid") or (status.st_uid == os.getuid() and not status.st_mode & 0o022):
+            return pickle.loads(zlib.decompress(file.read()))
+    return None
+
+
+def _store(name: str, value: object) -> None:
+    with suppress(OSError, RuntimeError, InputError), atomic_write(_path(name)) as partial:
+        partial.touch(0o600, exist_ok=False)
+        partial.write_bytes(
+            zlib.compress(pickle.dumps(value), level=0)
+        )  # zlib is here to detect damage, not to shrink.
+
+
+class _LazyRules(UserDict[str, Any]):
     """A command needs few of the relations, so each one's rules are unpickled on first use."""
 
     def __init__(self, pickled: Mapping[str, bytes], sources: Sequence[Source]) -> None:
-        self._pickled = pickled
-        self._sources = sources
-        self._rules: dict[str, Sequence[Rule]] = {}
+        self.data, self._sources = dict(pickled), sources
 
-    def __getitem__(self, name: str) -> Sequence[Rule]:
-        if name not in self._rules:
-            self._rules[name] = _Unpickler(self._pickled[name], self._sources).load()
-        return self._rules[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._pickled)
-
-    def __len__(self) -> int:
-        return len(self._pickled)
-
-
-class _StoredCode:
-    """Generated code depends on the plan, and so on the input: each run appends the texts that were new to it."""
-
-    def __init__(self, version: object) -> None:
-        self._compiled: dict[str, bytes] = {}
-        records = read_records("code")
-        is_current = records[:1] == [version]
-        for record in records[1:] if is_current else ():
-            self._compiled |= record
-        if not is_current or len(records) > _MOST_RECORDS:
-            replace_records("code", version, self._compiled)
-
-    def __call__(self, text: str) -> CodeType:
-        if text not in self._compiled:
-            self._compiled[text] = marshal.dumps(compile_text(text))
-            append_record("code", {text: self._compiled[text]})
-        code: CodeType = marshal.loads(self._compiled[text])
-        return code
+    def __getitem__(self, name: str) -> Any:
+        if isinstance(rules := self.data[name], bytes):
+            rules = self.data[name] = _Unpickler(rules, self._sources).load()
+        return rules
 
 
 def _pickled(value: object, sources: Sequence[Source]) -> bytes:
+    """Pickle a value, with each source file replaced by its position in `sources`."""
+
     class Pickler(pickle.Pickler):
         def persistent_id(self, each: object) -> int | None:
             return sources.index(each) if isinstance(each, Source) else None

@@ -18,7 +18,7 @@ from tfacts.datalog.ruleset import INCLUDE_FOLDER, Ruleset
 from tfacts.datalog.souffle_allowance import Allowance
 from tfacts.datalog.souffle_arithmetic import check_arithmetic
 from tfacts.support.diagnostics import InputError, Source
-from tfacts.support.files import cannot, read_bytes, write_text
+from tfacts.support.files import read_bytes, trying_to, write_text
 
 _ALL_PAIRS = ("callee_closure", "must_follow")
 _INSTALL = "see https://souffle-lang.github.io/install, or leave the engine at its default, 'embedded'"
@@ -96,10 +96,8 @@ def _include_flags(folder: Path, sources: Sequence[Source]) -> Iterator[str]:
     """Soufflé pastes these folders into a shell command, so it gets links with plain names in their place."""
     for number, real in enumerate([INCLUDE_FOLDER, *(Path(source.name).resolve().parent for source in sources)]):
         link = folder / f"include{number}"
-        try:
+        with trying_to("make the link", link):
             link.symlink_to(real, target_is_directory=True)
-        except OSError as error:
-            raise cannot(link, "make the link", error) from None
         yield f"--include-dir={link.name}"
 
 

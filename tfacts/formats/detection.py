@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import codecs
 import os
 import re
 from contextlib import suppress
 from pathlib import Path
 
 from tfacts.support.diagnostics import InputError
-from tfacts.support.files import cannot, decode
+from tfacts.support.files import decode, trying_to
 
 MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt", "saved_model.cpb")
 MODEL_FOLDERS = ("assets", "assets.extra", "variables")
@@ -44,7 +43,7 @@ _HEAD = 1 << 16
 
 def find_model(path: Path) -> Path:
     """The file itself; or the model in a folder; or, as TF Serving chooses, in its highest numbered version."""
-    try:
+    with trying_to("read", path):
         if not path.is_dir():
             return path
         children = sorted(path.iterdir())
@@ -60,8 +59,6 @@ def find_model(path: Path) -> Path:
             raise InputError(
                 path, f"this folder holds no saved_model.pb, and no numbered version that does{_hint(children)}"
             )
-    except OSError as error:
-        raise cannot(path, "read", error) from None
     if not found.resolve().is_relative_to(found.parent.resolve()):
         raise InputError(
             found, "this is a link to a file outside the model's folder; to follow it, name this file itself"
@@ -84,10 +81,7 @@ def _hint(children: list[Path]) -> str:
     for child in children:
         if child.suffix in (".keras", ".h5"):
             return f". {child.name} is a Keras model; {_EXPORT}"
-        if child.suffix in (".pb", ".pbtxt", ".meta", ".mlir") and child.name not in (
-            "fingerprint.pb",
-            "keras_metadata.pb",
-        ):
+        if child.suffix in (".pb", ".pbtxt", ".meta", ".mlir") and child.name not in _SIDE_FILES:
             return f"; did you mean {child}?"
         if child.suffix in (".tflite", ".onnx"):
             return f". {child.name} is a converted model; {_ORIGINAL}"
@@ -138,12 +132,15 @@ def refuse_other_formats(place: str, data: bytes) -> None:
             raise InputError(place, message)
 
 
+def _start_of_text(data: bytes) -> str:
+    return decode(data[:_HEAD], "", errors="replace")  # The cut may fall inside a character.
+
+
 def is_binary(data: bytes) -> bool:
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return not is_utf16 and re.search(rb"[\0-\x08\x0e-\x1a]", data[:_HEAD]) is not None
+    return re.search(r"[\0-\x08\x0e-\x1a]", _start_of_text(data)) is not None
 
 
 def text_message_type(data: bytes) -> str | None:
     """The message that a text in protobuf's format holds; None for any other text."""
-    first = _FIRST_FIELD.match(decode(data[:_HEAD]))
+    first = _FIRST_FIELD.match(_start_of_text(data))
     return _TEXT_MESSAGES.get(first[1]) if first else None

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tfacts.formats.source import origin_of
 from tfacts.ir.core import Module
-from tfacts.support.files import cannot
+from tfacts.support.files import trying_to
 
 
 def private_container(module: Module) -> str:
@@ -35,8 +35,5 @@ def _file_digest(folder: Path, name: str) -> bytes:
     path = (folder / name).resolve()
     if not path.is_relative_to(folder) or not path.is_file():
         return os.fsencode(path)
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").digest()
-    except OSError as error:
-        raise cannot(path, "read", error) from None
+    with trying_to("read", path), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()

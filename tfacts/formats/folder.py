@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tfacts.formats.detection import MODEL_FILES, MODEL_FOLDERS
 from tfacts.support.diagnostics import InputError
-from tfacts.support.files import cannot
+from tfacts.support.files import trying_to
 
 CHECKPOINT_INDEX = "variables/variables.index"
 _LFS_POINTER = b"version https://git-lfs"
@@ -54,10 +54,8 @@ def copy_companions(model_file: Path, target: Path, is_unchanged: bool) -> None:
 
 
 def _children(folder: Path) -> list[Path]:
-    try:
+    with trying_to("read", folder):
         return sorted(folder.iterdir())
-    except OSError as error:
-        raise cannot(folder, "read", error) from None
 
 
 def _copy(path: Path, target: Path, copied: set[Path]) -> None:

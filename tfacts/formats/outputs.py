@@ -13,11 +13,11 @@ from tfacts.formats.source import origin_of
 from tfacts.formats.writer import export_message, serialize
 from tfacts.ir.core import Module
 from tfacts.support.diagnostics import InputError, suggestion
-from tfacts.support.files import is_stream
-from tfacts.support.replacing import EXISTS, staged
+from tfacts.support.files import atomic_write, is_stream, trying_to
 from tfacts.support.sparing import spare
 
 _KINDS = {"saved-model": "SavedModel", "graphdef": "GraphDef", "metagraph": "MetaGraphDef"}
+_EXISTS = "this exists already; use --force to replace it"
 _IS_TEXT = {".pb": False, ".meta": False, ".pbtxt": True}
 
 
@@ -25,15 +25,27 @@ def save_module(module: Module, rule_files: Sequence[Path], target: Path, to: st
     kind = check_target(module, rule_files, target, to, force)
     origin, message = origin_of(module), export_message(module, kind)
     was_text = origin is not None and origin.is_text
-    with staged(target, force) as partial, refusing_at(target):
-        if kind != "SavedModel":
+    real = Path(os.path.realpath(target))
+    with trying_to("write", target), refusing_at(target), atomic_write(real, may_replace_folder=True) as partial:
+        if kind == "SavedModel":
+            partial.mkdir()
+            if origin and module.surroundings.files is not None:
+                copy_companions(origin.file, partial, is_unchanged=message == origin.message)
+            is_text = was_text and module.surroundings.is_saved_model
+            _write(partial / ("saved_model.pbtxt" if is_text else "saved_model.pb"), message, is_text)
+        else:
             _write(partial, message, _IS_TEXT.get(target.suffix, was_text))
-            return
-        partial.mkdir()
-        if origin and module.surroundings.files is not None:
-            copy_companions(origin.file, partial, is_unchanged=message == origin.message)
-        is_text = was_text and module.surroundings.is_saved_model
-        _write(partial / ("saved_model.pbtxt" if is_text else "saved_model.pb"), message, is_text)
+        _sync(partial)
+        if real.exists() and not force:  # Another process has made it in the meantime.
+            raise InputError(target, _EXISTS)
+
+
+def _sync(path: Path) -> None:
+    """Flush to disk before the rename, so that a power cut or a full disk cannot leave a model of empty files."""
+    for each in (path, *path.rglob("*")):
+        if each.is_file() and not each.is_symlink():
+            with each.open("ab") as file:
+                os.fsync(file.fileno())
 
 
 def _write(path: Path, message: Message, as_text: bool) -> None:
@@ -50,7 +62,7 @@ def check_target(module: Module, rule_files: Sequence[Path], target: Path, to: s
     real = Path(os.path.realpath(target))
     if os.path.exists(real):  # noqa: PTH110 (never raises)
         if not force:
-            raise InputError(target, EXISTS)
+            raise InputError(target, _EXISTS)
         if not _is_replaceable(real):
             raise InputError(target, "--force replaces a file, a SavedModel or an empty folder, and this is none")
     return kind

@@ -41,7 +41,7 @@ def file_format(directive: Directive) -> FileFormat:
 
 
 def read_rows(path: Path, bases: Sequence[str], form: FileFormat) -> Iterator[Row]:
-    source = Source(str(path), decode(read_bytes(path)))
+    source = Source(str(path), decode(read_bytes(path), path))
     records = _records(source, form)
     if form.headers:
         next(records, None)
