@@ -18,6 +18,15 @@ import signal, sys, tfacts.cli, tfacts.formats.inputs
 signal.signal(signal.SIGINT, signal.default_int_handler)
 tfacts.formats.inputs.verify = lambda module: sys.stdin.read()
 tfacts.cli.main()"""
+SECOND_REPORT_WAITS = """
+import sys, tfacts.cli, tfacts.checks.workers
+from tfacts.checks.findings import Report
+def check_in_workers(models, *_):
+    yield Report(models[0])
+    sys.stdin.read()
+    yield Report(models[1])
+tfacts.checks.workers.check_in_workers = check_in_workers
+tfacts.cli.main()"""
 
 
 def read_until(terminal, wanted, seen=b""):
@@ -38,6 +47,13 @@ def test_a_terminal_sees_progress_and_then_no_trace_of_it(is_interrupted):
         assert (process.wait(), b"bias" in process.stdout.read()) == ((130, False) if is_interrupted else (0, True))
     os.write(theirs, b"$")
     assert re.fullmatch(rb"(\r\x1b\[K(\d+ s  \w+)?)+\r\x1b\[K\s*\$", read_until(ours, b"$", seen))
+
+
+def test_a_terminal_sees_how_many_models_are_checked():
+    ours, theirs = pytest.importorskip("pty").openpty()
+    command = [sys.executable, "-c", SECOND_REPORT_WAITS, "check", EXAMPLE, "examples/sentiment"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=theirs, env={**os.environ, "TERM": "xterm"}):
+        read_until(ours, b" s  Checking: 1 of 2")
 
 
 @pytest.mark.parametrize(

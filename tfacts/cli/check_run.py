@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tfacts.api import load
 from tfacts.checks.baseline import Baseline, read_baseline
-from tfacts.checks.batch import NO_WORKERS, check_each
+from tfacts.checks.batch import check_each
 from tfacts.checks.discovery import find_models
 from tfacts.checks.findings import Report, Severity
 from tfacts.checks.selection import exit_status, rules_checked, select_rules
@@ -21,6 +21,7 @@ from tfacts.datalog.ruleset import read_ruleset
 from tfacts.formats.inputs import Selection
 from tfacts.reports import render
 from tfacts.support.diagnostics import Diagnostic, InputError
+from tfacts.support.progress import track
 
 
 def prepare(
@@ -75,11 +76,8 @@ def _check(models: Sequence[str], selection: Selection, settings: Settings) -> l
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     check = partial(_check_one, selection, settings.targets, settings.rule_files, settings.engine)
     ready: Iterable[Report] = check_each(models, check, cores if settings.jobs is None else settings.jobs)
-    if len(models) > 1 and settings.jobs != NO_WORKERS and sys.stderr.isatty():
-        from rich.console import Console
-        from rich.progress import track
-
-        ready = track(ready, "Checking", total=len(models), console=Console(stderr=True), transient=True)
+    if len(models) > 1:
+        ready = track("Checking", ready, len(models))
     by_model = {report.model: report for report in ready}
     return [by_model[model] for model in models]
 

@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from threading import Lock, Thread
+from typing import TypeVar
 
+T = TypeVar("T")
 _QUIET_SECONDS = 1.0
 _ERASE = "\r\x1b[K"
 
@@ -21,7 +23,7 @@ class _Line:
         self.started = self.idle_since = time.monotonic()
 
     def keep_drawing(self) -> None:
-        with suppress(OSError, ValueError):  # the terminal is gone
+        with suppress(OSError, ValueError):  # Stop drawing once the terminal is closed.
             while True:
                 time.sleep(0.2)
                 with self.lock:
@@ -35,7 +37,7 @@ _line: _Line | None = None
 
 
 def _write(text: str) -> None:
-    os.write(sys.stderr.fileno(), text.encode())  # unbuffered, so that it takes no lock that the exit needs
+    os.write(sys.stderr.fileno(), text.encode())  # Bypass the buffer, whose lock Python needs at exit.
 
 
 def show_progress() -> None:
@@ -47,11 +49,11 @@ def show_progress() -> None:
 
 @contextmanager
 def step(text: str) -> Iterator[None]:
-    """Nothing may be written during a step."""
+    """Show `text` as the current activity. The block must not write to the terminal."""
     if _line is None:
         yield
         return
-    if not _line.steps and time.monotonic() - _line.idle_since > _QUIET_SECONDS:  # as at a prompt
+    if not _line.steps and time.monotonic() - _line.idle_since > _QUIET_SECONDS:  # Restart the clock after a wait.
         _line.started = time.monotonic()
     _line.steps.append(text)
     try:
@@ -63,3 +65,12 @@ def step(text: str) -> Iterator[None]:
             if _line.is_drawn and not _line.steps:
                 _line.is_drawn = False
                 _write(_ERASE)
+
+
+def track(text: str, items: Iterable[T], total: int) -> Iterator[T]:
+    """Yield the items inside a step that counts them."""
+    with step(f"{text}: 0 of {total}"):
+        for count, item in enumerate(items, 1):
+            if _line:
+                _line.steps[-1] = f"{text}: {count} of {total}"
+            yield item
