@@ -41,7 +41,7 @@ def test_version_1_as_editors_save_it(tmp_path, encoding, newline):
         (("sarif", tmp_path / "out/tfacts.sarif"),),
     )
     (suppression,) = settings.suppress
-    assert (suppression.subject, str(suppression.place)) == ("zähler*", f"{tmp_path / 'ci.toml'}:14")
+    assert (suppression.subject, str(suppression.place)) == ("zähler*", f"{tmp_path / 'ci.toml'}:suppress[0]")
 
 
 def test_the_nearest_settings_win(tmp_path, monkeypatch):
@@ -63,10 +63,10 @@ def test_the_nearest_settings_win(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('jobs = 1\nfail_on = "note"', ":2: error: unknown key 'fail_on'; did you mean 'fail-on'?"),
-        ('\nselect = [\n"uninitialised-table",\n]', ":2: error: unknown rule 'uninitialised-table'; did you mean 'uninitialized-table'?"),
+        ('jobs = 1\nfail_on = "note"', ":fail_on: error: unknown key 'fail_on'; did you mean 'fail-on'?"),
+        ('\nselect = [\n"uninitialised-table",\n]', ":select[0]: error: unknown rule 'uninitialised-table'; did you mean 'uninitialized-table'?"),
         ('format = "SARIF"', "unknown format 'SARIF'; did you mean 'sarif'?"),
-        ('[reports]\nxml = "a"', ":2: error: unknown format 'xml'"),
+        ('[reports]\nxml = "a"', ":reports.xml: error: unknown format 'xml'"),
         ('targets = ["mobile"]', "unknown target 'mobile'; choose from serving, tfrt"),
         ('ignore = "file-access"', "'ignore' must be a list, not a string; write ignore = [\"file-access\"]"),
         ("ignore = [1]", "each item of 'ignore' must be a string, not a whole number"),
@@ -74,12 +74,13 @@ def test_the_nearest_settings_win(tmp_path, monkeypatch):
         ("jobs = 0", "'jobs' must be at least 1"),
         ('baseline = "ci\\baseline.json"', "write / in a path"),
         ('[suppress]\nrule = "file-access"', "write [[suppress]]"),
-        ('[[suppress]]\nrule = "file-access"\nreason = "x"\n[[suppress]]\nrule = "file-access"', ":4: error: this suppression gives no reason"),
-        ('[[suppress]]\nrule = "file-access"\nreason = " "', ":3: error: 'reason' is empty"),
+        ('[[suppress]]\nrule = "file-access"\nreason = "x"\n[[suppress]]\nrule = "file-access"', ":suppress[1]: error: this suppression gives no reason"),
+        ('[[suppress]]\nrule = "file-access"\nreason = " "', ":suppress[0].reason: error: 'reason' is empty"),
         ('[[suppress]]\nreason = "x"', "names no rule"),
         ('[[suppress]]\nsubjects = "x"', "did you mean 'subject'?"),
-        ("later = 1\nversion = 2", ":2: error: these settings have version 2, and this tfacts reads up to 1"),
-        ("tool.tfacts = 1", "'tfacts' must be a table"),
+        ("later = 1\nversion = 2", ":version: error: these settings have version 2, and this tfacts reads up to 1"),
+        ("tool.tfacts = 1", ":tool.tfacts: error: 'tfacts' must be a table"),
+        pytest.param("a = " + "[" * 50_000, "tfacts.toml: error: this is not valid TOML", id="deep"),
         ("\nformat = json", ":2:10: error: this is not valid TOML"),
     ],
 )  # fmt: skip

@@ -55,7 +55,7 @@ def test_other_commands_get_the_settings_unless_a_flag_is_given(tmp_path, monkey
 )
 def test_a_wrong_setting(text, message):
     Path("tfacts.toml").write_text(text)
-    with pytest.raises(InputError, match=f"tfacts.toml:1: .*{message}"):
+    with pytest.raises(InputError, match=f"tfacts.toml:{text.split()[0]}.*{message}"):
         load_settings(None)
 
 

@@ -1,10 +1,9 @@
-"""Finds the TOML table of the settings, and reads typed values from it. An error gives the line."""
+"""Finds the TOML table of the settings, and reads typed values from it. An error names the file and the key."""
 
 from __future__ import annotations
 
 import re
 import tomllib
-from bisect import bisect_left
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -26,7 +25,6 @@ class Entry:
     """A value of a TOML file, and the keys that lead to it."""
 
     file: Path
-    text: str
     keys: tuple[str | int, ...]
     value: Any
 
@@ -34,23 +32,9 @@ class Entry:
         return replace(self, keys=(*self.keys, key), value=self.value[key])
 
     def __str__(self) -> str:
-        """`file:line`. tomllib keeps no positions, so this looks for the shortest start of the file with the value."""
-        lines = self.text.split("\n")
-
-        def is_begun_by(line: int) -> bool:
-            for end in range(line + 1, len(lines) + 1):
-                try:
-                    found: Any = tomllib.loads("\n".join(lines[:end]))
-                    for key in self.keys:
-                        found = found[key]
-                except tomllib.TOMLDecodeError:  # cut in the middle of a value
-                    continue
-                except LookupError:
-                    return False
-                break
-            return True
-
-        return f"{self.file}:{bisect_left(range(len(lines)), True, key=is_begun_by) + 1}"
+        """The place of the value, such as `tfacts.toml:suppress[0].reason`."""
+        path = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in self.keys)
+        return f"{self.file}:{path[1:]}" if path else str(self.file)
 
     def error(self, message: str) -> InputError:
         return InputError(self, message)
@@ -98,12 +82,12 @@ class Entry:
 
 
 def find_table(start: Path) -> Entry | None:
-    """That of the nearest folder which has one; there, tfacts.toml comes before pyproject.toml."""
+    """The settings in `start` or its nearest parent that has some. tfacts.toml wins over pyproject.toml."""
     for folder in (start, *start.parents):
         own, project = folder / "tfacts.toml", folder / "pyproject.toml"
         if own.is_file():
             return read_table(own)
-        # A fault in a file that has nothing to do with tfacts should not stop it.
+        # Parse pyproject.toml only if it mentions tfacts, so that an unrelated syntax error does not stop us.
         if project.is_file() and "tfacts" in read_source(project).text and (table := _tool_table(_parse(project))):
             return table
     return None
@@ -124,10 +108,9 @@ def _tool_table(document: Entry) -> Entry | None:
 
 
 def _parse(file: Path) -> Entry:
-    text = read_source(file).text
     try:
-        return Entry(file, text, (), tomllib.loads(text))
-    except tomllib.TOMLDecodeError as error:
+        return Entry(file, (), tomllib.loads(read_source(file).text))
+    except (ValueError, RecursionError) as error:  # Besides bad syntax: a huge number, or very deep nesting.
         cause, _, where = str(error).partition(" (at ")
         place = ":".join([str(file), *re.findall(r"\d+", where)])
         raise InputError(place, f"this is not valid TOML: {cause[0].lower()}{cause[1:]}") from None
