@@ -96,7 +96,7 @@ def test_an_interrupted_export_of_facts_leaves_the_old_one(tmp_path, monkeypatch
     def interrupt(sources):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("tfacts.datalog.export.inlined", interrupt)
+    monkeypatch.setattr("tfacts.datalog.outline.Outline.inlined", interrupt)
     with pytest.raises(KeyboardInterrupt):
         tfacts.load("examples/sentiment").write_facts(tmp_path)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

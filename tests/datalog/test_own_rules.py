@@ -9,6 +9,9 @@ from support import ALIASES, HOIST, constant, functions, read, variable
 
 import tfacts
 from tfacts.datalog.__main__ import main
+from tfacts.datalog.outline import Outline
+from tfacts.datalog.ruleset import private_relations
+from tfacts.support.diagnostics import Source
 
 needs_souffle = pytest.mark.skipif(shutil.which("souffle") is None, reason="the souffle program is not installed")
 ENGINES = ["embedded", pytest.param("souffle", marks=needs_souffle)]
@@ -151,3 +154,56 @@ def test_no_name_of_the_users_reaches_the_shell_of_souffle(odd_rules, tmp_path, 
     with pytest.raises(tfacts.InputError, match="--include-dir") as raised:
         tfacts.parse(ALIASES + LOOKUP, rules=[odd_rules], engine="souffle").query("read_only")
     assert set(str(raised.value)).isdisjoint("`\\><*")
+
+
+PRIVATE = min(private_relations())
+
+
+@pytest.mark.parametrize("engine", ["embedded", "souffle"])  # The refusal comes before Soufflé is started.
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "NAME(1).",
+        ".decl r(o: Op) r(o) :- op(o, _), !NAME(o).",
+        ".decl r(n: number) r(n) :- n = count : { NAME(_) }.",
+        ".decl r(n: number) r(n) :- r(m), n = m.NAME(1).",
+        ".output read_only, NAME",
+        ".comp C { .decl r(o: Op) r(o) :- NAME(o). }",
+        ".comp C { .decl  NAME (o: Op) } .init c = C NAME(1).",
+    ],
+)
+def test_a_private_relation_cannot_be_read_or_added_to(model, engine, rules):
+    place = f"my rules.dl:2:{rules.replace('NAME', PRIVATE).rindex(PRIVATE) + 1}"
+    with pytest.raises(tfacts.InputError, match=f"{place}: error: the built-in relation '{PRIVATE}' is private"):
+        model(rules.replace("NAME", PRIVATE), engine=engine).query("read_only")
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_private_name_is_free_for_a_variable_a_goal_and_a_relation_of_ones_own(model, engine):
+    with_variable = model(f".decl r(n: number) r({PRIVATE}) :- {PRIVATE} = 1. // {PRIVATE}(1).", engine=engine)
+    assert with_variable.query(PRIVATE).rows == tfacts.parse(ALIASES + LOOKUP).query(PRIVATE).rows
+    assert model(f".decl {PRIVATE}(n: number) {PRIVATE}(7).", engine=engine).query(PRIVATE).rows == [(7,)]
+
+
+@needs_souffle
+def test_a_macro_cannot_reach_a_private_relation(model):
+    with pytest.raises(tfacts.InputError, match=rf"(?s)Undefined relation {PRIVATE}.*my_rules.dl"):
+        model(f"#define MINE {PRIVATE}\nMINE(1).", engine="souffle").query("read_only")
+
+
+def test_the_outline_reads_the_whole_language():
+    text = """#define TWICE(x) \\\n cat(x, x)
+        .type Id <: unsigned .type Pair = [a: Id, b: float] .type Tree = Leaf {} | Node {left: Tree}
+        .comp C<T> : Base { .decl inner(x: T) inner(x) :- x = count : { op(_, _) }. .output inner }
+        .init c = C<Id>
+        .decl a, b(x: c.Own, y: float) choice-domain x
+        a(-1, 0.5 * y) :- c.inner(y), @f("+ .decl no()"), y = $Leaf().
+        .output a, c.inner, b(IO=stdout)
+        b(1u + 2u, 0.0)."""
+    outline = Outline([Source("p.dl", text)])
+    assert {name: each.columns for name, each in outline.declarations.items()} == dict.fromkeys(
+        "ab", (("x", "c.Own"), ("y", "float"))
+    )
+    assert (outline.outputs, outline.type_parents["Id"]) == (["a", "b"], "unsigned")
+    assert str(outline.first_arithmetic) == "p.dl:9:14"
+    assert [name.text for name in outline.undeclared()] == ["cat", "c.inner", "c.inner", "op"]

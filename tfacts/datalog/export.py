@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.engine.fact_files import file_format, format_rows
-from tfacts.datalog.outline import HEADER, inlined
+from tfacts.datalog.outline import HEADER
 from tfacts.datalog.ruleset import built_in_program
 from tfacts.facts import FORMAT_VERSION
 from tfacts.support.files import atomic_write, encode, trying_to
@@ -37,5 +37,5 @@ def _files(analysis: Analysis) -> Iterator[tuple[str, str]]:
     left_out = {*ruleset.hidden, *ruleset.outline.outputs}
     outputs = "".join(f".output {name}\n" for name in public if name not in left_out)
     about = f"// The rules of tfacts, for facts of format {FORMAT_VERSION}."
-    yield RULES_FILE, f"{about} Run: souffle -F . {RULES_FILE}\n{rules}\n{inlined(ruleset.sources)}\n{outputs}"
+    yield RULES_FILE, f"{about} Run: souffle -F . {RULES_FILE}\n{rules}\n{ruleset.outline.inlined()}\n{outputs}"
     yield HEADER, f"{about} Include this in rules of your own.\n#pragma once\n{rules}"

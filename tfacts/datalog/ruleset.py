@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
-from itertools import pairwise
 from pathlib import Path
 
 from tfacts import facts
 from tfacts.datalog.engine import Declaration, Program, load_program
-from tfacts.datalog.engine.lexer import tokenize
+from tfacts.datalog.engine.lexer import scan
 from tfacts.datalog.engine.syntax import Unsupported
-from tfacts.datalog.outline import Outline
+from tfacts.datalog.outline import Outline, relation_names, replace_tokens
 from tfacts.datalog.program_cache import cached_program
 from tfacts.support.diagnostics import InputError, Source
 from tfacts.support.files import as_source, read_source
@@ -23,12 +22,18 @@ INCLUDE_FOLDER = Path(__file__).with_name("include")
 def rule_sources() -> list[Source]:
     """The schema and all the built-in rules."""
     paths = facts.SCHEMA, *sorted(Path(__file__).with_name("rules").rglob("*.dl"))
-    return [as_source(str(path), path.read_bytes()) for path in paths]  # the limit on size is for input
+    return [as_source(str(path), path.read_bytes()) for path in paths]  # The size limit applies only to inputs.
 
 
 @cache
 def built_in_program() -> Program:
     return cached_program(rule_sources())
+
+
+@cache
+def private_relations() -> frozenset[str]:
+    """The built-in relations without a `///` comment, which a user's rule file may neither read nor add to."""
+    return frozenset(name for name, each in built_in_program().declarations.items() if not each.doc)
 
 
 class Ruleset:
@@ -63,11 +68,15 @@ class Ruleset:
 
     @cached_property
     def built_in_sources(self) -> list[Source]:
-        return [_renamed(source, self.hidden) for source in rule_sources()] if self.hidden else rule_sources()
+        return [renamed(source, self.hidden) for source in rule_sources()] if self.hidden else rule_sources()
 
     @cached_property
     def program(self) -> Program:
-        """For Soufflé, only the built-in part."""
+        """The checked rules. For Soufflé these are only the built-in ones, since it reads the user's files itself."""
+        for name in self.outline.undeclared():
+            if name.text in private_relations():
+                remedy = "'tfacts query --list' shows the public ones; for a relation of your own, add a .decl"
+                raise InputError(name.at, f"the built-in relation '{name.text}' is private: {remedy}")
         library = cached_program(self.built_in_sources, "renamed-rules") if self.hidden else built_in_program()
         if not self.sources or self.engine == "souffle":
             return library
@@ -99,15 +108,9 @@ def read_ruleset(rules: Sequence[str | Path], engine: str) -> Ruleset:
     return Ruleset([read_source(Path(path)) for path in paths], engine)
 
 
-def _renamed(source: Source, names: Mapping[str, str]) -> Source:
-    """A relation's name stands before `(`, or in the list of a `.decl`. Elsewhere it is a variable's."""
+def renamed(source: Source, names: Mapping[str, str]) -> Source:
+    """A copy of a rule file in which some relations have other names."""
     if not any(name in source.text for name in names):
         return source
-    parts: list[str] = []
-    start, in_list = 0, False
-    for token, following in pairwise(tokenize([source], ())):
-        in_list = token.text == ".decl" or (in_list and token.text != "(")
-        if token.kind == "name" and token.text in names and (in_list or following.text == "("):
-            parts += source.text[start : token.at.offset], names[token.text]
-            start = token.at.offset + len(token.text)
-    return Source(source.name, "".join([*parts, source.text[start:]]))
+    found = relation_names(list(scan(source)))
+    return Source(source.name, replace_tokens(source, {each: names[each.text] for each in found if each.text in names}))

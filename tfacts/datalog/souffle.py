@@ -13,8 +13,7 @@ from subprocess import PIPE
 
 from tfacts.datalog.engine import Row
 from tfacts.datalog.engine.fact_files import file_format, format_rows
-from tfacts.datalog.outline import copies
-from tfacts.datalog.ruleset import INCLUDE_FOLDER, Ruleset
+from tfacts.datalog.ruleset import INCLUDE_FOLDER, Ruleset, private_relations, renamed
 from tfacts.datalog.souffle_allowance import Allowance
 from tfacts.datalog.souffle_arithmetic import check_arithmetic
 from tfacts.support.diagnostics import InputError, Source
@@ -36,6 +35,9 @@ class SouffleDatabase:
         self._rows: dict[str, Collection[Row]] = {}
         self._output: dict[str, bytes] = {}
         self._is_checked = False
+        # A macro can hide a use of a private relation from `Ruleset`. Under another name, it is out of reach.
+        private = private_relations() - self._program.inputs - {*ruleset.hidden} if ruleset.sources else ()
+        self._aliases = {name: f"tfacts_{name}" for name in private}
 
     def __getitem__(self, name: str) -> Collection[Row]:
         if name not in self._rows:
@@ -75,7 +77,8 @@ class SouffleDatabase:
                 rows = list(self._load(directive.relation))
                 write_text(folder / f"{directive.relation}.facts", format_rows(rows, (), file_format(directive)))
                 sizes.append(len(rows))
-            outputs = (f'.output {name}(filename="{name}.rows", rfc4180=true, delimiter="\\t")' for name in wanted)
+            form = 'rfc4180=true, delimiter="\\t"'
+            outputs = (f'.output {self._aliases.get(name, name)}(filename="{name}.rows", {form})' for name in wanted)
             write_text(folder / "main.dl", "\n".join([*self._includes(folder), *outputs, ""]))
             sources = self._ruleset.sources
             flags = _include_flags(folder, sources) if sources else ["--no-preprocessor"]
@@ -84,9 +87,10 @@ class SouffleDatabase:
 
     def _includes(self, folder: Path) -> Iterator[str]:
         """A user's file is copied as clean UTF-8, and keeps its name in Soufflé's messages."""
-        write_text(folder / "built_in.dl", "\n".join(source.text for source in self._ruleset.built_in_sources))
+        built_in = (renamed(source, self._aliases).text for source in self._ruleset.built_in_sources)
+        write_text(folder / "built_in.dl", "\n".join(built_in))
         yield '.include "built_in.dl"'
-        for number, (name, text) in enumerate(copies(self._ruleset.sources).items()):
+        for number, (name, text) in enumerate(self._ruleset.outline.copies()):
             write_text(folder / name, text)
             if number < len(self._ruleset.sources):
                 yield f'#include "{name}"'

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from tfacts.datalog.engine.syntax import unsupported
 from tfacts.support.diagnostics import InputError, Place, Source
 from tfacts.support.files import read_source
 
-# Compiled on first use: a run with cached rules has none.
+# This is compiled on first use, because a run with cached rules reads no tokens.
 _TOKEN = r"""(?xs)
     (?: \s+ | //(?!/)[^\n]* | /\*.*?\*/ )*+
     (?: (?P<doc> ///[^\n]* )
@@ -39,16 +39,34 @@ class Token(NamedTuple):
     doc: str = ""
 
 
+def scan(source: Source) -> Iterator[Token]:
+    """The tokens of one file in any of Soufflé's language. This never fails: a bad token has a kind of its own."""
+    doc: list[str] = []
+    for match in re.finditer(_TOKEN, source.text):
+        kind = match.lastgroup or ""
+        if kind == "doc":
+            doc.append(match[kind][3:].strip())
+        elif kind != "end":
+            yield Token(kind, match[kind], Place(source, match.start(kind)), " ".join(doc))
+            doc = []
+
+
 def tokenize(sources: Sequence[Source], include_folders: Sequence[Path]) -> list[Token]:
+    """The tokens of a program, with includes expanded. Raises for a token that the embedded engine cannot run."""
     lexer = _Lexer(include_folders)
     for source in sources:
         lexer.read(source, ())
     return [*lexer.tokens, Token("end", "", Place(sources[-1], len(sources[-1].text)))]
 
 
-def find_include(name: str, folders: Sequence[Path]) -> Path | None:
-    # Unlike `Path.is_file`, this takes a name that is too long for one that is not there.
-    return next((folder / name for folder in folders if os.path.isfile(folder / name)), None)  # noqa: PTH113
+def included_name(include: Token) -> str:
+    return re.split('["<]', include.text, maxsplit=1)[1][:-1]
+
+
+def find_include(include: Token, folders: Sequence[Path] = ()) -> Path | None:
+    """Look for an included file beside the file that includes it, and then in `folders`."""
+    paths = (folder / included_name(include) for folder in (Path(include.at.source.name).parent, *folders))
+    return next(filter(os.path.isfile, paths), None)  # `Path.is_file` would raise for a name that is too long.
 
 
 class _Lexer:
@@ -61,14 +79,10 @@ class _Lexer:
         path = Path(source.name).resolve()
         if path in self.read_once:
             return
-        doc: list[str] = []
-        for match in re.finditer(_TOKEN, source.text):
-            kind = match.lastgroup or ""
-            text, at = match[kind], Place(source, match.start(kind))
-            if kind == "doc":
-                doc.append(text[3:].strip())
-            elif kind == "include":
-                self.include(re.split('["<]', text, maxsplit=1)[1][:-1], at, (*including, path))
+        for token in scan(source):
+            kind, text, at, _ = token
+            if kind == "include":
+                self.include(token, (*including, path))
             elif kind == "once":
                 self.read_once.add(path)
             elif kind == "macro":
@@ -79,13 +93,11 @@ class _Lexer:
                 raise InputError(at, "this string is never closed" if text == '"' else "this comment is never closed")
             elif kind == "unknown":
                 raise InputError(at, f"unexpected character {text!r}")
-            elif kind != "end":
-                self.tokens.append(Token(kind, text, at, " ".join(doc)))
-                doc = []
+            else:
+                self.tokens.append(token)
 
-    def include(self, name: str, at: Place, including: tuple[Path, ...]) -> None:
-        folders = [Path(at.source.name).parent, *self.include_folders]
-        path = find_include(name, folders)
+    def include(self, token: Token, including: tuple[Path, ...]) -> None:
+        name, at, path = included_name(token), token.at, find_include(token, self.include_folders)
         if path is None:
             raise InputError(at, f"cannot find the included file '{name}'")
         if path.resolve() in including and path.resolve() not in self.read_once:
