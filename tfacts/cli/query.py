@@ -127,8 +127,8 @@ def _format_outputs(model: Model, outputs: Sequence[str], passes: Sequence[str],
         if len(outputs) > 1:
             raise InputError("--format", f"{form} holds one relation; name one of {', '.join(outputs)} after INPUT")
         return _format(model.query(outputs[0], passes=passes), form)
-    tables = {name: model.query(name, passes=passes) for name in outputs}
-    return tables.format_named_json(tables) if form is Format.JSON else tables.format_named_tables(tables)
+    named = {name: model.query(name, passes=passes) for name in outputs}
+    return tables.format_named_json(named) if form is Format.JSON else tables.format_named_tables(named)
 
 
 def _listing(relations: Mapping[str, Declaration], form: Format) -> str:
