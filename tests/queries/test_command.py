@@ -64,6 +64,14 @@ def test_csv_keeps_formulas_as_text_and_numbers_as_numbers(cli, tmp_path):
     assert sorted(rows) == sorted(["-3", text] for text in [*(f"'{each}" for each in formulas), *plain])
 
 
+def test_parquet_without_pyarrow_names_the_extra(cli, tmp_path, monkeypatch):
+    (tmp_path / "pyarrow.py").write_text("raise ModuleNotFoundError('it is missing')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    done = cli("query", "examples/ranker.mlir", "read_only", "--format", "parquet", "-o", tmp_path / "out.parquet")
+    assert (done.returncode, (tmp_path / "out.parquet").exists()) == (2, False)
+    assert "pip install 'tfacts[parquet]'" in done.stderr
+
+
 def test_parquet_and_frames_survive_bytes_that_are_not_utf8(cli, tmp_path):
     path, out = tmp_path / "m.mlir", tmp_path / "out.parquet"
     path.write_text(

@@ -96,7 +96,7 @@ def _store(name: str, value: object) -> None:
         partial.touch(0o600, exist_ok=False)
         partial.write_bytes(
             zlib.compress(pickle.dumps(value), level=0)
-        )  # zlib is here to detect damage, not to shrink.
+        )  # zlib adds a checksum.
 
 
 class _LazyRules(UserDict[str, Any]):

@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from textwrap import indent
 
 from tfacts.queries.tables import Cell, Entity, Table, flatten
+from tfacts.support.diagnostics import InputError
 
 _FORMULA = re.compile(r"[\t\r\n]|\s*[-+=@]")
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
@@ -67,8 +68,11 @@ def _inert(cell: object) -> object:
 
 
 def format_parquet(table: Table) -> bytes:
-    import pyarrow  # type: ignore[import-untyped]
-    from pyarrow import parquet
+    try:
+        import pyarrow  # type: ignore[import-untyped]
+        from pyarrow import parquet
+    except ImportError as error:
+        raise InputError("--format", f"parquet needs pyarrow ({error}); run: pip install 'tfacts[parquet]'") from None
 
     types = {bool: pyarrow.bool_(), int: pyarrow.int64(), float: pyarrow.float64(), str: pyarrow.string()}
     data = io.BytesIO()
