@@ -94,9 +94,7 @@ def _load(name: str) -> Any:
 def _store(name: str, value: object) -> None:
     with suppress(OSError, RuntimeError, InputError), atomic_write(_path(name)) as partial:
         partial.touch(0o600, exist_ok=False)
-        partial.write_bytes(
-            zlib.compress(pickle.dumps(value), level=0)
-        )  # zlib adds a checksum.
+        partial.write_bytes(zlib.compress(pickle.dumps(value), level=0))  # zlib adds a checksum.
 
 
 class _LazyRules(UserDict[str, Any]):

@@ -14,8 +14,8 @@ from subprocess import PIPE
 from tfacts.datalog.engine import Row
 from tfacts.datalog.engine.fact_files import file_format, format_rows
 from tfacts.datalog.ruleset import INCLUDE_FOLDER, Ruleset, private_relations, renamed
-from tfacts.datalog.souffle_allowance import Allowance
 from tfacts.datalog.souffle_arithmetic import check_arithmetic
+from tfacts.datalog.souffle_limits import communicate_within_limits
 from tfacts.support.diagnostics import InputError, Source
 from tfacts.support.files import read_bytes, trying_to, write_text
 
@@ -82,7 +82,7 @@ class SouffleDatabase:
             write_text(folder / "main.dl", "\n".join([*self._includes(folder), *outputs, ""]))
             sources = self._ruleset.sources
             flags = _include_flags(folder, sources) if sources else ["--no-preprocessor"]
-            _souffle(folder, ["-F", ".", "-D", ".", *flags, "main.dl"], Allowance(sizes) if sources else None)
+            _souffle(folder, ["-F", ".", "-D", ".", *flags, "main.dl"], sizes if sources else ())
             self._output |= {name: read_bytes(folder / f"{name}.rows") for name in wanted}
 
     def _includes(self, folder: Path) -> Iterator[str]:
@@ -107,12 +107,12 @@ def _include_flags(folder: Path, sources: Sequence[Source]) -> Iterator[str]:
 
 def _word_size() -> int:
     """A Soufflé that does not tell is taken to have the default of its build."""
-    told = re.search(r"Word size: (\d+)", _souffle(None, ["--version"], None))
+    told = re.search(r"Word size: (\d+)", _souffle(None, ["--version"]))
     return int(told[1]) if told else 32
 
 
-def _souffle(folder: Path | None, arguments: Iterable[str], allowance: Allowance | None) -> str:
-    """Run the program in `folder`, and give what it printed."""
+def _souffle(folder: Path | None, arguments: Iterable[str], input_sizes: Sequence[int] = ()) -> str:
+    """Run the program in `folder`, and return what it printed. With `input_sizes`, its time and memory are bounded."""
     program = shutil.which(os.environ.get("SOUFFLE") or "souffle")
     if program is None:
         cause = "a flag or setting asks for this engine, but there is no 'souffle' program on the PATH or in $SOUFFLE"
@@ -124,7 +124,7 @@ def _souffle(folder: Path | None, arguments: Iterable[str], allowance: Allowance
         raise InputError(program, f"cannot run: {error.strerror}; {_INSTALL}") from None
     with process:
         try:
-            printed, errors = allowance.watch(process) if allowance else process.communicate()
+            printed, errors = communicate_within_limits(process, input_sizes) if input_sizes else process.communicate()
         finally:
             process.kill()
     if process.returncode:

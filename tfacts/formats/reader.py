@@ -10,7 +10,7 @@ from google.protobuf.message import DecodeError
 from tfacts.formats.detection import explain_unreadable
 from tfacts.formats.messages import Message, new_message, pool
 from tfacts.support.diagnostics import InputError, Place, Source
-from tfacts.support.limits import DEPTH, make_room
+from tfacts.support.limits import check_depth
 
 _ONNX_GRAPH_FIELD = 7
 _TEXT_STRUCTURE = re.compile(r"""([{<])|([}>])|#.*|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?""")
@@ -46,7 +46,7 @@ def _holds_graph(message: Message) -> bool:
 def parse_text(source: Source, name: str) -> Message:
     from google.protobuf import text_format
 
-    _check_depth(source)
+    _check_nesting(source)
     text = re.sub("[\udc80-\udcff]", lambda byte: f"\\{ord(byte[0]) & 0xFF:o}", source.text)  # what was not UTF-8
     try:
         return text_format.Merge(text, new_message(name), descriptor_pool=pool())
@@ -58,10 +58,9 @@ def parse_text(source: Source, name: str) -> Message:
         raise InputError(source.name, f"this {name} is malformed: {error}") from None
 
 
-def _check_depth(source: Source) -> None:
-    depth, most = 0, DEPTH.value()
+def _check_nesting(source: Source) -> None:
+    depth = deepest = 0
     for match in _TEXT_STRUCTURE.finditer(source.text):
         depth += bool(match[1]) - bool(match[2])
-        if depth > most:
-            raise DEPTH.exceeded(Place(source, match.start()), "this is nested to")
-        make_room(depth)
+        if depth > deepest:
+            check_depth(deepest := depth, Place(source, match.start()), "this")

@@ -68,10 +68,8 @@ def calls(op: Operation, symbols: Symbols) -> Iterator[Call]:
         attribute = op.attributes.get(form.attribute, "")
         paths = symbol_paths(attribute)
         for named in (paths if attribute.startswith("[") else paths[:1]) or [()]:
-            callee, operands = (
-                _function(op, named, symbols),
-                range(form.leading, len(data_operands(op)) - form.trailing),
-            )
+            callee = _function(op, named, symbols)
+            operands = range(form.leading, len(data_operands(op)) - form.trailing)
             yield Call(form.attribute, named, callee, form.role, operands, form.first_argument, form.is_verified)
 
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from tfacts.support.diagnostics import InputError
 
 _FACTORS = {"": 1, "K": 10**3, "M": 10**6, "G": 10**9}
-_FRAMES_PER_LEVEL = 20  # for a level of regions, and one of attributes inside them
+_FRAMES_PER_LEVEL = 20  # This covers a level of regions and a level of attributes inside them.
 _ORDINARY_FRAMES = 1000
-_SHALLOW = 16  # levels that fit in any stack
+_SHALLOW = 16  # This many levels fit within Python's default recursion limit.
 
 
 class Limit(NamedTuple):
@@ -40,11 +40,13 @@ ROWS = Limit("TFACTS_MAX_ROWS", 50 * 10**6, "rows")
 LIMITS = (FILE_SIZE, DEPTH, ROWS)
 
 
-def make_room(levels: int) -> None:
-    """Lets code recurse on nesting that `DEPTH` allows.
+def check_depth(levels: int, place: object, what: str) -> None:
+    """Refuse nesting beyond `DEPTH`, and raise Python's recursion limit so that code can recurse on the rest.
 
-    Python's limit is raised for good: the input that needs it lives on, and other threads may be using it.
+    The recursion limit is never lowered again, because the nested input lives on and other threads may use it.
     Recursion must not pass through built-in functions such as `map` or `join`, whose stack cannot grow.
     """
+    if levels > DEPTH.value():
+        raise DEPTH.exceeded(place, f"{what} is nested")
     if levels > _SHALLOW:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _ORDINARY_FRAMES + _FRAMES_PER_LEVEL * levels))

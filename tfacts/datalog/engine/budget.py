@@ -39,14 +39,12 @@ class Budget:
         """For a rule that has used up its stride. Gives the next one."""
         self.check_rows(at, len(found))
         self._tries += STRIDE - left
-        if self._is_past(self._tries, _TRIES_PER_ROW):
-            raise self._refusal(at, "tries", _TRIES_PER_ROW, "combinations of rows")
+        self._check(at, self._tries, _TRIES_PER_ROW, "tries", "combinations of rows")
         return STRIDE
 
     def spend_characters(self, at: Place, left: int) -> int:
         self._characters += STRIDE - left
-        if self._is_past(self._characters, _CHARACTERS_PER_ROW):
-            raise self._refusal(at, "builds", _CHARACTERS_PER_ROW, "characters of text")
+        self._check(at, self._characters, _CHARACTERS_PER_ROW, "builds", "characters of text")
         return STRIDE
 
     def _is_past(self, count: int, per_row: int) -> bool:
@@ -54,6 +52,7 @@ class Budget:
             self._most = self._limit().value()
         return count > self._most * per_row
 
-    def _refusal(self, at: Place, verb: str, per_row: int, unit: str) -> InputError:
-        what = f"this rule {verb} more than {self._most * per_row:,} {unit}"
-        return InputError(at, f"{what}; to allow more, set {ROWS.variable} above {self._most}")
+    def _check(self, at: Place, count: int, per_row: int, verb: str, unit: str) -> None:
+        if self._is_past(count, per_row):
+            what = f"this rule {verb} more than {self._most * per_row:,} {unit}"
+            raise InputError(at, f"{what}; to allow more, set {ROWS.variable} above {self._most}")

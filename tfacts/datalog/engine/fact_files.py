@@ -24,12 +24,8 @@ class FileFormat(NamedTuple):
 def file_format(directive: Directive) -> FileFormat:
     parameters = directive.parameters
     for key, value in parameters.items():
-        is_known = key in ("filename", "delimiter", "rfc4180", "headers")
-        if (
-            not is_known
-            and (key, value) != ("IO", "file")
-            and (directive.kind, key, value) != ("output", "IO", "stdout")
-        ):
+        is_known_io = key == "IO" and (value == "file" or (value == "stdout" and directive.kind == "output"))
+        if not is_known_io and key not in ("filename", "delimiter", "rfc4180", "headers"):
             raise unsupported(directive.at, f"the parameter {key}={value}")
     if "\0" in parameters.get("filename", ""):
         raise InputError(directive.at, "a file name cannot hold a null character")

@@ -8,8 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from tfacts.datalog.engine.nesting import Nesting
-from tfacts.datalog.engine.syntax import unsupported
+from tfacts.datalog.engine.syntax import check_nesting, unsupported
 from tfacts.support.diagnostics import InputError, Place, Source
 from tfacts.support.files import read_source
 
@@ -102,5 +101,5 @@ class _Lexer:
             raise InputError(at, f"cannot find the included file '{name}'")
         if path.resolve() in including and path.resolve() not in self.read_once:
             raise InputError(at, f"'{name}' includes itself; start it with '#pragma once'")
-        Nesting().reach(len(including), at)
+        check_nesting(len(including), at)
         self.read(read_source(path), including)

@@ -11,7 +11,6 @@ from typing import TypeAlias, TypeVar
 
 from tfacts.datalog.engine.functors import BITS, FUNCTORS, read_number
 from tfacts.datalog.engine.lexer import Token
-from tfacts.datalog.engine.nesting import Nesting
 from tfacts.datalog.engine.syntax import (
     Aggregate,
     Atom,
@@ -29,6 +28,7 @@ from tfacts.datalog.engine.syntax import (
     TypeDeclaration,
     Variable,
     Wildcard,
+    check_nesting,
     unsupported,
 )
 from tfacts.support.diagnostics import InputError, Place
@@ -67,13 +67,12 @@ class _Parser:
     def __init__(self, tokens: list[Token]) -> None:
         self.tokens = tokens
         self.position = 0
-        self.nesting = Nesting()
         self.level = 0
         self.deepest = 0  # the level of the deepest part of the current term
 
     def nested(self, part: Callable[[], T]) -> T:
         self.level += 1
-        self.nesting.reach(self.level, self.tokens[self.position - 1].at)
+        check_nesting(self.level, self.tokens[self.position - 1].at)
         self.deepest = max(self.deepest, self.level)
         found = part()
         self.level -= 1
@@ -255,7 +254,7 @@ class _Parser:
         while (precedence := _PRECEDENCE.get(self.token.text, -1)) >= lowest:
             operator = self.take()
             self.deepest += 1  # all that is to the left moves down a level
-            self.nesting.reach(self.deepest, operator.at)
+            check_nesting(self.deepest, operator.at)
             left = Functor(operator.text, (left, self.nested(partial(self.term, precedence + 1))), operator.at)
         self.deepest = max(outer, self.deepest)
         return left

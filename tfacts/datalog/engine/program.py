@@ -14,7 +14,7 @@ from tfacts.datalog.engine.grounding import check_grounded
 from tfacts.datalog.engine.lexer import tokenize
 from tfacts.datalog.engine.normalize import normalize
 from tfacts.datalog.engine.parser import parse
-from tfacts.datalog.engine.strata import check_stratified, dependencies, post_order, stratify
+from tfacts.datalog.engine.strata import check_stratified, dependencies, stratify
 from tfacts.datalog.engine.syntax import (
     Comparison,
     Constant,
@@ -27,6 +27,7 @@ from tfacts.datalog.engine.syntax import (
 )
 from tfacts.datalog.engine.types import Types, check_types
 from tfacts.support.diagnostics import Diagnostic, InputError, Source, suggestion
+from tfacts.support.graphs import post_order
 
 
 def load_program(*sources: Source, include_folders: Sequence[Path] = (), library: Program | None = None) -> Program:

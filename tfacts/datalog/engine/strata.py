@@ -2,32 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from tfacts.datalog.engine.syntax import Aggregation, Atom, Rule, nested_literals
 from tfacts.support.diagnostics import InputError
+from tfacts.support.graphs import post_order
 
 
 def dependencies(rules: Iterable[Rule]) -> list[str]:
     atoms = (literal for rule in rules for literal in nested_literals(rule.body) if isinstance(literal, Atom))
     return list(dict.fromkeys(atom.relation for atom in atoms))
-
-
-def post_order(edges: Mapping[str, Sequence[str]], start: str, seen: set[str]) -> Iterator[str]:
-    """What `start` reaches and is not yet seen, each after what it leads to."""
-    if start in seen:
-        return
-    seen.add(start)
-    stack = [(start, iter(edges[start]))]
-    while stack:
-        node, successors = stack[-1]
-        following = next((successor for successor in successors if successor not in seen), None)
-        if following is None:
-            stack.pop()
-            yield node
-        else:
-            seen.add(following)
-            stack.append((following, iter(edges[following])))
 
 
 def stratify(needs: Mapping[str, Sequence[str]]) -> list[tuple[str, ...]]:

@@ -6,6 +6,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
 from tfacts.support.diagnostics import InputError, Place
+from tfacts.support.limits import check_depth
+
+_DEEPEST = 1000  # Some recursion on rules passes through built-in functions, whose stack cannot grow.
 
 Row: TypeAlias = tuple[Any, ...]  # of int and str, as the relation's declaration says
 
@@ -128,6 +131,12 @@ class Unsupported(InputError):
 
 def unsupported(at: Place, feature: str) -> Unsupported:
     return Unsupported(at, f"{feature} is outside the subset of Soufflé that the embedded engine runs")
+
+
+def check_nesting(level: int, at: Place) -> None:
+    check_depth(min(level, _DEEPEST), at, "this")
+    if level > _DEEPEST:
+        raise InputError(at, f"this is nested more than {_DEEPEST:,} levels, which is the most for a .dl file")
 
 
 def term_variables(term: Term) -> Iterator[Variable]:

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from tfacts.datalog.engine.functors import FUNCTORS
-from tfacts.datalog.engine.nesting import Nesting
 from tfacts.datalog.engine.syntax import (
     Aggregation,
     Atom,
@@ -21,6 +20,7 @@ from tfacts.datalog.engine.syntax import (
     Term,
     TypeDeclaration,
     Variable,
+    check_nesting,
     nested_literals,
     unsupported,
 )
@@ -75,7 +75,7 @@ class Types:
             if name in self._resolving:
                 raise InputError(at, f"the type '{name}' is defined in terms of itself")
             self._resolving.add(name)
-            Nesting().reach(len(self._resolving), at)
+            check_nesting(len(self._resolving), at)
             self._resolved[name] = self._resolve(self.declared[name])
             self._resolving.remove(name)
         return self._resolved[name]

@@ -22,6 +22,7 @@ from tfacts.ir.text.old_spelling import modern_dialect
 from tfacts.ir.text.scanner import on_one_line
 from tfacts.ir.text.type_parser import TypeParser
 from tfacts.ir.types import as_tensor
+from tfacts.support.limits import DEPTH
 
 _PLAIN_STRING = re.compile(PLAIN_STRING)
 _STRING = re.compile(STRING)
@@ -149,7 +150,7 @@ class AttributeParser(TypeParser):
         body = self.require(_DENSE_BODY, "the elements of a constant, between '<' and '>'")
         self.expect(":")
         type, elements = self.type(), on_one_line(body[1]).strip()
-        if elements.count("[") > self.most_levels and (tensor := as_tensor(type)) and tensor.shape:
+        if elements.count("[") > DEPTH.value() and (tensor := as_tensor(type)) and tensor.shape:
             self.reach(len(tensor.shape), body.start())
         try:
             return f"dense<{format_dense(elements, type)}> : {type}"

@@ -19,7 +19,7 @@ from tfacts.ir.text.type_parser import Alias
 from tfacts.ir.types import FunctionType
 from tfacts.ops import lookup
 from tfacts.support.diagnostics import Place, Source
-from tfacts.support.limits import DEPTH, make_room
+from tfacts.support.limits import check_depth
 
 _DEFINITION = re.compile(f"%{VALUE_NAME}")
 _RESULTS = re.compile(rf"(%{VALUE_NAME})(?:\s*+:\s*+([1-9][0-9]{{0,17}}))?(?:\s*+([,=]))?")
@@ -223,9 +223,7 @@ class Parser(AttributeParser):
         opening = self.position
         self.expect("{")
         self._open_regions += 1
-        if self._open_regions > self.most_levels + 1:  # a module around it all is not counted
-            raise DEPTH.exceeded(Place(self.source, opening), "this region is nested")
-        make_room(self._open_regions)
+        check_depth(self._open_regions - 1, Place(self.source, opening), "this region")  # The module does not count.
         outer = self._values, self._blocks, self._default_dialect
         syntax = self._syntax_of(owner.name)
         self._values = ValueScope(self.source) if owner.name in ISOLATED else self._values

@@ -44,8 +44,6 @@ def _dumps(text: str, stretch: range) -> list[range]:
 
 
 def _between(dividers: Sequence[re.Match[str]], stretch: range) -> list[range]:
-    starts, ends = (
-        [stretch.start, *(each.end() for each in dividers)],
-        [*(each.start() for each in dividers), stretch.stop],
-    )
+    starts = [stretch.start, *(each.end() for each in dividers)]
+    ends = [*(each.start() for each in dividers), stretch.stop]
     return list(map(range, starts, ends))

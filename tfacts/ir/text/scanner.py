@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 
 from tfacts.ir.attributes import BARE_NAME, STRING
 from tfacts.support.diagnostics import InputError, Place, Source
-from tfacts.support.limits import DEPTH, make_room
+from tfacts.support.limits import check_depth
 
 T = TypeVar("T")
 
@@ -29,7 +29,6 @@ class Scanner:
         self.end = stretch.stop
         self.position = stretch.start
         self.token_end = stretch.start  # where the last token ended
-        self.most_levels = DEPTH.value()
         self.depth = 0  # of the attribute or type at the cursor
         self.deepest = 0
         self.memory: dict[object, Any] = {}  # what texts were parsed to
@@ -71,10 +70,8 @@ class Scanner:
 
     def reach(self, depth: int, offset: int) -> None:
         if depth > self.deepest:
-            if depth > self.most_levels:
-                raise DEPTH.exceeded(Place(self.source, offset), "this attribute or type is nested")
+            check_depth(depth, Place(self.source, offset), "this attribute or type")
             self.deepest = depth
-            make_room(depth)
 
     def error(self, message: str, offset: int | None = None) -> InputError:
         if len(message) > 2 * _QUOTED_LENGTH:

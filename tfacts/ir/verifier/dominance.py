@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from tfacts.ir.core import Block, Operation, Region, Value
 from tfacts.ir.structure import ISOLATED
 from tfacts.ir.verifier.faults import fault
-from tfacts.support.limits import DEPTH, make_room
+from tfacts.support.graphs import post_order
+from tfacts.support.limits import check_depth
 
 
 def check_dominance(root: Operation) -> None:
@@ -16,16 +17,12 @@ def check_dominance(root: Operation) -> None:
 
 
 class _Checker:
-    def __init__(self) -> None:
-        self._most_levels = DEPTH.value()
-        self._deepest = 0
+    _deepest = 0
 
     def check_regions(self, owner: Operation, available: set[Value], depth: int) -> None:
         if depth > self._deepest:
-            if depth > self._most_levels:
-                raise DEPTH.exceeded(owner.location, "this region is nested")
+            check_depth(depth, owner.location, "this region")
             self._deepest = depth
-            make_room(depth)
         is_isolated = owner.name in ISOLATED
         for region in owner.regions:
             if is_isolated:
@@ -80,7 +77,7 @@ def _defined_in(block: Block) -> list[Value]:
 
 def _dominator_tree(region: Region) -> dict[Block, list[Block]]:
     """The children of each block that can be reached, by the algorithm of Cooper, Harvey and Kennedy."""
-    blocks = _postorder(region[0])
+    blocks = list(post_order({block: _successors(block) for block in region}, region[0], set()))
     numbers = {block: number for number, block in enumerate(blocks)}
     predecessors: list[list[int]] = [[] for _ in blocks]
     for block in blocks:
@@ -111,18 +108,6 @@ def _common_ancestor(numbers: list[int], parents: dict[int, int]) -> int:
             passed.add(lower)
             other = parents[lower]
     return common
-
-
-def _postorder(entry: Block) -> list[Block]:
-    order, seen, stack = [], {entry}, [(entry, iter(_successors(entry)))]
-    while stack:
-        following = next((block for block in stack[-1][1] if block not in seen), None)
-        if following is None:
-            order.append(stack.pop()[0])
-        else:
-            seen.add(following)
-            stack.append((following, iter(_successors(following))))
-    return order
 
 
 def _successors(block: Block) -> Sequence[Block]:

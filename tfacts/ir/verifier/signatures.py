@@ -25,14 +25,8 @@ def has_signature(name: str) -> bool:
 def check_signature(op: Operation, symbols: Symbols) -> None:
     if op.name in ("func.return", "tfg.return") and op.parent:
         agree = operator.eq if op.name == "func.return" else are_compatible
-        _check(
-            op,
-            "returns",
-            types_of(data_operands(op)),
-            function_type(op.parent).results,
-            "result(s) of its function",
-            agree,
-        )
+        wanted = function_type(op.parent).results
+        _check(op, "returns", types_of(data_operands(op)), wanted, "result(s) of its function", agree)
     elif may_transfer(op.name):
         _check_transfers(op)
     else:

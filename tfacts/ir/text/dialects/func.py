@@ -123,7 +123,8 @@ def _is_local(symbol: str) -> bool:
     return len(symbol_paths(symbol)[0]) == 1
 
 
-def _parse_call(parser: Parser, op: Operation) -> None:
+def parse_call(parser: Parser, op: Operation) -> None:
+    """Parse `@callee(operands) attributes : type`."""
     callee = format_symbol(parser.symbol())
     references = parser.enclosed("()", parser.reference)
     op.attributes = parser.optional_dictionary() | {"callee": callee}
@@ -150,7 +151,7 @@ def _print_constant(printer: Printer, op: Operation) -> str:
 
 OPS = {
     "func.func": Syntax(_parse_function, _print_function, default_dialect="func"),
-    "func.call": Syntax(_parse_call, _print_call, fits=lambda op: _is_local(op.attributes["callee"])),
+    "func.call": Syntax(parse_call, _print_call, fits=lambda op: _is_local(op.attributes["callee"])),
     "func.constant": Syntax(
         _parse_constant,
         _print_constant,

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from tfacts.ir.attributes import as_integer, format_sizes, format_symbol, symbol_paths
+from tfacts.ir.attributes import as_integer, format_sizes, symbol_paths
 from tfacts.ir.core import Operation, types_of
 from tfacts.ir.text.dialects.common import ensure_terminator, terminator
+from tfacts.ir.text.dialects.func import parse_call
 from tfacts.ir.text.parser import Argument, Parser
 from tfacts.ir.text.printer import Printer, attribute_dictionary, signature
 from tfacts.ir.text.scopes import Reference
@@ -86,13 +87,9 @@ def _key_and_host(op: Operation, host: str) -> str:
 
 
 def _parse_remote_run(parser: Parser, op: Operation) -> None:
-    attributes = {"host": parser.string(), "callee": format_symbol(parser.symbol())}
-    references = parser.enclosed("()", parser.reference)
-    op.attributes = attributes | parser.optional_dictionary()
-    parser.expect(":")
-    inputs, results = parser.function_type()
-    op.set_operands(parser.resolve(references, inputs, op))
-    op.create_results(results)
+    host = parser.string()
+    parse_call(parser, op)
+    op.attributes = {"host": host, **op.attributes}
 
 
 def _print_remote_run(printer: Printer, op: Operation) -> str:
