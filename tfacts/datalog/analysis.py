@@ -25,7 +25,7 @@ class Analysis:
         self.options = options
         self.ruleset = ruleset
         self._numbering = facts.Numbering(module)
-        # No method, for a cycle would keep the relations in memory while the collector is off.
+        # A bound method would form a reference cycle, and keep the relations alive while the collector is off.
         load = partial(_load, self._numbering, options, ruleset)
         self.database: Database | SouffleDatabase
         if ruleset.engine == "souffle":
@@ -40,7 +40,7 @@ class Analysis:
         return Analysis(self.module, self.options, self.ruleset)
 
     def release(self) -> None:
-        """Leave the relations' memory to the edits. After this, only `again` works."""
+        """Free the relations before editing the module. After this, only `again` works."""
         del self.database, self._numbering
         vars(self).pop("entities", None)
 
@@ -53,7 +53,7 @@ class Analysis:
         return self.decoded(self.ruleset.built_in(relation))
 
     def decoded(self, relation: str) -> list[tuple[Any, ...]]:
-        """As indexing, but by the name that a user's rules see, which may be a relation of their own."""
+        """Like `analysis[relation]`, except that a user's relation hides a built-in one of the same name."""
         rows = sorted(self.database[relation])
         types = [column.type for column in self.ruleset.declarations[relation].columns]
         if not rows or not types:

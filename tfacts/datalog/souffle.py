@@ -58,7 +58,7 @@ class SouffleDatabase:
         return set(_read_rows(self._output[name]))
 
     def _own_relations(self) -> list[str]:
-        """Those that the check of arithmetic may ask for."""
+        """The user's relations that `check_arithmetic` may ask for."""
         program = self._ruleset.embedded_program if self._ruleset.outline.first_arithmetic else None
         return sorted(program.own_relations) if program else []
 
@@ -106,7 +106,7 @@ def _include_flags(folder: Path, sources: Sequence[Source]) -> Iterator[str]:
 
 
 def _word_size() -> int:
-    """A Soufflé that does not tell is taken to have the default of its build."""
+    """The bits of Soufflé's numbers. If `--version` does not say, assume its default of 32."""
     told = re.search(r"Word size: (\d+)", _souffle(None, ["--version"]))
     return int(told[1]) if told else 32
 

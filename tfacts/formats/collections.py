@@ -96,7 +96,7 @@ def _described(entry: Message, nodes: Mapping[str, Operation]) -> bytes | None:
 
 
 def _strings(message: Message) -> Iterator[str]:
-    """Those that may name a node."""
+    """The strings in a message that may name a node."""
     for field, content in message.ListFields():
         if isinstance(content, Mapping):
             yield from (name for pair in content.items() for name in pair)

@@ -108,7 +108,7 @@ def holds_protobuf_model(path: Path) -> bool:
 
 
 def explain_unreadable(place: str, is_protobuf: bool, looks_like_onnx: bool) -> InputError:
-    """For binary content that holds no graph. Only now does the file's name count."""
+    """The error for binary content that holds no graph. The file's name is used to guess what it is."""
     name = Path(place).name
     if name in _SIDE_FILES:
         return InputError(place, "this file only goes with a SavedModel; give tfacts the folder that holds it")

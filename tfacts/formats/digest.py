@@ -31,7 +31,7 @@ def private_container(module: Module) -> str:
 
 
 def _file_digest(folder: Path, name: str) -> bytes:
-    """What lies outside the model's folder is never opened, so its path stands for it."""
+    """Hash a file of the model. A file outside the model's folder is never opened, so its path is used instead."""
     path = (folder / name).resolve()
     if not path.is_relative_to(folder) or not path.is_file():
         return os.fsencode(path)

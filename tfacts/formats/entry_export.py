@@ -53,7 +53,7 @@ def _describe(info: Message, tensor: str, value: Value | None) -> None:
 
 
 def patch_init_op(meta_graph: Message, targets: Sequence[str], names: GraphNames) -> None:
-    """Of the ways to name an init op, only the signature works for a second model in one session."""
+    """Record the init op as a signature, the only form that works for a second model in one session."""
     is_same = [split_tensor_name(each.removeprefix("^"))[0] for each in init_targets(meta_graph)] == list(targets)
     if is_same and not any(LOCAL_VARIABLE in op.attributes for op in names.nodes.values()):
         return

@@ -27,7 +27,7 @@ def shipped_files(folder: Path) -> list[str]:
 
 
 def _head(path: Path, folder: Path) -> bytes:
-    """Nothing, for what is not a readable file inside the folder."""
+    """The first bytes of a file. Empty if it is not a readable file inside the folder."""
     with suppress(OSError):
         if path.is_file() and path.resolve().is_relative_to(folder.resolve()):
             with path.open("rb") as file:
@@ -59,7 +59,7 @@ def _children(folder: Path) -> list[Path]:
 
 
 def _copy(path: Path, target: Path, copied: set[Path]) -> None:
-    """A link is never opened. It leads to the copy of what it led to, or to the original if that is not copied."""
+    """Copy a file or folder. A link stays a link: to the copy of its target, or else to the original target."""
     if path.is_symlink():
         real = Path(os.path.realpath(path))
         target.symlink_to(real if copied.isdisjoint([real, *real.parents]) else os.path.relpath(real, path.parent))

@@ -77,7 +77,7 @@ def _fill_header(function: Message, op: Operation) -> None:
 
 
 def _own(attributes: Mapping[str, str]) -> dict[str, str]:
-    """Those that the message has as attributes."""
+    """The op's attributes that are also attributes of the message."""
     return {name.removeprefix("tf."): text for name, text in attributes.items() if name.startswith("tf.")}
 
 
@@ -111,7 +111,7 @@ def _fill_body(function: Message, op: Operation, module: Module, library: Mappin
 
 
 def _patch_gradients(library: Message, functions: Sequence[Operation], origin: Origin | None) -> None:
-    """An entry goes with a function that was removed. It may also be for an op, which the library never had."""
+    """Drop the gradient entries of removed functions. Keep those for ops, which were never in the library."""
     gradients = {symbol_name(op): symbol_paths(op.attributes.get("gradient", "")) for op in functions}
     removed = {each.signature.name for each in origin.graph.library.function} - set(gradients) if origin else set()
     for index, entry in reversed(list(enumerate(library.gradient))):

@@ -51,7 +51,7 @@ def _at(location: Location) -> Iterator[None]:
 class _Importer:
     def __init__(self, source: GraphSource) -> None:
         self._source = source
-        self._location = source.locate("")  # of what is being imported
+        self._location = source.locate("")  # An error is reported here.
         self._constants: list[Callable[[], str]] = []
         self._formatter = AttributeFormatter(self._defer)
         self._library: dict[str, OpDef] = {}

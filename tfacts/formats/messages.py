@@ -36,12 +36,12 @@ def copy_of(message: Message) -> Message:
 
 
 class Malformed(Exception):
-    """A message makes no sense, or cannot be made. Whoever catches this knows the place."""
+    """A message is invalid, or cannot be built. The code that catches this adds the location."""
 
 
 @contextmanager
 def refusing_at(place: object) -> Iterator[None]:
-    """For writing. Protobuf raises a ValueError for a name that is not UTF-8, or a number that does not fit."""
+    """Report a failed export at `place`. Protobuf raises ValueError for a non-UTF-8 name or an oversized number."""
     try:
         yield
     except (Malformed, ValueError) as error:

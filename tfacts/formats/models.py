@@ -32,7 +32,7 @@ def import_message(place: str, message: Message, selection: Selection, is_text: 
     if (inputs and not outputs) or (init and not entries):
         raise InputError(place, "--input and --init need --output, to say what a request fetches")
     assets, init_nodes = [], []
-    if entries or kind == "SavedModel":  # else any node may be fetched, so the graph is one request
+    if entries or kind == "SavedModel":  # Otherwise any node may be fetched, and the whole graph is one request.
         entries += meta_graphs.restore_op(meta_graph)
         assets = meta_graphs.assets(place, meta_graph)
         if targets := init or meta_graphs.init_targets(meta_graph):

@@ -95,7 +95,7 @@ class NodeExporter:
         return names
 
     def is_spelled(self, written: Sequence[str], inputs: list[str]) -> bool:
-        """Whether what the file had is another spelling of these inputs."""
+        """Whether the inputs in the original file mean the same as these."""
         return list(written) == inputs or list(self._respelled(written, inputs)) == inputs
 
     def _respelled(self, written: Sequence[str], inputs: list[str]) -> Iterator[str]:

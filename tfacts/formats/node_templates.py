@@ -37,7 +37,7 @@ class NodeTemplates:
 
     def of(self, node: Message) -> Template:
         if node.op == "Const" and "value" in node.attr and is_large(node.attr["value"].tensor):
-            return self._decode(node)  # it is not worth a copy
+            return self._decode(node)  # Caching it would cost more than decoding it again.
         rest = copy_of(node)
         rest.ClearField("name")
         rest.ClearField("input")

@@ -46,7 +46,7 @@ def fill_tensor(tensor: Message, text: str) -> None:
     data = bytes.fromhex(hexadecimal[1]) if hexadecimal else b"".join(pack(each, data_type) for each in numbers)
     if len(data) > struct.calcsize(data_type.code) * data_type.parts:
         tensor.tensor_content = data
-    else:  # one value stands for all
+    else:  # A splat has one value for all elements.
         getattr(tensor, data_type.field).extend(value for (value,) in struct.iter_unpack(f"<{data_type.code}", data))
 
 

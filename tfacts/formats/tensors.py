@@ -11,7 +11,7 @@ from tfacts.ir.attributes import quote_bytes
 from tfacts.ir.text.dense import MOST_ELEMENTS, nest
 from tfacts.ir.text.numbers import format_number
 
-_MOST_PADDED_BYTES = 1 << 31  # a protobuf holds no more
+_MOST_PADDED_BYTES = 1 << 31  # This is the size limit of a protobuf.
 _BIT_CODES = {"f": "I", "d": "Q"}
 
 

@@ -21,7 +21,7 @@ _TOO_LARGE = "the result is over 2 GB, which TensorFlow cannot read"
 
 
 def export_message(module: Module, kind: str) -> Message:
-    """All that the module's file held beside the graph carries over, as far as this kind of message has room for it."""
+    """Build a message of this kind. What the input held beside the graph is kept, if the message has a field for it."""
     origin = origin_of(module)
     model = _without_graph(origin)
     meta_graph = model.meta_graphs[origin.meta_graph_index if origin else 0]
@@ -60,7 +60,7 @@ def _without_graph(origin: Origin | None) -> Message:
     graph.ClearField("node")
     if graph.HasField("library"):
         graph.library.ClearField("function")
-    return copy_of(model)  # only this gives back the memory of what was cleared
+    return copy_of(model)  # Protobuf frees cleared fields only when the whole message is dropped.
 
 
 def _check_describable(module: Module, entries: list[EntryPoint], origin: Origin | None, kind: str) -> None:
@@ -81,7 +81,7 @@ def _patch_meta_graph(
     patch_collections(meta_graph, names.nodes, gone)
     if init:
         if not module.surroundings.is_saved_model and not init_targets(meta_graph):
-            meta_graph.collection_def[INIT_COLLECTIONS[0]].node_list.SetInParent()  # Old servers know only this.
+            meta_graph.collection_def[INIT_COLLECTIONS[0]].node_list.SetInParent()  # Old servers read only this.
         patch_init_op(meta_graph, init, names)
     if origin and (listed := meta_graph.meta_info_def.stripped_op_list.op):
         unused = _op_types(origin.graph) - _op_types(meta_graph.graph_def)
@@ -95,7 +95,7 @@ def _op_types(graph: Message) -> set[str]:
 
 
 def serialize(message: Message, as_text: bool) -> Iterator[bytes]:
-    """In pieces, so that a frozen graph is not in memory once more. This uses the message up."""
+    """Yield the bytes in pieces, to avoid another copy of a large graph. This clears the nodes of a GraphDef."""
     if as_text:
         known = copy_of(message)
         known.DiscardUnknownFields()

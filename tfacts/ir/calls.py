@@ -17,7 +17,7 @@ class _Form(NamedTuple):
     leading: int = 0  # operands at the front that are not passed on
     trailing: int = 0
     first_argument: int = 0
-    is_verified: bool = True  # whether TensorFlow holds the op to its function's signature
+    is_verified: bool = True  # whether TensorFlow checks the op against its callee's signature
 
 
 _FORMS = {

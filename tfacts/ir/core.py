@@ -39,7 +39,7 @@ class Value:
         self.type = type
         self.owner = owner
         self.index = index
-        # User, index, user, index, ... Most values are never asked for their uses, so edits only add to this.
+        # This alternates users and operand indices. Edits only append, and `uses` filters out stale entries.
         self._use_log: list[Any] = []
 
     @property
@@ -78,7 +78,7 @@ class Operation:
     def __init__(self, name: str, location: Location, attributes: Attributes | None = None) -> None:
         self.name = name
         self.location = location
-        self.attributes: Attributes = attributes or NO_ATTRIBUTES  # properties too
+        self.attributes: Attributes = attributes or NO_ATTRIBUTES  # This includes the properties.
         self.written_properties = NO_PROPERTIES  # those in `<{...}>`, for an op that is not known
         self.operands: Sequence[Value] = ()
         self.results: Sequence[Value] = ()

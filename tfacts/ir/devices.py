@@ -13,7 +13,7 @@ _PART = re.compile(
 
 
 def device_fields(device: str) -> dict[str, str] | None:
-    """Those of job, replica, task, type and id that a name sets; None if it does not parse."""
+    """The fields (job, replica, task, type, id) that a device name sets, or None if it does not parse."""
     fields: dict[str, str] = {}
     position = 1 if device == "/" else 0
     while position < len(device):

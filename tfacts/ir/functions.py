@@ -20,7 +20,7 @@ def visibility(op: Operation) -> str:
 
 
 def enclosing_function(op: Operation) -> Operation | None:
-    """None in a `tfg.graph`."""
+    """The function that holds an op, or None for an op in a `tfg.graph`."""
     parent = op.parent
     while parent is not None and parent.name not in FUNCTIONS:
         parent = parent.parent

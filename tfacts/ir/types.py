@@ -75,7 +75,7 @@ def as_function(type: str) -> FunctionType | None:
 
 
 def element_count(sizes: Iterable[int]) -> int:
-    """It stops far above the size of any tensor, so that a long shape is cheap."""
+    """The product of the sizes. It is capped far above any real tensor, so that a long shape stays cheap."""
     count = 1
     for size in sizes:
         count = min(count * size, _MOST_ELEMENTS)

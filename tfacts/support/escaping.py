@@ -19,7 +19,7 @@ def printable_lines(text: str) -> list[str]:
 
 
 def dump_json(document: object) -> str:
-    """Strict parsers refuse a lone surrogate even as an escape, so a string spells it out as `printable` does."""
+    """Format as ASCII JSON. Strict parsers refuse lone surrogates, so those are escaped as `printable` does it."""
     text = json.dumps(document, indent=2, ensure_ascii=False)
     text = _SURROGATE.sub(lambda match: "\\" + _escaped(match[0]), text)
     return re.sub(r"[^\n -~]+", lambda match: json.dumps(match[0])[1:-1], text) + "\n"

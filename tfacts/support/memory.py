@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Building many small objects sets off collections that find nothing to free."""
+    """Pause the cycle collector: building many small objects triggers collections that free nothing."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -1,6 +1,6 @@
-"""Keeps an output away from all that the inputs reach, through any link at any depth.
+"""Refuses an output path that would change an input, or anything that an input reaches through symbolic links.
 
-Every command and call that writes where the user says asks `spare` first.
+Call `spare` before writing to any path that the user chose.
 """
 
 from __future__ import annotations
@@ -41,7 +41,7 @@ def spare(inputs: Iterable[Path], *targets: Path, may_add: bool = False) -> None
 
 
 def _identity(path: Path) -> object:
-    """What exists is known by its inode, since a second mount, or other letter case, gives it a second path."""
+    """Identify a file by its inode, since a second mount or a different letter case gives it a second path."""
     try:
         status = path.lstat()
     except OSError:
@@ -60,12 +60,12 @@ def _steps(path: Path) -> Iterator[Path]:
         try:
             waiting += reversed(step.readlink().parts)
             hops += 1
-        except OSError:  # It is no link.
+        except OSError:  # The step is not a link.
             here = step
 
 
 def _links_below(top: Path, searched: set[object]) -> Iterator[Path]:
-    """The links in a folder and its subfolders, but for the folders in `searched`, to which these are added."""
+    """The links in a folder and its subfolders. Skips the folders in `searched`, and adds the others to it."""
     folders = [top]
     for folder in folders:
         if (identity := _identity(folder)) in searched:

@@ -16,12 +16,12 @@ _CHARACTERS_PER_ROW = 100
 
 
 def limit_for_own_rules(largest_read: int) -> Limit:
-    """The default of `ROWS` takes a minute and gigabytes to reach: too late for a rule that is being written."""
+    """A lower row limit for users' rules, since a runaway rule takes a minute and gigabytes to reach the default."""
     return ROWS._replace(default=min(ROWS.default, max(_OWN_ROWS, _GROWTH * largest_read)))
 
 
 class Budget:
-    """What the rules of one stratum may spend. The limit is asked for anew, since it grows with what they read."""
+    """Bounds the work of one stratum. The limit grows with the relations read, so it is recomputed when reached."""
 
     def __init__(self, limit: Callable[[], Limit], derived: Callable[[], int]) -> None:
         self._limit = limit
@@ -36,7 +36,7 @@ class Budget:
             raise self._limit().exceeded(at, "this rule derives")
 
     def spend_tries(self, at: Place, left: int, found: Sized) -> int:
-        """For a rule that has used up its stride. Gives the next one."""
+        """Called when a rule has used up its `STRIDE` of tries. Returns how many it may make before the next call."""
         self.check_rows(at, len(found))
         self._tries += STRIDE - left
         self._check(at, self._tries, _TRIES_PER_ROW, "tries", "combinations of rows")

@@ -167,7 +167,7 @@ class _Compiler:
         return [self.expression(function, term) for term in terms]
 
     def expression(self, function: _Function, term: Term) -> str:
-        """A name. Each call has a line of its own, since Python limits how deeply an expression nests."""
+        """Return a name for the term's value. Each call gets its own line, since Python limits nesting."""
         if isinstance(term, Variable):
             return self.identifier(term.name)
         if isinstance(term, Constant):

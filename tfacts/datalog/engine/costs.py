@@ -24,7 +24,7 @@ class Profile:
         self._total = 0.0
 
     def measured(self, step: Step, rows: Sized, work: Callable[P, T]) -> Callable[P, T]:
-        """`work`, with its time and the growth of `rows` charged to the step. Steps inside it pay for themselves."""
+        """Wrap `work` to charge its time and the growth of `rows` to `step`. The time of nested steps is excluded."""
         (source, offset), name = step
         label = f"{Path(source.name).name}:{source.line_and_column(offset)[0]} {name}"
 

@@ -15,7 +15,7 @@ from tfacts.datalog.engine.syntax import Atom, Constant, Row, Rule, positive_ato
 from tfacts.support.limits import ROWS, Limit
 from tfacts.support.memory import collector_paused
 
-_MOST_NESTED = 30  # evaluations that wait for each other on Python's stack
+_MOST_NESTED = 30  # At most this many evaluations are nested on Python's stack.
 
 
 class Derivation(NamedTuple):
@@ -28,7 +28,7 @@ class Derivation(NamedTuple):
 class Database:
     """`load` gives the rows of an `.input` relation, when they are first needed.
 
-    `selectors` spare it that: by relation and column, they give only the rows that have one text there.
+    `selectors` avoid loading all of them: each loads only the rows of a relation that have a given text in one column.
     """
 
     def __init__(
@@ -53,7 +53,7 @@ class Database:
             self._nested += 1
             try:
                 with collector_paused():
-                    # From the bottom up, no stratum has to wait for another; but some may turn out to be of no use.
+                    # When deeply nested, evaluate bottom-up. That needs no recursion, but may derive unused strata.
                     for stratum in self.program.strata_for([name]) if is_deep else [self.program.stratum_of[name]]:
                         if stratum[0] not in self._relations:
                             self._relations |= self._evaluate(stratum)

@@ -60,7 +60,7 @@ class Fixpoint:
                 relation.update_indexes()
             self._iterate(variants)
         finally:
-            for namespace in self._namespaces:  # each is a cycle, which would keep relations alive
+            for namespace in self._namespaces:  # Break the reference cycles, which would keep relations alive.
                 namespace.clear()
         for relation in self._growing.values():
             relation.complete(self._proofs)
@@ -122,7 +122,7 @@ class Fixpoint:
 
     def _prepare(self, variant: _Variant) -> Callable[[int, int], int]:
         function = self._measured(variant.rule, self._compile)(variant.rule, variant.driver)
-        if function is None:  # if the empty atom gets rows later, the variant that it drives will meet these
+        if function is None:  # An atom is empty. If it gets rows later, its own variant joins them with these.
             return lambda seen, stop: len(variant.source)
         run = partial(function, variant.head.members, variant.head.rows.append, variant.source)
         variant.run = self._measured(variant.rule, run)

@@ -9,9 +9,9 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import NamedTuple
 
-BITS = 64  # of a number that is read, or is shown in a table
+BITS = 64  # A number that is read or shown must fit in this many bits.
 _BOUND = 1 << (BITS - 1)
-_WORKING_BITS = 1024  # of a result on the way; without a bound, a recursive rule could fill the memory
+_WORKING_BITS = 1024  # This bounds intermediate results, so that a recursive rule cannot fill the memory.
 _TOO_LARGE = f"the result has more than {_WORKING_BITS:,} bits"
 _MATCH_SECONDS = 2
 _POSIX_CLASSES = {

@@ -253,7 +253,7 @@ class _Parser:
         left = self.prefixed()
         while (precedence := _PRECEDENCE.get(self.token.text, -1)) >= lowest:
             operator = self.take()
-            self.deepest += 1  # all that is to the left moves down a level
+            self.deepest += 1  # The left operand becomes one level deeper.
             check_nesting(self.deepest, operator.at)
             left = Functor(operator.text, (left, self.nested(partial(self.term, precedence + 1))), operator.at)
         self.deepest = max(outer, self.deepest)

@@ -29,7 +29,7 @@ RowsOf: TypeAlias = Callable[[Atom], Relation]
 
 _TEST, _ASSIGNMENT, _NEEDED_LATE, _JOIN, _LATE = range(5)
 _LARGE = 100  # rows
-_GUESSED_ROWS_PER_KEY = 16.0  # of a growing relation; high, since a bad guess can cost a scan for each row
+_GUESSED_ROWS_PER_KEY = 16.0  # This is for growing relations. It is high, since a low guess can cost a scan per row.
 
 
 def bound_columns(atom: Atom, bound: set[str], with_constants: bool = False) -> Columns:
@@ -88,7 +88,7 @@ def _may_fail(term: Term) -> bool:
 
 
 def _best_join(atoms: Mapping[int, Literal], bound: set[str], rows_of: RowsOf) -> int:
-    """Of the atoms that share a variable, the one whose busy keys yield least; unless a product is smaller still."""
+    """Choose the joinable atom with the fewest rows per lookup, unless a cross product is smaller still."""
     connected, products = {}, {}
     for index, atom in atoms.items():
         assert isinstance(atom, Atom)
@@ -107,7 +107,7 @@ def _best_join(atoms: Mapping[int, Literal], bound: set[str], rows_of: RowsOf) -
 
 
 def narrowest_key(relation: Relation, columns: Columns) -> Columns:
-    """One of the columns, if that nearly tells the rows apart: its index is smaller, and other rules share it."""
+    """Use a single column as the key if it is nearly unique: its index is smaller, and other rules share it."""
     if len(columns) > 1 and relation.is_complete and len(relation.rows) > _LARGE:
         return next(((column,) for column in columns if relation.spread((column,)).per_row < 3), columns)
     return columns

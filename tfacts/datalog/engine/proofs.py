@@ -25,8 +25,8 @@ from tfacts.support.diagnostics import InputError
 
 Bindings: TypeAlias = dict[str, int | str]
 
-MOST_GOALS = 100  # missing premises that are looked into
-_MOST_TRIES = 200  # partial matches of one rule that are compared
+MOST_GOALS = 100  # An explanation follows at most this many missing premises.
+_MOST_TRIES = 200  # At most this many partial matches of one rule are compared.
 
 
 class Goal(NamedTuple):
@@ -146,7 +146,7 @@ class Prover:
             pending += ((solution, matched + rows, others) for solution, rows in reversed(solutions))
 
     def _next(self, rule: Rule, waiting: Sequence[Literal], bindings: Bindings) -> Literal:
-        """What can succeed goes before what must fail, so that the failure is as specific as it can be."""
+        """Prefer a literal that can succeed, so that the failure which is reported is as specific as possible."""
         bound = set(bindings)
 
         def rank(literal: Literal) -> tuple[int, int]:

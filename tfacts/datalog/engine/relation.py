@@ -70,7 +70,7 @@ class Relation(Collection[Row]):
 
     def complete(self, proofs: bool) -> None:
         self.is_complete = True
-        if self.arity > 1 and not proofs:  # whole rows are seldom looked up, and a list is far smaller
+        if self.arity > 1 and not proofs:  # Whole rows are seldom looked up, so keep only the smaller list.
             self._members = None
 
     def update_indexes(self) -> None:
@@ -88,7 +88,7 @@ class Relation(Collection[Row]):
         return self._indexes[columns]
 
     def scanned(self, columns: Columns, key: Any) -> list[Row] | None:
-        """The rows with this key, for the first few keys: many indexes would serve no more. After those, None."""
+        """Find the first few keys by a scan, which is cheaper than a rarely used index. After those, return None."""
         if not self.is_complete or columns in self._indexes or self._scans[columns] == _MOST_SCANS:
             return None
         self._scans[columns] += 1

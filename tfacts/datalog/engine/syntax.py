@@ -126,7 +126,7 @@ Statement: TypeAlias = Rule | Declaration | TypeDeclaration | Directive
 
 
 class Unsupported(InputError):
-    """Soufflé may well run this."""
+    """The program uses a feature of Soufflé that the embedded engine lacks."""
 
 
 def unsupported(at: Place, feature: str) -> Unsupported:

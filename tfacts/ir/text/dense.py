@@ -38,7 +38,7 @@ def format_dense(body: str, type: str) -> str:
 
 
 def _undecoded(body: str) -> str:
-    """Its brackets must pair up, or nothing could tell where it ends inside another attribute."""
+    """Keep a constant as written. Its brackets must pair up, so that its end can be found in another attribute."""
     bare = re.sub(STRING, "", body)
     if bare.endswith("-") or any(bare.count(pair[0]) != bare.count(pair[1]) for pair in ("[]", "()", "{}", "<>")):
         raise ValueError("the brackets of this constant do not pair up")

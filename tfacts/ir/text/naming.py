@@ -114,7 +114,7 @@ def _sanitize(name: str) -> str:
 
 
 def _namer(name: str, syntax_of: SyntaxOf) -> Callable[[Operation], ValueNames] | None:
-    """None for an op whose results are numbered."""
+    """The function that names an op's results, or None if they are only numbered."""
     syntax, info = syntax_of(name), lookup(name)
     if syntax and syntax.result_names:
         return syntax.result_names

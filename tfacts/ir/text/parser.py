@@ -78,8 +78,8 @@ class Parser(AttributeParser):
         name = alias[1] + alias[2]
         if name in self.aliases:
             raise self.error(f"the alias '{name}' is already defined", alias.start())
-        self.keyword("type")  # the spelling of 2021
-        self.memory.clear()  # so that all of it is parsed, and its depth is seen
+        self.keyword("type")  # MLIR of 2021 has this keyword here.
+        self.memory.clear()  # Parse the whole definition again, to measure its depth.
         self.deepest = 0
         text = self.attribute() if alias[1] == "#" else self.type()
         self.aliases[name] = Alias(text, self.deepest)
@@ -155,7 +155,7 @@ class Parser(AttributeParser):
         return attributes, properties, self.function_type()
 
     def allow_results(self, count: int, op: Operation) -> None:
-        """A form that gives only the number of its results could fill the memory from a few lines."""
+        """Bound the results of ops that state only their number, since a few lines could fill the memory."""
         self._room_for_results -= count
         if self._room_for_results < 0:
             raise self.error(f"{count:,} more results are too many for a text of this size", op.location.offset)

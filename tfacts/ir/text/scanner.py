@@ -13,8 +13,8 @@ from tfacts.support.limits import check_depth
 T = TypeVar("T")
 
 SPACE = r"\s*+(?://[^\n]*+\s*+)*+"
-LONGEST_LINE = 2000  # that a shortcut looks at, so that a module on one line takes linear time
-_QUOTED_LENGTH = 200  # of each end of a message, which may quote a literal of any length
+LONGEST_LINE = 2000  # The fast paths skip longer lines, so that a module on one line takes linear time.
+_QUOTED_LENGTH = 200  # A long message, which may quote a huge literal, keeps this much of each end.
 _match_space: Callable[[str, int, int], Any] = re.compile(SPACE).match
 _WORD = re.compile(BARE_NAME)
 _NEXT_TOKEN = re.compile(r"[%@^#!]?[\w$.]{1,40}|.", re.DOTALL)
@@ -31,7 +31,7 @@ class Scanner:
         self.token_end = stretch.start  # where the last token ended
         self.depth = 0  # of the attribute or type at the cursor
         self.deepest = 0
-        self.memory: dict[object, Any] = {}  # what texts were parsed to
+        self.memory: dict[object, Any] = {}  # `remembered` keeps its results here.
         self.move_to(stretch.start)
 
     def move_to(self, offset: int) -> None:
@@ -39,12 +39,12 @@ class Scanner:
         self.position = _match_space(self.text, offset, self.end).end()
 
     def rest_of_line(self) -> str:
-        """Nothing if it is long."""
+        """The text up to the end of the line, or "" if the line is long."""
         end = self.text.find("\n", self.position, min(self.position + LONGEST_LINE, self.end))
         return self.text[self.position : end] if end > 0 else ""
 
     def remembered(self, guess: str, parse: Callable[[Self], T]) -> T:
-        """`parse`, which is likely to read the text `guess`. If it does, the same text is not parsed again.
+        """Call `parse`, with memoisation: if it reads exactly the text `guess`, the result is reused next time.
 
         What follows the text must have no bearing on the result.
         """

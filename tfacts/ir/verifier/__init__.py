@@ -5,7 +5,7 @@ from __future__ import annotations
 from tfacts.ir.core import Module, Operation
 from tfacts.ir.symbols import Symbols
 from tfacts.ir.verifier.dominance import check_dominance
-from tfacts.ir.verifier.islands import sound_yield
+from tfacts.ir.verifier.islands import yield_if_valid
 from tfacts.ir.verifier.references import REFERRING, check_references
 from tfacts.ir.verifier.shapes import check_shapes
 from tfacts.ir.verifier.signatures import check_signature, has_signature
@@ -13,7 +13,7 @@ from tfacts.ir.verifier.signatures import check_signature, has_signature
 
 def verify(module: Module) -> None:
     """Raises `InputError` at the first fault."""
-    ops, symbols = _in_doubt(module.root), Symbols()
+    ops, symbols = _ops_to_check(module.root), Symbols()
     check_shapes(ops)
     check_dominance(module.root)
     passing = set(filter(has_signature, {op.name for op in ops}))
@@ -24,10 +24,10 @@ def verify(module: Module) -> None:
             check_signature(op, symbols)
 
 
-def _in_doubt(root: Operation) -> list[Operation]:
+def _ops_to_check(root: Operation) -> list[Operation]:
     ops, ending = [], None
     for op in root.walk():
-        if op.name == "tf_executor.island" and (found := sound_yield(op)):
+        if op.name == "tf_executor.island" and (found := yield_if_valid(op)):
             ending = found
         elif op is not ending:
             ops.append(op)

@@ -12,7 +12,7 @@ from tfacts.support.limits import check_depth
 
 
 def check_dominance(root: Operation) -> None:
-    """This also holds the nesting of regions to its limit, which a pass may have crossed."""
+    """Check dominance, and also the depth of regions, which a pass may have taken past its limit."""
     _Checker().check_regions(root, set(), 0)
 
 

@@ -1,4 +1,4 @@
-"""Recognises, in few steps, an island that has no fault of its own. A graph has one for each node."""
+"""The verifier's fast path for islands, of which a graph has one for each node."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ from tfacts.ir.core import Operation
 from tfacts.ir.types import CONTROLS, EXECUTOR_CONTROL
 
 
-def sound_yield(island: Operation) -> Operation | None:
-    """Its yield, if the two surely pass the checks of shapes and signatures."""
+def yield_if_valid(island: Operation) -> Operation | None:
+    """The island's yield if both are certain to pass the shape and signature checks, or else None."""
     regions, results, parent = island.regions, island.results, island.parent
     if len(regions) != 1 or len(regions[0]) != 1 or island.successors or not parent:
         return None

@@ -112,7 +112,7 @@ _TFG_REGION_SHAPES = {
 
 
 def check_shapes(ops: Iterable[Operation]) -> None:
-    # What is left to check of an op, once another with its name and numbers of values has passed.
+    # Ops with the same name and numbers of operands and results need their arity checked only once.
     remaining: dict[tuple[str, int, int], Sequence[_Check]] = {}
     for op in ops:
         key = op.name, len(op.operands), len(op.results)
@@ -141,7 +141,7 @@ def _shape_of(name: str) -> _Shape | None:
         return _SHAPES[name]
     if name.startswith("tfg."):
         return _TFG_REGION_SHAPES.get(kind_of(name), _Shape())
-    if kind_of(name) in _TFG_REGION_SHAPES:  # no op of TensorFlow's, but it would be read as one
+    if kind_of(name) in _TFG_REGION_SHAPES:  # TensorFlow has no such op, but the analyses treat it as this kind.
         return _TFG_REGION_SHAPES[kind_of(name)]._replace(terminators=("tf.Yield",))
     return _IN_GRAPH if name.startswith("tf_executor.") else None
 

@@ -41,7 +41,7 @@ def _check_transfers(op: Operation) -> None:
         given = [op.operands[index].type for index in indices]
         agree: Agreement = operator.eq if op.successors else are_compatible
         if op.name == "tf.WhileRegion" and "shape_invariant" in op.attributes and list(targets) == list(op.results):
-            agree = _anything  # The loop may change a shape. Its regions still hold both ends to their arguments.
+            agree = _anything  # The loop may change a shape. Its regions' arguments are still checked.
         _check(op, "passes", given, types_of(targets), description, agree)
     if parent and kind_of(parent.name) == "tf.WhileRegion" and op is parent.body.last and not op.operands:
         raise fault(op, "ends the condition of a loop, so it must yield that condition")
@@ -56,7 +56,7 @@ def _check_call(op: Operation, call: Call) -> None:
         if not call.path:
             raise fault(op, f"needs a function as its attribute '{call.attribute}'")
         raise fault(op, f"refers to the function {name}, which the module does not define")
-    # TensorFlow holds its own calls to the number of values only, and its tests rely on that.
+    # For its own call ops, TensorFlow checks only the number of values, and its tests rely on that.
     agree = operator.eq if op.name == "func.call" else _anything if call.role == "call" else are_compatible
     note = call.callee, f"{name} is defined here"
     operands, results = types_of(data_operands(op)), types_of(data_results(op))

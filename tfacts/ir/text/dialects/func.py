@@ -35,7 +35,7 @@ class Parameter(NamedTuple):
 
 
 class Signature(NamedTuple):
-    attributes: Mapping[str, str]  # of the function, which say what the signature does
+    attributes: Mapping[str, str]  # `function_type`, `arg_attrs` and `res_attrs`
     named: Sequence[Argument]
     is_partly_named: bool
 

@@ -98,7 +98,7 @@ def _print_remote_run(printer: Printer, op: Operation) -> str:
 
 
 def _has_plain_attributes(op: Operation) -> bool:
-    """The custom forms have no room for the type of a string, or for a nested symbol."""
+    """Whether the custom form can print the op: it cannot show a typed string or a nested symbol."""
     strings = (op.attributes.get(name, '""') for name in ("key", "host", "src_host", "dst_host"))
     paths = symbol_paths(op.attributes.get("callee", ""))
     return all(text.endswith('"') for text in strings) and all(len(path) == 1 for path in paths)

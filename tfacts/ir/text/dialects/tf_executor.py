@@ -42,7 +42,7 @@ def _parse_types(
 
 
 def _is_short(op: Operation, expand: Callable[[str], FunctionType], type: str) -> bool:
-    """Whether one type says what all of the op's are."""
+    """Whether all of the op's types follow from one, so that the short form can be printed."""
     (inputs, results), values = expand(type), data_results(op)
     if type.startswith("(") or inputs != types_of(data_operands(op)) or len(results) != len(values):
         return False

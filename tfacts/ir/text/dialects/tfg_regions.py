@@ -29,7 +29,7 @@ def _attributes(op: Operation) -> str:
 
 
 def _set_segments(op: Operation, *sizes: int) -> None:
-    """The generic form needs them."""
+    """Record the sizes of the operand groups, which the generic form needs."""
     op.set_attributes({"operandSegmentSizes": format_sizes(sizes)})
 
 
