@@ -105,7 +105,7 @@ def test_suppressions_and_several_reports(cli):
     done = cli("check", "models/broken", "-o", "out.txt", "--report", "json=new/out.json")
     assert (done.returncode, done.stdout) == (0, "")
     assert done.stderr.endswith(
-        "tfacts.toml:suppress[0]: warning: unused suppression of file-access: it matches no finding\n"
+        "tfacts.toml:suppress[1]: warning: unused suppression of file-access: it matches no finding\n"
     )
     assert json.loads(Path("new/out.json").read_text())["suppressed"][0]["reason"] == "known"
     assert Path("out.txt").read_text()

@@ -155,7 +155,7 @@ def test_the_shortcut_for_islands_gives_the_full_verdict(monkeypatch, name):
             return str(error)
 
     quick = verdict()
-    monkeypatch.setattr(verifier, "sound_yield", lambda island: None)
+    monkeypatch.setattr(verifier, "yield_if_valid", lambda island: None)
     assert quick == verdict()
     assert (quick is None) == (name == "none")
 
