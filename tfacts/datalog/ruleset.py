@@ -74,7 +74,7 @@ class Ruleset:
     def program(self) -> Program:
         """The checked rules. For Soufflé these are only the built-in ones, since it reads the user's files itself."""
         for name in self.outline.undeclared():
-            if name.text in private_relations():
+            if name.text.removeprefix("tfacts_") in private_relations():  # A hidden relation has this prefix.
                 remedy = "'tfacts query --list' shows the public ones; for a relation of your own, add a .decl"
                 raise InputError(name.at, f"the built-in relation '{name.text}' is private: {remedy}")
         library = cached_program(self.built_in_sources, "renamed-rules") if self.hidden else built_in_program()
