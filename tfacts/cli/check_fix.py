@@ -14,7 +14,7 @@ from tfacts.checks.suppressions import suppress
 from tfacts.formats.inputs import Selection
 from tfacts.formats.source import origin_of
 from tfacts.support.diagnostics import InputError
-from tfacts.support.sparing import spare
+from tfacts.support.input_protection import protect_inputs
 
 
 def mend(inputs: Sequence[str], selection: Selection, settings: Settings, output: str, force: bool) -> None:
@@ -25,7 +25,7 @@ def mend(inputs: Sequence[str], selection: Selection, settings: Settings, output
     if len(paths) != 1:
         raise InputError("--fix", f"this mends one model at a time, and {len(paths)} were given")
     if settings.baseline:
-        spare([settings.baseline], Path(output))
+        protect_inputs([settings.baseline], Path(output))
     model = load(paths[0], **selection._asdict(), rules=settings.rule_files, engine=settings.engine)
     if origin_of(model._module) is None:
         raise InputError(paths[0], "--fix mends a SavedModel or a GraphDef, and this is MLIR")

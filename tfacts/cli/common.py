@@ -13,7 +13,7 @@ from tfacts.formats.detection import holds_protobuf_model
 from tfacts.formats.inputs import Selection, input_paths
 from tfacts.support.diagnostics import InputError
 from tfacts.support.files import write_standard_output, write_text
-from tfacts.support.sparing import spare
+from tfacts.support.input_protection import protect_inputs
 
 Input = Annotated[
     str,
@@ -75,7 +75,9 @@ def selection(
 def spare_inputs(sources: Iterable[str], rule_files: Iterable[Path], *outputs: str) -> None:
     """Refuse text outputs that would change an input. A command asks before it starts to work."""
     if files := [Path(output) for output in outputs if output != "-"]:
-        spare([*(path for source in sources for path in input_paths(source)), *rule_files], *files, may_add=True)
+        protect_inputs(
+            [*(path for source in sources for path in input_paths(source)), *rule_files], *files, may_add=True
+        )
 
 
 def emit(text: str, output: str) -> None:

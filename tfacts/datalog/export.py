@@ -12,7 +12,7 @@ from tfacts.datalog.outline import HEADER
 from tfacts.datalog.ruleset import built_in_program
 from tfacts.facts import FORMAT_VERSION
 from tfacts.support.files import atomic_write, encode, trying_to
-from tfacts.support.sparing import spare
+from tfacts.support.input_protection import protect_inputs
 
 RULES_FILE = "rules.dl"
 
@@ -20,7 +20,8 @@ RULES_FILE = "rules.dl"
 def write_facts(analysis: Analysis, folder: Path) -> None:
     """The files are moved in once all are written, so that a failure leaves no mix of two exports."""
     names = [RULES_FILE, HEADER, *(f"{directive.relation}.facts" for directive in built_in_program().directives)]
-    spare([*analysis.module.read_from, *analysis.ruleset.files], *(folder / name for name in names), may_add=True)
+    inputs = [*analysis.module.read_from, *analysis.ruleset.files]
+    protect_inputs(inputs, *(folder / name for name in names), may_add=True)
     with trying_to("write", folder), ExitStack() as pending:
         for name, text in _files(analysis):
             pending.enter_context(atomic_write(folder / name)).write_bytes(encode(text))

@@ -14,7 +14,7 @@ from tfacts.formats.writer import export_message, serialize
 from tfacts.ir.core import Module
 from tfacts.support.diagnostics import InputError, suggestion
 from tfacts.support.files import atomic_write, is_stream, trying_to
-from tfacts.support.sparing import spare
+from tfacts.support.input_protection import protect_inputs
 
 _KINDS = {"saved-model": "SavedModel", "graphdef": "GraphDef", "metagraph": "MetaGraphDef"}
 _EXISTS = "this exists already; use --force to replace it"
@@ -58,7 +58,7 @@ def check_target(module: Module, rule_files: Sequence[Path], target: Path, to: s
     kind = _kind(module, target, to)
     if is_stream(target):
         raise InputError(target, "a model is written to a file or a folder, not to a pipe or a device")
-    spare([*module.read_from, *rule_files], target)
+    protect_inputs([*module.read_from, *rule_files], target)
     real = Path(os.path.realpath(target))
     if os.path.exists(real):  # noqa: PTH110 (never raises)
         if not force:

@@ -1,6 +1,6 @@
 """Refuses an output path that would change an input, or anything that an input reaches through symbolic links.
 
-Call `spare` before writing to any path that the user chose.
+Call `protect_inputs` before writing to any path that the user chose.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from tfacts.support.files import is_stream
 _MOST_HOPS = 256  # More than any system follows, so only a cycle of links has as many.
 
 
-def spare(inputs: Iterable[Path], *targets: Path, may_add: bool = False) -> None:
+def protect_inputs(inputs: Iterable[Path], *targets: Path, may_add: bool = False) -> None:
     """Raise if writing a target would replace or fill anything that the inputs lead to, or a step on the way there.
 
     With `may_add`, a target may be a new file in an input's own folder.
