@@ -13,12 +13,11 @@ from subprocess import PIPE
 
 from tfacts.datalog.engine import Row
 from tfacts.datalog.engine.fact_files import file_format, format_rows
-from tfacts.datalog.outline import copies
-from tfacts.datalog.ruleset import INCLUDE_FOLDER, Ruleset
-from tfacts.datalog.souffle_allowance import Allowance
+from tfacts.datalog.ruleset import INCLUDE_FOLDER, Ruleset, private_relations, renamed
 from tfacts.datalog.souffle_arithmetic import check_arithmetic
+from tfacts.datalog.souffle_limits import communicate_within_limits
 from tfacts.support.diagnostics import InputError, Source
-from tfacts.support.files import cannot, read_bytes, write_text
+from tfacts.support.files import read_bytes, trying_to, write_text
 
 _ALL_PAIRS = ("callee_closure", "must_follow")
 _INSTALL = "see https://souffle-lang.github.io/install, or leave the engine at its default, 'embedded'"
@@ -36,6 +35,9 @@ class SouffleDatabase:
         self._rows: dict[str, Collection[Row]] = {}
         self._output: dict[str, bytes] = {}
         self._is_checked = False
+        # A macro can hide a use of a private relation from `Ruleset`. Under another name, it is out of reach.
+        private = private_relations() - self._program.inputs - {*ruleset.hidden} if ruleset.sources else ()
+        self._aliases = {name: f"tfacts_{name}" for name in private}
 
     def __getitem__(self, name: str) -> Collection[Row]:
         if name not in self._rows:
@@ -56,7 +58,7 @@ class SouffleDatabase:
         return set(_read_rows(self._output[name]))
 
     def _own_relations(self) -> list[str]:
-        """Those that the check of arithmetic may ask for."""
+        """The user's relations that `check_arithmetic` may ask for."""
         program = self._ruleset.embedded_program if self._ruleset.outline.first_arithmetic else None
         return sorted(program.own_relations) if program else []
 
@@ -75,18 +77,20 @@ class SouffleDatabase:
                 rows = list(self._load(directive.relation))
                 write_text(folder / f"{directive.relation}.facts", format_rows(rows, (), file_format(directive)))
                 sizes.append(len(rows))
-            outputs = (f'.output {name}(filename="{name}.rows", rfc4180=true, delimiter="\\t")' for name in wanted)
+            form = 'rfc4180=true, delimiter="\\t"'
+            outputs = (f'.output {self._aliases.get(name, name)}(filename="{name}.rows", {form})' for name in wanted)
             write_text(folder / "main.dl", "\n".join([*self._includes(folder), *outputs, ""]))
             sources = self._ruleset.sources
             flags = _include_flags(folder, sources) if sources else ["--no-preprocessor"]
-            _souffle(folder, ["-F", ".", "-D", ".", *flags, "main.dl"], Allowance(sizes) if sources else None)
+            _souffle(folder, ["-F", ".", "-D", ".", *flags, "main.dl"], sizes if sources else ())
             self._output |= {name: read_bytes(folder / f"{name}.rows") for name in wanted}
 
     def _includes(self, folder: Path) -> Iterator[str]:
         """A user's file is copied as clean UTF-8, and keeps its name in Soufflé's messages."""
-        write_text(folder / "built_in.dl", "\n".join(source.text for source in self._ruleset.built_in_sources))
+        built_in = (renamed(source, self._aliases).text for source in self._ruleset.built_in_sources)
+        write_text(folder / "built_in.dl", "\n".join(built_in))
         yield '.include "built_in.dl"'
-        for number, (name, text) in enumerate(copies(self._ruleset.sources).items()):
+        for number, (name, text) in enumerate(self._ruleset.outline.copies()):
             write_text(folder / name, text)
             if number < len(self._ruleset.sources):
                 yield f'#include "{name}"'
@@ -96,21 +100,19 @@ def _include_flags(folder: Path, sources: Sequence[Source]) -> Iterator[str]:
     """Soufflé pastes these folders into a shell command, so it gets links with plain names in their place."""
     for number, real in enumerate([INCLUDE_FOLDER, *(Path(source.name).resolve().parent for source in sources)]):
         link = folder / f"include{number}"
-        try:
+        with trying_to("make the link", link):
             link.symlink_to(real, target_is_directory=True)
-        except OSError as error:
-            raise cannot(link, "make the link", error) from None
         yield f"--include-dir={link.name}"
 
 
 def _word_size() -> int:
-    """A Soufflé that does not tell is taken to have the default of its build."""
-    told = re.search(r"Word size: (\d+)", _souffle(None, ["--version"], None))
+    """The bits of Soufflé's numbers. If `--version` does not say, assume its default of 32."""
+    told = re.search(r"Word size: (\d+)", _souffle(None, ["--version"]))
     return int(told[1]) if told else 32
 
 
-def _souffle(folder: Path | None, arguments: Iterable[str], allowance: Allowance | None) -> str:
-    """Run the program in `folder`, and give what it printed."""
+def _souffle(folder: Path | None, arguments: Iterable[str], input_sizes: Sequence[int] = ()) -> str:
+    """Run the program in `folder`, and return what it printed. With `input_sizes`, its time and memory are bounded."""
     program = shutil.which(os.environ.get("SOUFFLE") or "souffle")
     if program is None:
         cause = "a flag or setting asks for this engine, but there is no 'souffle' program on the PATH or in $SOUFFLE"
@@ -122,7 +124,7 @@ def _souffle(folder: Path | None, arguments: Iterable[str], allowance: Allowance
         raise InputError(program, f"cannot run: {error.strerror}; {_INSTALL}") from None
     with process:
         try:
-            printed, errors = allowance.watch(process) if allowance else process.communicate()
+            printed, errors = communicate_within_limits(process, input_sizes) if input_sizes else process.communicate()
         finally:
             process.kill()
     if process.returncode:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tfacts.formats.detection import MODEL_FILES, MODEL_FOLDERS
 from tfacts.support.diagnostics import InputError
-from tfacts.support.files import cannot
+from tfacts.support.files import trying_to
 
 CHECKPOINT_INDEX = "variables/variables.index"
 _LFS_POINTER = b"version https://git-lfs"
@@ -27,7 +27,7 @@ def shipped_files(folder: Path) -> list[str]:
 
 
 def _head(path: Path, folder: Path) -> bytes:
-    """Nothing, for what is not a readable file inside the folder."""
+    """The first bytes of a file. Empty if it is not a readable file inside the folder."""
     with suppress(OSError):
         if path.is_file() and path.resolve().is_relative_to(folder.resolve()):
             with path.open("rb") as file:
@@ -54,14 +54,12 @@ def copy_companions(model_file: Path, target: Path, is_unchanged: bool) -> None:
 
 
 def _children(folder: Path) -> list[Path]:
-    try:
+    with trying_to("read", folder):
         return sorted(folder.iterdir())
-    except OSError as error:
-        raise cannot(folder, "read", error) from None
 
 
 def _copy(path: Path, target: Path, copied: set[Path]) -> None:
-    """A link is never opened. It leads to the copy of what it led to, or to the original if that is not copied."""
+    """Copy a file or folder. A link stays a link: to the copy of its target, or else to the original target."""
     if path.is_symlink():
         real = Path(os.path.realpath(path))
         target.symlink_to(real if copied.isdisjoint([real, *real.parents]) else os.path.relpath(real, path.parent))

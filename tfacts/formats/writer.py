@@ -20,7 +20,7 @@ _TOO_LARGE = "the result is over 2 GB, which TensorFlow cannot read"
 
 
 def export_message(module: Module, kind: str) -> Message:
-    """All that the module's file held beside the graph carries over, as far as this kind of message has room for it."""
+    """Build a message of this kind. What the input held beside the graph is kept, if the message has a field for it."""
     origin = origin_of(module)
     model = _without_graph(origin)
     meta_graph = model.meta_graphs[origin.meta_graph_index if origin else 0]
@@ -59,7 +59,7 @@ def _without_graph(origin: Origin | None) -> Message:
     graph.ClearField("node")
     if graph.HasField("library"):
         graph.library.ClearField("function")
-    return copy_of(model)  # only this gives back the memory of what was cleared
+    return copy_of(model)  # Protobuf frees cleared fields only when the whole message is dropped.
 
 
 def _check_describable(module: Module, entries: list[EntryPoint], origin: Origin | None, kind: str) -> None:
@@ -92,7 +92,7 @@ def _op_types(graph: Message) -> set[str]:
 
 
 def serialize(message: Message, as_text: bool) -> Iterator[bytes]:
-    """In pieces, so that a frozen graph is not in memory once more. This uses the message up."""
+    """Yield the bytes in pieces, to avoid another copy of a large graph. This clears the nodes of a GraphDef."""
     if as_text:
         known = copy_of(message)
         known.DiscardUnknownFields()

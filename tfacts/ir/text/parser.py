@@ -19,7 +19,7 @@ from tfacts.ir.text.type_parser import Alias
 from tfacts.ir.types import FunctionType
 from tfacts.ops import lookup
 from tfacts.support.diagnostics import Place, Source
-from tfacts.support.limits import DEPTH, make_room
+from tfacts.support.limits import check_depth
 
 _DEFINITION = re.compile(f"%{VALUE_NAME}")
 _RESULTS = re.compile(rf"(%{VALUE_NAME})(?:\s*+:\s*+([1-9][0-9]{{0,17}}))?(?:\s*+([,=]))?")
@@ -78,8 +78,8 @@ class Parser(AttributeParser):
         name = alias[1] + alias[2]
         if name in self.aliases:
             raise self.error(f"the alias '{name}' is already defined", alias.start())
-        self.keyword("type")  # the spelling of 2021
-        self.memory.clear()  # so that all of it is parsed, and its depth is seen
+        self.keyword("type")  # MLIR of 2021 has this keyword here.
+        self.memory.clear()  # Parse the whole definition again, to measure its depth.
         self.deepest = 0
         text = self.attribute() if alias[1] == "#" else self.type()
         self.aliases[name] = Alias(text, self.deepest)
@@ -155,7 +155,7 @@ class Parser(AttributeParser):
         return attributes, properties, self.function_type()
 
     def allow_results(self, count: int, op: Operation) -> None:
-        """A form that gives only the number of its results could fill the memory from a few lines."""
+        """Bound the results of ops that state only their number, since a few lines could fill the memory."""
         self._room_for_results -= count
         if self._room_for_results < 0:
             raise self.error(f"{count:,} more results are too many for a text of this size", op.location.offset)
@@ -223,9 +223,7 @@ class Parser(AttributeParser):
         opening = self.position
         self.expect("{")
         self._open_regions += 1
-        if self._open_regions > self.most_levels + 1:  # a module around it all is not counted
-            raise DEPTH.exceeded(Place(self.source, opening), "this region is nested")
-        make_room(self._open_regions)
+        check_depth(self._open_regions - 1, Place(self.source, opening), "this region")  # The module does not count.
         outer = self._values, self._blocks, self._default_dialect
         syntax = self._syntax_of(owner.name)
         self._values = ValueScope(self.source) if owner.name in ISOLATED else self._values

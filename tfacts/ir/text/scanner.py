@@ -8,13 +8,13 @@ from typing import Any, Self, TypeVar
 
 from tfacts.ir.attributes import BARE_NAME, STRING
 from tfacts.support.diagnostics import InputError, Place, Source
-from tfacts.support.limits import DEPTH, make_room
+from tfacts.support.limits import check_depth
 
 T = TypeVar("T")
 
 SPACE = r"\s*+(?://[^\n]*+\s*+)*+"
-LONGEST_LINE = 2000  # that a shortcut looks at, so that a module on one line takes linear time
-_QUOTED_LENGTH = 200  # of each end of a message, which may quote a literal of any length
+LONGEST_LINE = 2000  # The fast paths skip longer lines, so that a module on one line takes linear time.
+_QUOTED_LENGTH = 200  # A long message, which may quote a huge literal, keeps this much of each end.
 _match_space: Callable[[str, int, int], Any] = re.compile(SPACE).match
 _WORD = re.compile(BARE_NAME)
 _NEXT_TOKEN = re.compile(r"[%@^#!]?[\w$.]{1,40}|.", re.DOTALL)
@@ -29,10 +29,9 @@ class Scanner:
         self.end = stretch.stop
         self.position = stretch.start
         self.token_end = stretch.start  # where the last token ended
-        self.most_levels = DEPTH.value()
         self.depth = 0  # of the attribute or type at the cursor
         self.deepest = 0
-        self.memory: dict[object, Any] = {}  # what texts were parsed to
+        self.memory: dict[object, Any] = {}  # `remembered` keeps its results here.
         self.move_to(stretch.start)
 
     def move_to(self, offset: int) -> None:
@@ -40,12 +39,12 @@ class Scanner:
         self.position = _match_space(self.text, offset, self.end).end()
 
     def rest_of_line(self) -> str:
-        """Nothing if it is long."""
+        """The text up to the end of the line, or "" if the line is long."""
         end = self.text.find("\n", self.position, min(self.position + LONGEST_LINE, self.end))
         return self.text[self.position : end] if end > 0 else ""
 
     def remembered(self, guess: str, parse: Callable[[Self], T]) -> T:
-        """`parse`, which is likely to read the text `guess`. If it does, the same text is not parsed again.
+        """Call `parse`, with memoisation: if it reads exactly the text `guess`, the result is reused next time.
 
         What follows the text must have no bearing on the result.
         """
@@ -71,10 +70,8 @@ class Scanner:
 
     def reach(self, depth: int, offset: int) -> None:
         if depth > self.deepest:
-            if depth > self.most_levels:
-                raise DEPTH.exceeded(Place(self.source, offset), "this attribute or type is nested")
+            check_depth(depth, Place(self.source, offset), "this attribute or type")
             self.deepest = depth
-            make_room(depth)
 
     def error(self, message: str, offset: int | None = None) -> InputError:
         if len(message) > 2 * _QUOTED_LENGTH:
