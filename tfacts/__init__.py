@@ -3,24 +3,47 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+# A name's module is imported on first use, so that each command loads only what it needs.
+_EXPORTS = {
+    "api.check_run": ("CheckResult", "CheckRun"),
+    "api.loading": ("InputFile", "load", "parse"),
+    "api.model": ("Model",),
+    "api.output": ("OutputFile",),
+    "api.passes": ("list_passes",),
+    "api.rules": ("Rules", "load_rules"),
+    "checks.catalog": ("Check",),
+    "checks.findings": ("Finding", "Report"),
+    "checks.settings": ("Settings", "load_settings"),
+    "datalog.engine": ("profiled",),
+    "queries.entities": ("Entity",),
+    "queries.tables": ("Table",),
+    "reports": ("render_reports",),
+    "reports.tables": ("render_table",),
+    "support.diagnostics": ("InputError", "RewriteRefused", "TfactsError"),
+}
+
 if TYPE_CHECKING:
-    from tfacts.api import Entity, Finding, InputError, Model, Report, RewriteRefused, Table, TfactsError, load, parse
+    from tfacts.api.check_run import CheckResult as CheckResult, CheckRun as CheckRun  # noqa: I001
+    from tfacts.api.loading import InputFile as InputFile, load as load, parse as parse
+    from tfacts.api.model import Model as Model
+    from tfacts.api.output import OutputFile as OutputFile
+    from tfacts.api.passes import list_passes as list_passes
+    from tfacts.api.rules import Rules as Rules, load_rules as load_rules
+    from tfacts.checks.catalog import Check as Check
+    from tfacts.checks.findings import Finding as Finding, Report as Report
+    from tfacts.checks.settings import Settings as Settings, load_settings as load_settings
+    from tfacts.datalog.engine import profiled as profiled
+    from tfacts.queries.entities import Entity as Entity
+    from tfacts.queries.tables import Table as Table
+    from tfacts.reports import render_reports as render_reports
+    from tfacts.reports.tables import render_table as render_table
+    from tfacts.support.diagnostics import InputError as InputError, RewriteRefused as RewriteRefused
+    from tfacts.support.diagnostics import TfactsError as TfactsError
+else:
+    __all__ = sorted(name for names in _EXPORTS.values() for name in names)
 
-__all__ = [
-    "Entity",
-    "Finding",
-    "InputError",
-    "Model",
-    "Report",
-    "RewriteRefused",
-    "Table",
-    "TfactsError",
-    "load",
-    "parse",
-]
-
-
-def __getattr__(name: str) -> object:
-    if name not in __all__:
+    def __getattr__(name: str) -> object:
+        for module, names in _EXPORTS.items():
+            if name in names:
+                return getattr(import_module(f"tfacts.{module}"), name)
         raise AttributeError(f"module 'tfacts' has no attribute '{name}'")
-    return getattr(import_module("tfacts.api"), name)

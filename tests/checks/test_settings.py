@@ -3,8 +3,7 @@ from pathlib import Path
 import pytest
 from handmade import UNSET, WRITES
 
-from tfacts.checks.flags import with_flags
-from tfacts.checks.settings import Settings, load_settings
+from tfacts.checks.settings import load_settings
 from tfacts.support.diagnostics import InputError
 
 # Version 1, with every key. Every later release must read this text.
@@ -90,11 +89,13 @@ def test_a_mistake_gets_its_place_and_a_way_out(tmp_path, text, message):
     assert message in str(raised.value)
 
 
-def test_flags_replace_settings():
-    settings = Settings(ignore=(UNSET,), fail_on="note", baseline=Path("a"), jobs=4)
-    assert with_flags(settings) == settings
-    assert with_flags(settings, select=[f"{UNSET}, {WRITES}"]).rules == {UNSET, WRITES}
-    assert UNSET in with_flags(settings, ignore=[""]).rules
-    changed = with_flags(settings, fail_on="never", baseline=Path("b"), reports=["json=a=b"])
+def test_flags_replace_settings(tmp_path):
+    file = tmp_path / "tfacts.toml"
+    file.write_text(f'ignore = ["{UNSET}"]\nfail-on = "note"\nbaseline = "a"\njobs = 4')
+    assert load_settings(file, select=[f"{UNSET}, {WRITES}"]).rules == {UNSET, WRITES}
+    assert UNSET in load_settings(file, ignore=[""]).rules
+    changed = load_settings(str(file), fail_on="never", baseline="b", reports="json=a=b", output=Path("c"))
     assert (changed.fail_on, changed.baseline, changed.jobs) == (None, Path("b"), 4)
-    assert changed.reports == (("json", Path("a=b")),)
+    assert changed.outputs == [("text", "c"), ("json", "a=b")]
+    with pytest.raises(InputError, match="--jobs: error"):
+        load_settings(file, jobs=-1)

@@ -1,8 +1,7 @@
 import pytest
 from handmade import UNSET, WRITES, finding, place_model, remaining, report
 
-from tfacts.checks.findings import Report
-from tfacts.checks.selection import exit_status
+from tfacts.checks.findings import Report, exit_status
 from tfacts.checks.suppressions import Suppression, suppress
 
 

@@ -4,7 +4,8 @@ import pytest
 from support import ALIASES, constant
 
 import tfacts
-from tfacts.reports import FORMATS, render
+from tfacts import render_reports
+from tfacts.checks.findings import REPORT_FORMATS
 
 MODEL = f"""
 func.func @main() -> !f {{
@@ -45,12 +46,12 @@ def test_a_finding_has_its_message_as_written_and_a_path_if_it_runs(checked):
 
 def test_every_format_shows_it_without_empty_fields(checked):
     report = checked(CHECK + REPORT)
-    for form in FORMATS:
-        document = render(form, [report])
+    for form in REPORT_FORMATS:
+        document = render_reports(form, [report])
         assert "no-const" in document
         assert "Predicts" not in document
-    assert "a constant is used" in render("html", [report])
-    described = json.loads(render("sarif", [report]))["runs"][0]["tool"]["driver"]["rules"]
+    assert "a constant is used" in render_reports("html", [report])
+    described = json.loads(render_reports("sarif", [report]))["runs"][0]["tool"]["driver"]["rules"]
     assert {rule["id"]: rule["help"]["text"] for rule in described}["no-const"] == "a constant is used"
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from graphs import MODEL, save
 
-from tfacts.reports import FORMATS
+from tfacts.checks.findings import REPORT_FORMATS
 
 ROOT = Path(__file__).parents[2]
 RANKER = str(ROOT / "examples/ranker.mlir")
@@ -41,7 +41,7 @@ def commands(inputs, generate):
     model, variables = str(save(inputs / "model", MODEL)), f"{inputs}/variables.mlir"
     for pipeline in ("serving", "tpu"):
         yield ["rewrite", model, "--pipeline", pipeline]
-    for format in FORMATS:
+    for format in REPORT_FORMATS:
         for checked in (model, variables):
             yield ["check", checked, "--target", "serving", "--format", format]
     yield ["check", RANKER]

@@ -9,8 +9,18 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from tfacts.checks.findings import Call, EntryPointUse, Finding, Report, ResourceUse, Site, Step, Suppressed
-from tfacts.reports import FORMATS, render
+from tfacts import InputError, render_reports
+from tfacts.checks.findings import (
+    REPORT_FORMATS,
+    Call,
+    EntryPointUse,
+    Finding,
+    Report,
+    ResourceUse,
+    Site,
+    Step,
+    Suppressed,
+)
 
 SITE = Site("models/a/saved_model.pb", node="read@f")
 ERROR = Finding(
@@ -60,45 +70,45 @@ def named(name):
 
 
 def sarif_run(*reports):
-    return json.loads(render("sarif", reports))["runs"][0]
+    return json.loads(render_reports("sarif", reports))["runs"][0]
 
 
 def fingerprints(*reports):
     return [result["partialFingerprints"]["primaryLocationLineHash"] for result in sarif_run(*reports)["results"]]
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", REPORT_FORMATS)
 def test_every_format_shows_findings_unreadable_models_and_blind_spots(format):
-    document = render(format, [BROKEN, UNREADABLE, BLIND])
+    document = render_reports(format, [BROKEN, UNREADABLE, BLIND])
     for text in (ERROR.rule, ERROR.predicts, ERROR.fix, "f reads w", "truncated file", "byte 12", "mystery has no"):
         assert text in document
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", REPORT_FORMATS)
 @pytest.mark.parametrize("reports", [[], [Report("clean")]])
 def test_every_format_has_something_to_say_of_nothing(format, reports):
-    assert render(format, reports).strip()
+    assert render_reports(format, reports).strip()
 
 
-@pytest.mark.parametrize("format", sorted(set(FORMATS) - {"github"}))
+@pytest.mark.parametrize("format", sorted(set(REPORT_FORMATS) - {"github"}))
 def test_a_suppression_shows_its_reason(format):
-    assert "fed by the host" in render(format, [EXCUSED])
+    assert "fed by the host" in render_reports(format, [EXCUSED])
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", REPORT_FORMATS)
 @pytest.mark.parametrize("name", AWKWARD_NAMES)
 def test_no_format_holds_a_control_character_or_a_surrogate(format, name):
-    assert render(format, named(name)).replace("\n", "").isprintable()
+    assert render_reports(format, named(name)).replace("\n", "").isprintable()
 
 
 def test_an_unknown_format_is_refused():
-    with pytest.raises(ValueError, match="the formats are text, json"):
-        render("escaping", [])
+    with pytest.raises(InputError, match="the formats are text, json"):
+        render_reports("escaping", [])
 
 
 def test_text_and_json_import_no_library():
     script = (
-        "import sys; from tfacts.reports import render; render('text', []); render('json', []);"
+        "import sys; from tfacts import render_reports; render_reports('text', []); render_reports('json', []);"
         "print({'jinja2', 'rich', 'xml', 'tomllib'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
@@ -106,23 +116,23 @@ def test_text_and_json_import_no_library():
 
 def test_colour_adds_nothing_but_colour():
     reports = [BROKEN, UNREADABLE, BLIND, EXCUSED]
-    coloured = render("text", reports, colour=True)
+    coloured = render_reports("text", reports, colour=True)
     assert "\x1b[1;31merror[uninitialized-variable]\x1b[0m" in coloured
-    assert re.sub(r"\x1b\[[\d;]+m", "", coloured) == render("text", reports)
+    assert re.sub(r"\x1b\[[\d;]+m", "", coloured) == render_reports("text", reports)
 
 
 def test_text_ends_with_the_totals():
-    last = render("text", [BROKEN, UNREADABLE, BLIND, EXCUSED]).splitlines()[-1]
+    last = render_reports("text", [BROKEN, UNREADABLE, BLIND, EXCUSED]).splitlines()[-1]
     assert last == "4 models: 1 error, 1 warning, 1 note, 1 could not be read, 1 suppressed, 1 blind spot"
 
 
 @pytest.mark.parametrize("name", AWKWARD_NAMES)
 def test_text_holds_no_command_for_a_ci_runner(name):
-    assert not re.search(r"^\s*::|##\[", render("text", named(name)), re.MULTILINE)
+    assert not re.search(r"^\s*::|##\[", render_reports("text", named(name)), re.MULTILINE)
 
 
 def test_json_lists_the_findings_of_all_models():
-    document = json.loads(render("json", [BROKEN, UNREADABLE, EXCUSED, Report("e", (NOTE,))]))
+    document = json.loads(render_reports("json", [BROKEN, UNREADABLE, EXCUSED, Report("e", (NOTE,))]))
     assert document["format_version"] == 1
     assert [(finding["model"], finding["rule"], finding["severity"]) for finding in document["findings"]] == [
         ("models/a", "uninitialized-variable", "error"),
@@ -137,7 +147,7 @@ def test_json_lists_the_findings_of_all_models():
 
 @pytest.mark.parametrize("name", [*AWKWARD_NAMES, "é😀\\\udce9"])
 def test_json_keeps_names_exactly_but_spells_out_stray_bytes(name):
-    assert json.loads(render("json", named(name)))["findings"][0]["message"] == name.replace("\udce9", "\\xe9")
+    assert json.loads(render_reports("json", named(name)))["findings"][0]["message"] == name.replace("\udce9", "\\xe9")
 
 
 def test_sarif_has_help_for_the_rule_of_every_result():
@@ -203,7 +213,7 @@ def test_sarif_messages_hold_no_link_or_placeholder():
 
 @pytest.mark.parametrize(("fail_on", "failures"), [(None, 0), ("error", 1), ("warning", 2), ("note", 3)])
 def test_junit_failures_follow_the_threshold(fail_on, failures):
-    suites = ElementTree.fromstring(render("junit", [BROKEN, UNREADABLE, BLIND, EXCUSED], fail_on=fail_on))
+    suites = ElementTree.fromstring(render_reports("junit", [BROKEN, UNREADABLE, BLIND, EXCUSED], fail_on=fail_on))
     assert len(suites.findall("testsuite/testcase/failure")) == failures
     assert suites.attrib == {"name": "tfacts", "tests": "8", "failures": str(failures), "errors": "1", "skipped": "2"}
     assert [suite.get("tests") for suite in suites] == ["3", "1", "2", "2"]
@@ -211,15 +221,15 @@ def test_junit_failures_follow_the_threshold(fail_on, failures):
 
 @pytest.mark.parametrize("name", AWKWARD_NAMES)
 def test_junit_keeps_its_structure_and_its_cases_apart(name):
-    suites = ElementTree.fromstring(render("junit", named(name)).encode())
-    plain = ElementTree.fromstring(render("junit", named("plain")))
+    suites = ElementTree.fromstring(render_reports("junit", named(name)).encode())
+    plain = ElementTree.fromstring(render_reports("junit", named("plain")))
     assert [element.tag for element in suites.iter()] == [element.tag for element in plain.iter()]
     assert len({case.get("name") for case in suites[0]}) == 3
 
 
 def test_github_annotations(monkeypatch):
     monkeypatch.delenv("GITHUB_WORKSPACE", raising=False)
-    lines = render("github", [BROKEN, Report("a,b:c%", error="100%\nlost")]).splitlines()
+    lines = render_reports("github", [BROKEN, Report("a,b:c%", error="100%\nlost")]).splitlines()
     assert lines[0] == "::error file=a%2Cb%3Ac%25,line=1,col=1,title=unreadable-model in a%2Cb%3Ac%25::100%25%0Alost"
     assert lines[2].startswith("::warning file=a.mlir,line=7,col=3,title=pinned-device in models/a::an op is pinned%0A")
     assert lines[3].startswith("::notice ")
@@ -227,7 +237,7 @@ def test_github_annotations(monkeypatch):
 
 @pytest.mark.parametrize("name", AWKWARD_NAMES)
 def test_github_has_one_command_for_each_annotation(name):
-    *commands, _ = render("github", named(name)).splitlines()
+    *commands, _ = render_reports("github", named(name)).splitlines()
     levels = [re.match(r"::(\w+) file=[^,:]+,line=1,col=1,title=[^,:]+::", command)[1] for command in commands]
     assert levels == ["error", "error", "notice"]
 
@@ -235,7 +245,7 @@ def test_github_has_one_command_for_each_annotation(name):
 @pytest.mark.parametrize("name", AWKWARD_NAMES)
 def test_markdown_keeps_its_structure_and_links_nothing(name):
     def outside_code(name):
-        page = MarkdownIt().enable(["table", "strikethrough"]).render(render("markdown", named(name)))
+        page = MarkdownIt().enable(["table", "strikethrough"]).render(render_reports("markdown", named(name)))
         return re.sub(r"<code>.*?</code>", "", page, flags=re.DOTALL)
 
     assert re.findall("<.*?>", outside_code(name)) == re.findall("<.*?>", outside_code("plain"))
@@ -245,7 +255,7 @@ def test_markdown_keeps_its_structure_and_links_nothing(name):
 
 def test_markdown_stays_within_the_size_of_a_job_summary():
     long = Report("long", (replace(ERROR, message="x" * 1000),) * 2000)
-    document = render("markdown", [long, UNREADABLE])
+    document = render_reports("markdown", [long, UNREADABLE])
     assert len(document.encode()) < 2**20
     assert "cut short" in document
     assert "truncated file" in document
@@ -254,19 +264,19 @@ def test_markdown_stays_within_the_size_of_a_job_summary():
 @pytest.mark.parametrize("name", AWKWARD_NAMES)
 def test_html_keeps_its_structure(name):
     def tags(name):
-        page = re.sub(r"<pre>.*</pre>", "", render("html", named(name)))
+        page = re.sub(r"<pre>.*</pre>", "", render_reports("html", named(name)))
         return re.findall(r"</?\w+|\w+=\"", page)
 
     assert tags(name) == tags("plain")
 
 
 def test_html_escapes_the_error_of_an_unreadable_model():
-    assert "<pre>&lt;b&gt;</pre>" in render("html", [Report("a", error="<b>")])
+    assert "<pre>&lt;b&gt;</pre>" in render_reports("html", [Report("a", error="<b>")])
 
 
 @pytest.mark.parametrize("format", ["text", "junit", "github", "markdown", "html"])
 def test_a_path_shows_places_only_where_they_have_lines(format):
     in_text = replace(WARNING, path=(Step("serve calls f", Site("a.mlir", 2, 5)),))
-    document = render(format, [Report("a", (ERROR, in_text))])
+    document = render_reports(format, [Report("a", (ERROR, in_text))])
     assert "a.mlir:2:5" in document
     assert "saved_model.pb:call" not in document

@@ -1,1 +1,1 @@
-"""What is wrong with a model. The rules find it; this package puts it into words."""
+"""Turns the rows that the checks derive into findings, and filters them by settings and baselines."""

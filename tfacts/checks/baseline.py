@@ -1,4 +1,4 @@
-"""The findings that are known, and do not fail a run. A stored format: a later release must read what this writes."""
+"""A file of known findings, which do not fail a run. Later releases must be able to read what this writes."""
 
 from __future__ import annotations
 
@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import TypeAlias
 
 from tfacts.checks.discovery import model_identity
+from tfacts.checks.filtering import Subject, rules_checked, subjects_of, suppress_subjects
 from tfacts.checks.findings import Report
 from tfacts.checks.messages import stable_name
-from tfacts.checks.selection import Subject, rules_checked, set_aside, subjects_of
-from tfacts.support.diagnostics import InputError
+from tfacts.support.diagnostics import Diagnostic, InputError
 from tfacts.support.files import read_source, write_text
 
 FORMAT = "tfacts-baseline"
@@ -38,15 +38,15 @@ class Baseline:
     def apply(self, report: Report) -> Report:
         model, (left, _) = self._identity(report), self._match(report)
 
-        def excuse(subject: Subject) -> str | None:
+        def reason_for(subject: Subject) -> str | None:
             entry = (model, subject.rule, subject.key)
             left[entry] -= 1
             return "known when it was written" if left[entry] >= 0 else None
 
-        return set_aside(report, "baseline", excuse)
+        return suppress_subjects(report, "baseline", reason_for)
 
     def updated(self, reports: Sequence[Report], rules: Collection[str]) -> Baseline:
-        """Two versions of a model share their entries, so that a renamed subject does not leave one to spare."""
+        """Versions of a model share entries, so that a subject renamed between them gets one entry and not two."""
         kept = self._unchecked(reports, rules)
         for report in reports:
             accepted, _ = Baseline(self.file, kept)._match(report)
@@ -100,6 +100,21 @@ class Baseline:
 
     def _identity(self, report: Report) -> str:
         return model_identity(report.model, self.file.parent)
+
+
+def apply_baseline(
+    baseline: Baseline, reports: Sequence[Report], rules: Collection[str], *, update: bool
+) -> tuple[list[Report], list[Diagnostic]]:
+    """The reports without the known findings, and a note on the baseline's state. `update` first rewrites the file."""
+    notes = []
+    if update:
+        old, baseline = baseline.known, baseline.updated(reports, rules)
+        baseline.write()
+        added, gone = (baseline.known - old).total(), (old - baseline.known).total()
+        notes.append(f"wrote the baseline: {added} added, {gone} removed")
+    elif gone := baseline.stale(reports, rules).total():
+        notes.append(f"{gone} of its entries no longer match a finding; --update-baseline removes them")
+    return [baseline.apply(each) for each in reports], [Diagnostic(str(baseline.file), "note", each) for each in notes]
 
 
 def _without_counters(entry: Entry) -> Entry:

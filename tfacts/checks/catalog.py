@@ -1,4 +1,4 @@
-"""The words for each check, from `catalog.toml`."""
+"""The severity, targets and texts of each check, from `catalog.toml`."""
 
 from __future__ import annotations
 
@@ -22,20 +22,25 @@ class Cause(NamedTuple):
     severity: Severity
 
 
-class Rule(NamedTuple):
+class Check(NamedTuple):
     name: str
     severity: Severity
-    targets: tuple[str, ...]  # those that check it
-    summary: str  # one line
-    explanation: str  # a paragraph, which ends with the usual fix
+    targets: tuple[str, ...]  # The targets for which it runs.
+    summary: str  # One line.
+    explanation: str  # A paragraph, which ends with the usual fix.
     causes: Mapping[str, Cause]
+
+    @property
+    def severities(self) -> tuple[Severity, ...]:
+        """Every severity that its findings can have, the usual one first."""
+        return tuple(dict.fromkeys((self.severity, *(cause.severity for cause in self.causes.values()))))
 
 
 @cache
-def rules() -> dict[str, Rule]:
+def rules() -> dict[str, Check]:
     catalog = tomllib.loads(Path(__file__).with_name("catalog.toml").read_text(encoding="utf-8"))
     return {
-        name: Rule(
+        name: Check(
             name,
             entry["severity"],
             tuple(entry.get("targets", TARGETS)),
@@ -47,9 +52,9 @@ def rules() -> dict[str, Rule]:
     }
 
 
-def rules_with(checks: Iterable[UserCheck]) -> dict[str, Rule]:
+def rules_with(checks: Iterable[UserCheck]) -> dict[str, Check]:
     """The built-in rules, and then the user's, which every target checks."""
     return rules() | {
-        name: Rule(name, severity, TARGETS, summary, f"{summary.rstrip('.')}. Fix: {fix}" if fix else summary, {})
+        name: Check(name, severity, TARGETS, summary, f"{summary.rstrip('.')}. Fix: {fix}" if fix else summary, {})
         for name, severity, summary, fix in checks
     }

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from tfacts.checks.catalog import TARGETS
 from tfacts.checks.findings import SEVERITIES, Report
-from tfacts.checks.serving import ServingView
 from tfacts.checks.targets import target_findings
 from tfacts.checks.user_checks import UserView, declared_checks
 from tfacts.datalog.analysis import Analysis
@@ -25,7 +24,7 @@ def check_module(module: Module, name: str, targets: Sequence[str], ruleset: Rul
     targets = targets or (("serving",) if module.surroundings.is_saved_model else TARGETS)
     user_checks = declared_checks(ruleset)
     analysis = Analysis(module, {}, ruleset)
-    view = ServingView(analysis)
+    view = UserView(analysis)
     report = Report(
         name,
         blind_spots=tuple(view.blind_spots()),
@@ -37,7 +36,7 @@ def check_module(module: Module, name: str, targets: Sequence[str], ruleset: Rul
         user_checks=user_checks,
     )
     served = list(view.findings())
-    own = list(UserView(analysis).user_findings(user_checks)) if ruleset.sources else []
+    own = list(view.user_findings(user_checks)) if ruleset.sources else []
     analysis.release()
     findings = [*served, *target_findings(module, targets, ruleset), *own]
     return replace(report, findings=tuple(sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))))

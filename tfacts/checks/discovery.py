@@ -10,7 +10,7 @@ from tfacts.formats.detection import MODEL_FILES
 
 
 def find_models(inputs: Sequence[str]) -> list[str]:
-    """Each input, or the SavedModels below it, once. An input without any stays, so that reading it says why."""
+    """The SavedModels below the inputs, each once. An input with none is kept, to be read as a file or refused."""
     models: dict[str, str] = {}
     for given in inputs:
         found = [] if given in ("-", "") else list(_search(Path(given)))
@@ -31,10 +31,10 @@ def _search(root: Path) -> Iterator[Path]:
             versions = {child for child in children if _is_version(child) and _holds_model_file(child)}
             if versions:
                 yield folder
-            if folder == root or not folder.is_symlink():  # a link can lead in a circle, or across the whole disk
+            if folder == root or not folder.is_symlink():  # A link could lead into a cycle, or across the whole disk.
                 pending += (child for child in reversed(children) if child not in versions)
         except OSError:
-            yield folder  # a file, or a folder that may hide a model
+            yield folder  # This is a file, or an unreadable folder that may hold a model.
 
 
 def _holds_model_file(folder: Path) -> bool:
@@ -55,9 +55,9 @@ def model_identity(model: str | Path, base: Path) -> str:
     if _is_version(path) and not os.path.isfile(path):  # noqa: PTH113 (it never raises)
         path = path.parent
     base = base.resolve()
-    # Links are followed only as far as `base`: where one below it leads may change with each export.
+    # Resolve links only down to `base`, since a link below it may point somewhere new after each export.
     for shared in (base, *base.parents):
         for start in (*reversed(path.parents), path):
             if Path(os.path.realpath(start)) == shared:
                 return Path(os.path.relpath(shared / path.relative_to(start), base)).as_posix()
-    return path.as_posix()  # on another drive
+    return path.as_posix()  # The model is on another drive.

@@ -1,7 +1,8 @@
-"""The result of checking one model. It is plain data, and can cross between processes."""
+"""The result of checking one model. It is plain data, so that a worker process can send it back."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Literal, NamedTuple, TypeAlias
@@ -9,7 +10,10 @@ from typing import Literal, NamedTuple, TypeAlias
 Severity: TypeAlias = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
-# Formats that know only results report these two as if they were rules.
+# The settings and the flags choose among these. Each is a module of `tfacts.reports`.
+REPORT_FORMATS = ("text", "json", "sarif", "junit", "github", "markdown", "html")
+
+# Formats that can hold only findings, such as SARIF, report these two as if they were rules.
 UNREADABLE = "unreadable-model"
 BLIND_SPOT = "blind-spot"
 
@@ -48,7 +52,7 @@ class Finding:
     path: tuple[Step, ...] = ()  # from an entry point to the op at `site`
     subjects: tuple[str, ...] = ()  # all the variables, tables, files, devices or ops concerned
     entry_points: tuple[str, ...] = ()
-    keys: tuple[str, ...] = ()  # one for each subject, in order: cause and subject, in a form that survives a re-export
+    keys: tuple[str, ...] = ()  # For each subject, the cause and the subject in a form that survives a re-export.
 
     @property
     def fingerprint(self) -> str:
@@ -104,4 +108,14 @@ class Report:
     calls: tuple[Call, ...] = ()
     suppressed: tuple[Suppressed, ...] = ()
     error: str | None = None  # the diagnostics, if the model could not be read
-    user_checks: tuple[UserCheck, ...] = ()  # all that ran, whether or not they fired
+    user_checks: tuple[UserCheck, ...] = ()  # Every user's check that ran, even if it found nothing.
+
+
+def failing_severities(fail_on: Severity | None) -> tuple[Severity, ...]:
+    return () if fail_on is None else SEVERITIES[: SEVERITIES.index(fail_on) + 1]
+
+
+def exit_status(reports: Sequence[Report], fail_on: Severity | None) -> int:
+    if not reports or any(report.error is not None for report in reports):
+        return 2
+    return int(any(each.severity in failing_severities(fail_on) for report in reports for each in report.findings))

@@ -1,4 +1,4 @@
-"""Puts the rows that the rules derive into the words of a finding."""
+"""Builds a finding from the rows that the rules derive: its message, its site and its baseline keys."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from tfacts.ir.structure import kind_of
 
 _MOST_NAMED = 5
 # Counters and ids that an export makes up: `@__inference_call_1213`, `hash_table_<uuid>`, `table_5` and `121057`.
-# Baselines store the keys that this and the names of causes give, so neither may change.
+# Baselines store keys made with this pattern and the names of the causes, so neither may change.
 _VOLATILE = re.compile(
     r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|0x[0-9a-f]{6,}|(@.*_)[0-9]+$|(?:^|(?<=^table_))[0-9]+(?=_|$)"
 )
@@ -60,7 +60,7 @@ def make_finding(
 ) -> Finding:
     subjects = tuple(dict.fromkeys(each.subject for each in evidence))
     entries = tuple(dict.fromkeys(each.entry for each in evidence if each.entry is not None))
-    words = rules()[rule].causes[cause]
+    templates = rules()[rule].causes[cause]
 
     def fill(template: str) -> str:
         template = re.sub(r"\[(\w*)\|(\w*)\]", lambda choice: choice[1 if len(subjects) == 1 else 2], template)
@@ -68,10 +68,8 @@ def make_finding(
         return template.format(subjects=listing(subjects), entries=listing(entries), detail=detail)
 
     keys = tuple(stable_key(cause, subject) for subject in subjects)
-    texts = map(fill, (words.message, words.predicts, words.fix))
-    return Finding(
-        rule, words.severity, next(texts), next(texts), next(texts), site, tuple(path), subjects, entries, keys
-    )
+    message, predicts, fix = map(fill, (templates.message, templates.predicts, templates.fix))
+    return Finding(rule, templates.severity, message, predicts, fix, site, tuple(path), subjects, entries, keys)
 
 
 def stable_key(cause: str, subject: str) -> str:
@@ -79,8 +77,4 @@ def stable_key(cause: str, subject: str) -> str:
 
 
 def stable_name(subject: str) -> str:
-    return _VOLATILE.sub(_placeholder, subject)
-
-
-def _placeholder(match: re.Match[str]) -> str:
-    return f"{match[1] or ''}#"
+    return _VOLATILE.sub(lambda match: f"{match[1] or ''}#", subject)

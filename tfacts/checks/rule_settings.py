@@ -1,4 +1,4 @@
-"""The settings that every command reads. They are apart from the rest, so that reading them imports little."""
+"""The settings that every command reads: `rules` and `engine`. Reading them imports none of the checks."""
 
 from __future__ import annotations
 
@@ -6,14 +6,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tfacts.checks.settings_file import Entry, find_table, read_table
-from tfacts.datalog.ruleset import ENGINES
+from tfacts.datalog.ruleset import ENGINES, Ruleset, read_ruleset
+from tfacts.support.arguments import listed
 
 VERSION = 1
 
 
-def settings_table(file: Path | None) -> Entry | None:
-    """That of `file`, or else the nearest from the working directory upwards."""
-    table = read_table(file) if file else find_table(Path.cwd())
+def settings_table(file: str | Path | None) -> Entry | None:
+    """The table of `file`, or else the nearest one from the working directory upwards."""
+    table = read_table(Path(file)) if file else find_table(Path.cwd())
     if table and _has(table, "version") and table["version"].count() > VERSION:
         raise table["version"].error(
             f"these settings have version {table['version'].value}, and this tfacts reads up to {VERSION}; "
@@ -22,17 +23,17 @@ def settings_table(file: Path | None) -> Entry | None:
     return table
 
 
-def rule_settings(
-    table: Entry | None, files: Sequence[str] | None = None, engine: str | None = None
-) -> tuple[tuple[Path, ...], str]:
-    """The rule files and the engine. `files` and `engine` are the flags; `--rules ''` means no file."""
+def configured_ruleset(
+    table: Entry | None, files: Sequence[str | Path] | None = None, engine: str | None = None
+) -> Ruleset:
+    """`files` and `engine` replace the table's settings. The list `[""]`, as from `--rules ''`, means no file."""
     if files:
-        paths = [Path(file) for file in files if file]
+        paths = [Path(file) for file in listed(files) if file]
     else:
         paths = [_rule_file(item) for item in table["rules"].items()] if table and _has(table, "rules") else []
     if engine is None:
         engine = table["engine"].choice("engine", ENGINES) if table and _has(table, "engine") else "embedded"
-    return tuple(dict.fromkeys(paths)), engine
+    return read_ruleset(list(dict.fromkeys(paths)), engine)
 
 
 def _has(table: Entry, key: str) -> bool:

@@ -1,4 +1,4 @@
-"""Reads the serving checks, and what a report shows beside them, out of an analysis."""
+"""Reads an analysis into the parts of a report: serving findings, blind spots, resources and calls."""
 
 from __future__ import annotations
 
@@ -39,9 +39,9 @@ class ServingView:
             yield make_finding(*key, [evidence for _, evidence in rows], site_of(first.op, self._module), path)
 
     def _path(self, entry: Operation, evidence: Evidence) -> list[Step]:
-        """Through calls that pass the subject on, if any do."""
+        """The steps from an entry point to the op. Calls that pass the subject on are preferred."""
         function = enclosing_function(evidence.op)
-        calls = self._calls_to(entry, function, frozenset(self._carriers.get((entry, evidence.subject), ())))
+        calls = self._calls_to(entry, function, frozenset(self._calls_passing.get((entry, evidence.subject), ())))
         name, phase = self._entries[entry]
         steps = [(f"a request for '{name}'" if phase == "request" else f"the {name}, at load time", entry)]
         steps += ((f"{describe(call, self._module)} calls @{symbol_name(callee)}", call) for call, callee in calls)
@@ -52,7 +52,7 @@ class ServingView:
     def _calls_to(
         self, entry: Operation, function: Operation | None, preferred: frozenset[Operation]
     ) -> list[tuple[Operation, Operation]]:
-        """A shortest chain of calls."""
+        """A shortest chain of calls from the entry point to the function."""
         if (entry, preferred) not in self._searches:
             self._searches[entry, preferred] = self._first_calls(entry, preferred)
         reached_by, chain = self._searches[entry, preferred], []
@@ -76,7 +76,7 @@ class ServingView:
         return reached_by
 
     @cached_property
-    def _carriers(self) -> dict[tuple[Operation, str], list[Operation]]:
+    def _calls_passing(self) -> dict[tuple[Operation, str], list[Operation]]:
         calls: dict[tuple[Operation, str], list[Operation]] = {}
         for entry, call, resource in self._analysis["call_carries"]:
             calls.setdefault((entry, resource), []).append(call)

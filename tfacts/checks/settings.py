@@ -2,66 +2,126 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from tfacts.checks.catalog import TARGETS, Rule, rules_with
-from tfacts.checks.findings import SEVERITIES, Severity, UserCheck
-from tfacts.checks.rule_settings import rule_settings, settings_table
-from tfacts.checks.settings_file import Entry
+from tfacts.checks.catalog import TARGETS
+from tfacts.checks.findings import REPORT_FORMATS, SEVERITIES, Severity
+from tfacts.checks.rule_settings import configured_ruleset, settings_table
+from tfacts.checks.settings_file import Entry, unknown
 from tfacts.checks.suppressions import Suppression
-from tfacts.checks.user_checks import declared_checks
-from tfacts.datalog.ruleset import read_ruleset
-from tfacts.reports import FORMATS
+from tfacts.checks.user_checks import all_checks
+from tfacts.datalog.ruleset import Ruleset
+from tfacts.support.arguments import listed
+from tfacts.support.diagnostics import InputError
 
 _RuleName: TypeAlias = Callable[[Entry], str]
 
-FAIL_ON: dict[str, Severity | None] = {**{severity: severity for severity in SEVERITIES}, "never": None}
+_FAIL_ON: dict[str, Severity | None] = {**{severity: severity for severity in SEVERITIES}, "never": None}
 
 
 @dataclass(frozen=True)
 class Settings:
-    targets: tuple[str, ...] = ()  # none means the default for each input
-    select: tuple[str, ...] = ()  # none means all
+    """Make these with `load_settings`, which validates them."""
+
+    targets: tuple[str, ...] = ()  # If empty, each input gets its default.
+    select: tuple[str, ...] = ()  # If empty, every rule is selected.
     ignore: tuple[str, ...] = ()
     fail_on: Severity | None = "error"
     format: str = "text"
+    output: str = "-"
     reports: tuple[tuple[str, Path], ...] = ()
     baseline: Path | None = None
     jobs: int | None = None
     suppress: tuple[Suppression, ...] = ()
-    rule_files: tuple[Path, ...] = ()
-    engine: str = "embedded"
-    user_checks: tuple[UserCheck, ...] = ()  # those that `rule_files` declare
+    ruleset: Ruleset = field(default_factory=Ruleset)
 
-    @property
-    def catalog(self) -> dict[str, Rule]:
-        return rules_with(self.user_checks)
-
-    @property
+    @cached_property
     def rules(self) -> frozenset[str]:
-        return frozenset(self.select or self.catalog).difference(self.ignore)
+        """The names of the rules whose findings are reported."""
+        return frozenset(self.select or all_checks(self.ruleset)).difference(self.ignore)
+
+    @property
+    def outputs(self) -> list[tuple[str, str]]:
+        """The format and path of each report to write."""
+        return [(self.format, self.output), *((form, str(path)) for form, path in self.reports)]
 
 
-def load_settings(file: Path | None, rule_files: Sequence[str] | None = None, engine: str | None = None) -> Settings:
-    """Those of `file`, or else the nearest. The two flags come in here, since they decide which rules have a name."""
-    table = settings_table(file)
+def load_settings(
+    config: str | Path | None = None,
+    *,
+    rules: Sequence[str | Path] | None = None,
+    engine: str | None = None,
+    targets: Sequence[str] | None = None,
+    select: Sequence[str] | None = None,
+    ignore: Sequence[str] | None = None,
+    fail_on: str | None = None,
+    format: str | None = None,
+    output: str | Path = "-",
+    reports: Sequence[str] | None = None,
+    baseline: str | Path | None = None,
+    jobs: int | None = None,
+) -> Settings:
+    """Read the file `config`, or else the nearest. Each other argument is a flag, and replaces its setting."""
+    settings = _read_settings(settings_table(config), rules, engine)
+    if targets:
+        settings = replace(settings, targets=_choices("--target", "target", targets, TARGETS))
+    if select:
+        chosen = _choices("--select", "rule", select, all_checks(settings.ruleset))
+        still_ignored = tuple(name for name in settings.ignore if name not in chosen)
+        settings = replace(settings, select=chosen, ignore=still_ignored)
+    if ignore:
+        settings = replace(settings, ignore=_choices("--ignore", "rule", ignore, all_checks(settings.ruleset)))
+    if not settings.rules:
+        raise InputError("check", "every selected rule is also ignored, so nothing would be checked")
+    if jobs is not None and jobs < 0:
+        raise InputError("--jobs", f"the number of workers cannot be {jobs}")
+    return replace(
+        settings,
+        fail_on=settings.fail_on if fail_on is None else _FAIL_ON[_choice("--fail-on", "severity", fail_on, _FAIL_ON)],
+        format=settings.format if format is None else _choice("--format", "format", format, REPORT_FORMATS),
+        output=str(output),
+        reports=tuple(map(_report, listed(reports))) if reports else settings.reports,
+        baseline=Path(baseline) if baseline else settings.baseline,
+        jobs=settings.jobs if jobs is None else jobs,
+    )
+
+
+def _choice(flag: str, kind: str, name: str, known: Collection[str]) -> str:
+    if name not in known:
+        raise InputError(flag, unknown(kind, name, known))
+    return name
+
+
+def _choices(flag: str, kind: str, values: Sequence[str], known: Collection[str]) -> tuple[str, ...]:
+    names = (name for value in listed(values) for name in value.replace(",", " ").split())
+    return tuple(_choice(flag, kind, name, known) for name in dict.fromkeys(names))
+
+
+def _report(value: str) -> tuple[str, Path]:
+    form, _, path = value.partition("=")
+    if not path:
+        raise InputError("--report", f"expected FORMAT=PATH, such as sarif=tfacts.sarif, and found '{value}'")
+    return _choice("--report", "format", form, REPORT_FORMATS), Path(path)
+
+
+def _read_settings(table: Entry | None, rule_files: Sequence[str | Path] | None, engine: str | None) -> Settings:
+    """The rule files are read first, since the other settings may name the checks that they declare."""
     entries = table.table([*_READERS, *_RULE_READERS, "rules", "engine", "version"]) if table else {}
-    files, engine = rule_settings(table, rule_files, engine)
-    checks = declared_checks(read_ruleset(files, engine))
-    known = rules_with(checks)
+    ruleset = configured_ruleset(table, rule_files, engine)
+    known = all_checks(ruleset)
 
     def rule_name(entry: Entry) -> str:
-        if rule_files and entry.string() not in known:  # it may be a check of the files that the flag replaces
-            known.update(rules_with(declared_checks(read_ruleset(*rule_settings(table)))))
+        if rule_files and entry.string() not in known:  # It may be a check of the files that --rules replaces.
+            known.update(all_checks(configured_ruleset(table)))
         return entry.choice("rule", known)
 
     readers = _READERS | {key: partial(read, rule_name) for key, read in _RULE_READERS.items()}
     values = {key.replace("-", "_"): read(entries[key]) for key, read in readers.items() if key in entries}
-    return Settings(**values, rule_files=files, engine=engine, user_checks=checks)
+    return Settings(**values, ruleset=ruleset)
 
 
 def _rule_names(rule_name: _RuleName, entry: Entry) -> tuple[str, ...]:
@@ -86,9 +146,9 @@ def _suppression(rule_name: _RuleName, entry: Entry) -> Suppression:
 
 _READERS: dict[str, Callable[[Entry], Any]] = {
     "targets": lambda entry: tuple(item.choice("target", TARGETS) for item in entry.items()),
-    "fail-on": lambda entry: FAIL_ON[entry.choice("severity", FAIL_ON)],
-    "format": lambda entry: entry.choice("format", FORMATS),
-    "reports": lambda entry: tuple((name, path.path()) for name, path in entry.table(FORMATS, "format").items()),
+    "fail-on": lambda entry: _FAIL_ON[entry.choice("severity", _FAIL_ON)],
+    "format": lambda entry: entry.choice("format", REPORT_FORMATS),
+    "reports": lambda entry: tuple((name, path.path()) for name, path in entry.table(REPORT_FORMATS, "format").items()),
     "baseline": Entry.path,
     "jobs": Entry.count,
 }

@@ -10,8 +10,8 @@ from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 
 from tfacts.checks.discovery import model_identity
+from tfacts.checks.filtering import Subject, rules_checked, suppress_subjects
 from tfacts.checks.findings import Report
-from tfacts.checks.selection import Subject, rules_checked, set_aside
 from tfacts.support.diagnostics import Diagnostic
 
 
@@ -19,14 +19,14 @@ from tfacts.support.diagnostics import Diagnostic
 class Suppression:
     rule: str
     reason: str
-    model: str | None  # a glob of paths, from `folder`
-    subject: str | None  # a glob of names
+    model: str | None  # A glob of paths that starts at `folder`.
+    subject: str | None  # A glob of names.
     folder: Path
     place: object
 
     @cached_property
     def matched_paths(self) -> set[str]:
-        patterns = (self.model, glob.escape(self.model)) if self.model else ()  # a name may hold brackets
+        patterns = (self.model, glob.escape(self.model)) if self.model else ()  # A name may hold brackets.
         return {
             model_identity(self.folder / path, self.folder)
             for pattern in patterns
@@ -49,11 +49,11 @@ class Suppression:
 def suppress(
     reports: Sequence[Report], suppressions: Sequence[Suppression], rules: Collection[str]
 ) -> tuple[list[Report], list[Diagnostic]]:
-    """The reports without what is suppressed, and a warning for each suppression that had its chance and no use."""
+    """The reports without what is suppressed, and a warning for each suppression that could apply but did not."""
     tried: set[Suppression] = set()
     used: set[Suppression] = set()
 
-    def excuse(candidates: Sequence[Suppression], subject: Subject) -> str | None:
+    def reason_for(candidates: Sequence[Suppression], subject: Subject) -> str | None:
         matching = [each for each in candidates if each.covers_subject(subject)]
         used.update(matching)
         return matching[0].reason if matching else None
@@ -63,7 +63,7 @@ def suppress(
         candidates = [each for each in suppressions if each.covers_model(report.model)]
         checked = rules_checked(report, rules)
         tried.update(each for each in candidates if each.rule in checked)
-        narrowed.append(set_aside(report, "settings", partial(excuse, candidates)))
+        narrowed.append(suppress_subjects(report, "settings", partial(reason_for, candidates)))
 
     warnings = []
     for each in suppressions:

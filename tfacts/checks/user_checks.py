@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 
-from tfacts.checks.catalog import rules
+from tfacts.checks.catalog import Check, rules, rules_with
 from tfacts.checks.findings import BLIND_SPOT, SEVERITIES, UNREADABLE, Finding, UserCheck
 from tfacts.checks.messages import Evidence, site_of, stable_key, subject_of
 from tfacts.checks.serving import ServingView
@@ -13,11 +14,12 @@ from tfacts.datalog.engine import Database, Row
 from tfacts.datalog.engine.syntax import Constant
 from tfacts.datalog.ruleset import Ruleset
 from tfacts.ir.core import Operation
-from tfacts.support.diagnostics import InputError, Place, suggestion
+from tfacts.support.diagnostics import Diagnostic, InputError, Place, suggestion
 
 _RULE_ID = re.compile(r"[a-z][a-z0-9]*(?:-[a-z0-9]+)*")
 
 
+@lru_cache(maxsize=1)  # A run asks for these once for its settings, and again for each model.
 def declared_checks(ruleset: Ruleset) -> tuple[UserCheck, ...]:
     """They are derived without a model, since the settings and `tfacts rules` name them before any is read."""
     if not ruleset.sources:
@@ -26,7 +28,7 @@ def declared_checks(ruleset: Ruleset) -> tuple[UserCheck, ...]:
     for check in map(UserCheck._make, sorted(_without_a_model(ruleset, ruleset.built_in("check")))):
         _validate(check, checks, ruleset)
         checks[check.name] = check
-    # A misspelt id should not wait for a model on which the rule fires.
+    # Report a misspelt id now, even if no model makes its rule fire.
     for rule in ruleset.program.rules[ruleset.built_in("report")]:
         match rule.head.arguments[0]:
             case Constant(str(name), at) if name not in checks:
@@ -34,9 +36,20 @@ def declared_checks(ruleset: Ruleset) -> tuple[UserCheck, ...]:
     return tuple(checks.values())
 
 
+def all_checks(ruleset: Ruleset) -> dict[str, Check]:
+    return rules_with(declared_checks(ruleset))
+
+
+def shadowing_warnings(ruleset: Ruleset) -> Iterator[Diagnostic]:
+    for name in ("check", "report"):
+        if declaration := ruleset.user_declarations.get(name):
+            message = f"this hides the built-in '{name}', so its rows are not reported; to add checks, remove the .decl"
+            yield Diagnostic(str(declaration.at), "warning", message)
+
+
 class UserView(ServingView):
     def user_findings(self, checks: Sequence[UserCheck]) -> Iterator[Finding]:
-        """One for each row of `report`."""
+        """A finding for each row of `report`."""
         by_name = {check.name: check for check in checks}
         runners: dict[tuple[str, Operation, str], list[Operation]] = {}
         for name, op, message, entry in self._analysis["user_finding"]:
@@ -90,6 +103,6 @@ def _undeclared(place: object, name: str, known: Collection[str]) -> InputError:
 
 
 def _place_of(name: str, ruleset: Ruleset) -> object:
-    """Where the files first spell this id. A row has no place of its own."""
+    """The first place where the rule files spell this id, since a derived row has no place."""
     places = (Place(source, source.text.find(f'"{name}"')) for source in ruleset.sources)
     return next((place for place in places if place.offset >= 0), ", ".join(each.name for each in ruleset.sources))

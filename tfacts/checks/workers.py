@@ -7,14 +7,14 @@ import multiprocessing
 import signal
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection, wait
 
-from tfacts.checks.batch import Check, failed, guarded
+from tfacts.checks.batch import CheckOne, failed, guarded
 from tfacts.checks.findings import Report
 
 
-def check_in_workers(models: Sequence[str], check: Check, jobs: int) -> Iterator[Report]:
+def check_in_workers(models: Sequence[str], check: CheckOne, jobs: int) -> Iterator[Report]:
     waiting = deque(models)
     busy: list[_Worker] = []
     try:
@@ -36,22 +36,23 @@ def check_in_workers(models: Sequence[str], check: Check, jobs: int) -> Iterator
 
 
 class _Worker:
-    """A process that has one model at a time, so that its death is that model's alone; a pool would fail them all."""
+    """A process that checks one model at a time. If it dies, only that model fails; in a pool, all would."""
 
-    def __init__(self, check: Check) -> None:
-        context = multiprocessing.get_context("spawn")  # the progress bar has a thread, which makes a fork unsafe
+    def __init__(self, check: CheckOne) -> None:
+        context = multiprocessing.get_context("spawn")  # Forking is unsafe, as the progress display has a thread.
         self.connection, theirs = context.Pipe()
         self.process = context.Process(target=_serve, args=(check, theirs), daemon=True)
-        answer = signal.signal(signal.SIGINT, signal.SIG_IGN)  # the worker inherits this, so Ctrl-C is for the parent
-        try:
+        with ExitStack() as restore:
+            # The worker inherits the ignored signal, so only the parent handles Ctrl-C.
+            with suppress(ValueError):  # Only the main thread may set a handler.
+                handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+                restore.callback(signal.signal, signal.SIGINT, handler)
             self.process.start()
-        finally:
-            signal.signal(signal.SIGINT, answer)
         theirs.close()
 
     def begin(self, model: str) -> None:
         self.model = model
-        with suppress(OSError):  # `result` reports a dead worker
+        with suppress(OSError):  # If the worker has died, `result` reports that.
             self.connection.send(model)
 
     def result(self) -> Report:
@@ -70,10 +71,10 @@ class _Worker:
         self.connection.close()
 
 
-def _serve(check: Check, connection: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Windows it is not inherited
+def _serve(check: CheckOne, connection: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Windows does not inherit this from the parent.
     gc.disable()
-    with suppress(EOFError, OSError):  # the parent is gone
+    with suppress(EOFError, OSError):  # The parent has exited.
         while True:
             connection.send(guarded(check, connection.recv()))
             gc.collect()

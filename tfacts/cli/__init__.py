@@ -1,6 +1,4 @@
-"""The command line."""
-
-from __future__ import annotations
+"""The command line. It uses only the names that `tfacts` exports, and `tfacts.support`."""
 
 import gc
 import sys
@@ -9,15 +7,15 @@ from tfacts.support.process import run_command
 
 
 def main() -> None:
-    gc.disable()  # a command is short, and frees next to nothing
+    gc.disable()  # A command is short and makes little cyclic garbage, so collecting would only cost time.
     try:
         run_command(_dispatch)
     finally:
-        gc.freeze()  # spares the collection at exit
+        gc.freeze()  # This skips the collection that Python runs at exit.
 
 
 def _dispatch() -> None:
-    from tfacts.cli.commands import application  # here, so that Ctrl-C is answered while it loads
+    from tfacts.cli.commands import application  # Imported late, so that Ctrl-C is handled while it loads.
     from tfacts.support.progress import show_progress
 
     show_progress()

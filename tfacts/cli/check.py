@@ -1,13 +1,14 @@
-"""The flags of `tfacts check`. Every command imports this file, so the work is in `check_run`."""
+"""`tfacts check`"""
 
-from __future__ import annotations
-
+import os
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from tfacts.cli.common import Engine, Feeds, Fetches, Force, Init, Profile, Rules, Tags, selection
+import tfacts
+from tfacts.cli.options import Config, Force, Profile, Reading
 
 Inputs = Annotated[
     list[str],
@@ -44,10 +45,6 @@ FailOn = Annotated[
 ]
 Select = Annotated[list[str] | None, typer.Option("--select", metavar="RULE,...", help="Report only these rules.")]
 Ignore = Annotated[list[str] | None, typer.Option("--ignore", metavar="RULE,...", help="Do not report these rules.")]
-Config = Annotated[
-    Path | None,
-    typer.Option("--config", metavar="FILE", help="The settings. [default: the nearest tfacts.toml or pyproject.toml]"),
-]
 Baseline = Annotated[Path | None, typer.Option("--baseline", metavar="FILE", help="Accept the findings in this file.")]
 Update = Annotated[bool, typer.Option("--update-baseline", help="First write the present findings to the baseline.")]
 Jobs = Annotated[
@@ -57,6 +54,7 @@ Jobs = Annotated[
 
 
 def check(
+    *,
     inputs: Inputs,
     targets: Targets = None,
     form: Format = None,
@@ -71,39 +69,47 @@ def check(
     baseline: Baseline = None,
     update_baseline: Update = False,
     jobs: Jobs = None,
-    tags: Tags = None,
-    feeds: Feeds = None,
-    fetches: Fetches = None,
-    init: Init = None,
-    rules: Rules = None,
-    engine: Engine = None,
+    reading: Reading,
     profile: Profile = False,
 ) -> None:
     """Find what will fail when a model is served or compiled.
 
     Exit status: 0 clean; 1 findings at the failing severity; 2 the call or a model was not understood.
     """
-    from tfacts.checks.batch import NO_WORKERS
-    from tfacts.checks.flags import with_flags
-    from tfacts.checks.settings import load_settings
-    from tfacts.cli.check_run import prepare, run
-
-    settings = with_flags(
-        load_settings(config, rules, engine),
+    settings = tfacts.load_settings(
+        config,
+        rules=reading.rule_files,
+        engine=reading.engine,
         targets=targets,
         select=select,
         ignore=ignore,
         fail_on=fail_on,
-        form=form,
+        format=form,
+        output="-" if fix else output,
         reports=reports,
         baseline=baseline,
-        jobs=NO_WORKERS if profile else jobs,  # a worker's rules would not be measured
+        jobs=0 if profile else jobs,  # The profile sees only this process, so it starts no workers.
     )
-    chosen = selection(tags, feeds, fetches, init)
+    run = tfacts.CheckRun(inputs, settings, update_baseline=update_baseline, **reading.selection())
     if fix:
-        from tfacts.cli.check_fix import mend
+        sys.stderr.writelines(f"{line}\n" for line in run.fix(output, force=force))
+        run = tfacts.CheckRun([output], settings, update_baseline=update_baseline, **reading.selection())
+    result = run.check()
+    sys.stderr.writelines(f"{each}\n" for each in result.diagnostics)
+    if not (("text", "-") in settings.outputs and sys.stdout.isatty()):  # On a terminal, the text report shows these.
+        sys.stderr.writelines(f"{report.error}\n" for report in result.reports if report.error is not None)
+    raise typer.Exit(result.exit_status if _write_reports(result.reports, settings) else 2)
 
-        prepare(inputs, settings, "-", update_baseline)  # The reports must spare the original model too.
-        mend(inputs, chosen, settings, output, force)
-        inputs, output = [output], "-"
-    raise typer.Exit(run(inputs, chosen, settings, output, update_baseline))
+
+def _write_reports(reports: list[tfacts.Report], settings: tfacts.Settings) -> bool:
+    """Returns whether all were written. One that fails does not stop the others."""
+    has_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    all_written = True
+    for form, path in settings.outputs:
+        try:
+            text = tfacts.render_reports(form, reports, fail_on=settings.fail_on, colour=has_colour and path == "-")
+            tfacts.OutputFile(path).write(text)
+        except tfacts.InputError as error:
+            print(error, file=sys.stderr)
+            all_written = False
+    return all_written

@@ -1,25 +1,45 @@
 """Puts the commands together. Each is the function of its name, in the module of its name."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
-from typing import Annotated
+from inspect import Parameter, Signature, signature
+from textwrap import indent
+from typing import Annotated, Any
 
 import typer
+
+import tfacts
+from tfacts.cli.options import Reading
 
 _COMMANDS = ("check", "rules", "rewrite", "query", "why", "facts", "opt")
 
 
 def application(arguments: Sequence[str]) -> typer.Typer:
-    """With only the command that the arguments name, since loading them all takes as long as a small model."""
+    """Registers only the command that the arguments name, since importing all of them would slow every start."""
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback()(_tfacts)
     for name in [each for each in arguments[:1] if each in _COMMANDS] or _COMMANDS:
         epilog = _describe_passes() if name in ("rewrite", "opt") and "--help" in arguments else None
         register = app.command(epilog=epilog, context_settings={"ignore_unknown_options": name == "opt"})
-        register(getattr(import_module(f"tfacts.cli.{name}"), name))
+        register(_with_reading_options(getattr(import_module(f"tfacts.cli.{name}"), name)))
     return app
+
+
+def _with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer has no groups of options, so this shows it the fields of `Reading` in place of the parameter `reading`."""
+    own = signature(command).parameters
+    if "reading" not in own:
+        return command
+    shared = signature(Reading).parameters
+
+    def run(**arguments: Any) -> None:
+        reading = Reading(**{name: arguments.pop(name) for name in shared})
+        command(**arguments, reading=reading)
+
+    expanded = [each for name in own for each in (shared.values() if name == "reading" else [own[name]])]
+    run.__name__, run.__doc__ = command.__name__, command.__doc__
+    run.__signature__ = Signature([each.replace(kind=Parameter.KEYWORD_ONLY) for each in expanded])  # type: ignore[attr-defined]
+    return run
 
 
 def _show_version(is_wanted: bool) -> None:
@@ -40,14 +60,6 @@ def _tfacts(
 
 
 def _describe_passes() -> str:
-    from tfacts.rewriter import known_passes
-    from tfacts.rewriter.base import option_text
-
-    paragraphs = ["Passes:"]
-    for name, each in known_passes().items():
-        lines = ["\b", name, f"  {each.__doc__}"]  # \b keeps the lines of a paragraph apart
-        for option, field in each.option_fields().items():
-            choices = "|".join(field.metadata["choices"]) or "true|false"
-            lines += [f"  {option}={choices} (default: {option_text(field.default)})", f"    {field.metadata['help']}"]
-        paragraphs.append("\n".join(lines))
-    return "\n\n".join(paragraphs)
+    # Click does not rewrap a paragraph that starts with \b.
+    paragraphs = (f"\b\n{name}\n{indent(text, '  ')}" for name, text in tfacts.list_passes().items())
+    return "\n\n".join(["Passes:", *paragraphs])

@@ -1,6 +1,4 @@
-"""Holds diagnostics to the `expected-error` comments of a lit test."""
-
-from __future__ import annotations
+"""Compares diagnostics with the `expected-error` comments of a lit test."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -14,8 +12,8 @@ _EXPECTATION = re.compile(
 
 
 class _Expectation(NamedTuple):
-    place: str  # of the comment
-    line: int  # that it is about
+    place: str  # Where the comment is.
+    line: int  # The line at which it expects a diagnostic.
     severity: str
     text: str
     pattern: re.Pattern[str]

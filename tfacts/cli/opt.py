@@ -1,7 +1,5 @@
 """`tfacts opt`"""
 
-from __future__ import annotations
-
 import re
 import sys
 from dataclasses import dataclass, field
@@ -9,23 +7,18 @@ from typing import Annotated
 
 import typer
 
-from tfacts.api import Model
-from tfacts.cli.common import emit, spare_inputs
+import tfacts
 from tfacts.cli.expectations import unmet_expectations
-from tfacts.datalog.ruleset import Ruleset
-from tfacts.formats.inputs import Selection, module_readers, read_model_file
-from tfacts.ir.text import SPLIT_MARKER
-from tfacts.rewriter import known_passes, parse_passes
-from tfacts.support.diagnostics import Diagnostic, InputError, TfactsError, suggestion
-from tfacts.support.files import as_source
+from tfacts.support.diagnostics import Diagnostic, InputError, Source, suggestion
 
 _SWITCHES = (
     "split-input-file",
     "verify-diagnostics",
     "mlir-print-op-generic",
     "mlir-print-debuginfo",
-    "allow-unregistered-dialect",  # always so
-    "verify-each",  # always so
+    # The last two are accepted and ignored, since they are always on.
+    "allow-unregistered-dialect",
+    "verify-each",
 )
 
 
@@ -47,16 +40,16 @@ def opt(arguments: Annotated[list[str] | None, typer.Argument(metavar="[FLAG]...
     -o FILE
     """
     flags = _parse_flags(arguments or [])
-    parse_passes(flags.passes)
-    spare_inputs(flags.inputs, (), flags.output)
-    name, data = read_model_file(flags.inputs[0] if flags.inputs else "-")
+    tfacts.list_passes(flags.passes)  # This reports a mistyped pass before the input is read.
+    output = tfacts.OutputFile(flags.output, inputs=flags.inputs)
+    source = tfacts.InputFile(flags.inputs[0] if flags.inputs else "-")
     generic, locations = "mlir-print-op-generic" in flags.switches, "mlir-print-debuginfo" in flags.switches
     texts, status = [], 0
     diagnostics: list[Diagnostic] = []
-    for read in module_readers(name, data, Selection(), "split-input-file" in flags.switches):
+    for load in source.parts(split="split-input-file" in flags.switches):
         try:
-            model = Model(read(), Ruleset())._rewrite(flags.passes, None, in_place=True)
-        except TfactsError as error:
+            model = load().rewrite(*flags.passes, copy=False)
+        except tfacts.TfactsError as error:
             texts.append("")
             diagnostics += error.diagnostics
             status = max(status, error.exit_code)
@@ -64,16 +57,16 @@ def opt(arguments: Annotated[list[str] | None, typer.Argument(metavar="[FLAG]...
             texts.append(model.to_mlir(generic=generic, locations=locations) + "\n")
             diagnostics += model.diagnostics
     if "verify-diagnostics" in flags.switches:
-        diagnostics = unmet_expectations(as_source(name, data), diagnostics)
+        diagnostics = unmet_expectations(Source(source.name, source.text), diagnostics)
         status = 1 if diagnostics else 0
     sys.stderr.writelines(f"{each}\n" for each in diagnostics if each.severity != "note")
     if status == 0 or flags.output == "-":
-        emit(f"{SPLIT_MARKER}\n".join(texts), flags.output)
+        output.write(f"{source.SPLIT_MARKER}\n".join(texts))
     raise typer.Exit(status)
 
 
 def _parse_flags(arguments: list[str]) -> _Flags:
-    flags, remaining = _Flags(), iter(arguments)
+    flags, remaining, passes = _Flags(), iter(arguments), tfacts.list_passes()
     for argument in remaining:
         name, has_value, value = argument.lstrip("-").partition("=")
         if argument == "-" or not argument.startswith("-"):
@@ -81,16 +74,16 @@ def _parse_flags(arguments: list[str]) -> _Flags:
         elif name in _SWITCHES:
             if value not in ("false", "0"):
                 flags.switches.add(name)
-        elif name in known_passes():
+        elif name in passes:
             flags.passes.append(f"{name}{{{value}}}")
         elif name not in ("o", "pass-pipeline"):
-            hint = suggestion(name, [*_SWITCHES, *known_passes(), "pass-pipeline"])
+            hint = suggestion(name, [*_SWITCHES, *passes, "pass-pipeline"])
             raise InputError("opt", f"unknown flag or pass '{argument}'{hint}")
         elif not (value := value if has_value else next(remaining, "")):
             raise InputError("opt", f"'{argument}' needs a value")
         elif name == "o":
             flags.output = value
-        elif pipeline := re.sub(r"[\w.]+\s*\(|\)", "", value).strip():  # every pass works on the whole module
+        elif pipeline := re.sub(r"[\w.]+\s*\(|\)", "", value).strip():  # Every pass runs on the whole module.
             flags.passes.append(pipeline)
     if len(flags.inputs) > 1:
         raise InputError("opt", f"expected one input, found {' and '.join(flags.inputs)}")

@@ -1,7 +1,5 @@
 """`tfacts rewrite`"""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterable, Sequence
 from io import StringIO
@@ -10,34 +8,15 @@ from typing import Annotated
 
 import typer
 
-from tfacts.api import Model
-from tfacts.cli.common import (
-    Engine,
-    Feeds,
-    Fetches,
-    Force,
-    Init,
-    Input,
-    Profile,
-    Rules,
-    Tags,
-    emit,
-    selection,
-    spare_inputs,
-)
-from tfacts.cli.rule_options import rule_options
-from tfacts.datalog.ruleset import Ruleset, read_ruleset
-from tfacts.formats.inputs import module_readers, read_model_file
-from tfacts.formats.source import origin_of
-from tfacts.ir.core import Module
-from tfacts.ir.text import SPLIT_MARKER
-from tfacts.rewriter import parse_passes, require_graph_form
-from tfacts.rewriter.pipelines import with_pipeline
-from tfacts.support.diagnostics import InputError, RewriteRefused
+import tfacts
+from tfacts.cli.options import Force, Input, Profile, Reading
 from tfacts.support.files import is_stream
+
+_MARKER = tfacts.InputFile.SPLIT_MARKER
 
 
 def rewrite(
+    *,
     source: Input,
     passes: Annotated[
         list[str] | None,
@@ -60,86 +39,72 @@ def rewrite(
         bool, typer.Option("--explain", help="List what each pass decides, not the rewritten module.")
     ] = False,
     split: Annotated[
-        bool, typer.Option("--split-input-file", help=f"Treat each part between '{SPLIT_MARKER}' lines alone.")
+        bool, typer.Option("--split-input-file", help=f"Treat each part between '{_MARKER}' lines alone.")
     ] = False,
-    tags: Tags = None,
-    feeds: Feeds = None,
-    fetches: Fetches = None,
-    init: Init = None,
-    rules: Rules = None,
-    engine: Engine = None,
+    reading: Reading,
     profile: Profile = False,
 ) -> None:
     """Apply passes and print MLIR, or write a SavedModel or GraphDef with -o."""
-    parse_passes(passes or ())  # a mistyped pass is reported before a large file is read
-    ruleset = read_ruleset(**rule_options(rules, engine))
-    spare_inputs([source], ruleset.files, output)
-    modules = [
-        read() for read in module_readers(*read_model_file(source), selection(tags, feeds, fetches, init), split)
-    ]
-    if _wants_model(modules[0], output, to, wants_text=diff or explain or len(modules) > 1):
-        _save(Model(modules[0], ruleset), passes or (), pipeline, output, to, force)
+    passes = passes or []
+    tfacts.list_passes(passes)  # This reports a mistyped pass before a large file is read.
+    rules = reading.rules()
+    file = tfacts.OutputFile(output, inputs=[source], rules=rules)
+    models = [load() for load in tfacts.InputFile(source).parts(split=split, **reading.selection(), rules=rules)]
+    if _wants_model(models[0], output, to, wants_text=diff or explain or len(models) > 1):
+        _save(models[0], [*(() if pipeline is None else models[0].pipeline(pipeline)), *passes], output, to, force)
         return
-    decisions = _decisions(modules, passes or (), pipeline, ruleset, output) if explain else ""
+    decisions = _decisions(models, passes, pipeline, file) if explain else ""
     if explain and not diff:
-        emit(decisions, output)
+        file.write(decisions)
         return
-    models = [Model(module, ruleset) for module in modules]
     before = _print(models) if diff else ""
-    rewritten = [model._rewrite(passes or (), pipeline, in_place=True) for model in models]
+    rewritten = [model.rewrite(*passes, pipeline=pipeline, copy=False) for model in models]
     if pipeline:
         sys.stderr.writelines(f"{line}\n" for model in rewritten for line in model.summary)
     sys.stderr.writelines(f"{diagnostic}\n" for model in rewritten for diagnostic in model.diagnostics)
     text = _print(rewritten)
-    emit(decisions + _difference(before, text, source) if diff else text, output)
+    file.write(decisions + _difference(before, text, source) if diff else text)
 
 
-def _wants_model(module: Module, output: str, to: str | None, wants_text: bool) -> bool:
+def _wants_model(model: tfacts.Model, output: str, to: str | None, wants_text: bool) -> bool:
     if to is None:
         is_for_text = output == "-" or output.lower().endswith(".mlir") or is_stream(Path(output))
-        return origin_of(module) is not None and not is_for_text and not wants_text
+        return model.kind != "MLIR" and not is_for_text and not wants_text
     if to != "mlir" and wants_text:
-        raise InputError("--to", "--diff, --explain and several parts give text, not a model")
+        raise tfacts.InputError("--to", "--diff, --explain and several parts give text, not a model")
     if to != "mlir" and output == "-":
-        raise InputError("--to", "say where the model goes, with -o")
+        raise tfacts.InputError("--to", "say where the model goes, with -o")
     return to != "mlir"
 
 
-def _save(model: Model, passes: Sequence[str], pipeline: str | None, output: str, to: str | None, force: bool) -> None:
-    from tfacts.formats.outputs import check_target
-
-    module = model._module
-    require_graph_form(parse_passes(with_pipeline(pipeline, module, passes)))
-    kind = check_target(module, model._ruleset.files, Path(output), to, force)
-    rewritten = model._rewrite(passes, None, in_place=True)
+def _save(model: tfacts.Model, passes: Sequence[str], output: str, to: str | None, force: bool) -> None:
+    kind = model.validate_save(output, to=to, force=force, passes=passes)
+    rewritten = model.rewrite(*passes, copy=False)
     rewritten.save(output, to=to, force=force)
     sys.stderr.writelines(f"{line}\n" for line in (*rewritten.summary, *rewritten.diagnostics))
-    if module.surroundings.is_saved_model and kind != "SavedModel":
+    if rewritten.kind == "SavedModel" and kind != "SavedModel":
         print(f"{output}: note: a {kind} holds neither the values of variables nor assets", file=sys.stderr)
 
 
 def _decisions(
-    modules: Sequence[Module], passes: Sequence[str], pipeline: str | None, ruleset: Ruleset, output: str
+    models: Sequence[tfacts.Model], passes: Sequence[str], pipeline: str | None, file: tfacts.OutputFile
 ) -> str:
     """If a pass refuses, this writes the decisions up to its refusal, and raises."""
-    from tfacts.queries.explanations.decisions import describe_decisions
-
     if not passes and pipeline is None:
-        raise InputError("--explain", "there is nothing to explain without --pass or --pipeline")
+        raise tfacts.InputError("--explain", "there is nothing to explain without --pass or --pipeline")
     text = StringIO()
     try:
-        for index, module in enumerate(modules):
-            chosen = parse_passes(with_pipeline(pipeline, module, passes))
-            text.write(f"{SPLIT_MARKER}\n" if index else "")
-            text.writelines(describe_decisions(module, chosen, ruleset))
-    except RewriteRefused:
-        emit(text.getvalue(), output)
+        for index, model in enumerate(models):
+            text.write(f"{_MARKER}\n" if index else "")
+            text.writelines(model.decisions(*passes, pipeline=pipeline))
+    except tfacts.RewriteRefused:
+        file.write(text.getvalue())
         raise
     return text.getvalue()
 
 
-def _print(models: Iterable[Model]) -> str:
-    return f"\n{SPLIT_MARKER}\n".join(model.to_mlir() for model in models)
+def _print(models: Iterable[tfacts.Model]) -> str:
+    return f"\n{_MARKER}\n".join(model.to_mlir() for model in models)
 
 
 def _difference(before: str, after: str, name: str) -> str:

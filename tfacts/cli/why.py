@@ -1,63 +1,35 @@
 """`tfacts why`"""
 
-from __future__ import annotations
-
 from enum import StrEnum
 from typing import Annotated
 
 import typer
 
-from tfacts.api import load
-from tfacts.cli.common import (
-    Engine,
-    Feeds,
-    Fetches,
-    Init,
-    Input,
-    Output,
-    PassOptions,
-    Profile,
-    Rules,
-    Stage,
-    Tags,
-    emit,
-    selection,
-    spare_inputs,
-)
-from tfacts.cli.rule_options import rule_options
-from tfacts.cli.stages import before_last_pass
+import tfacts
+from tfacts.cli.options import Input, Output, PassOptions, Pipeline, Profile, Reading, before_last_pass
 
-
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-    DOT = "dot"
-    MERMAID = "mermaid"
+Format = StrEnum("Format", ["TEXT", "JSON", "DOT", "MERMAID"])
 
 
 def why(
+    *,
     source: Input,
     fact: Annotated[str, typer.Argument(metavar="FACT", help="""Such as 'read_only("bias")' or 'hoistable(17)'.""")],
     form: Annotated[Format, typer.Option("--format", help="How to show the explanation.")] = Format.TEXT,
     full: Annotated[bool, typer.Option("--full", help="Show every step, and explain every match.")] = False,
     passes: PassOptions = None,
-    pipeline: Stage = None,
+    pipeline: Pipeline = None,
     output: Output = "-",
-    tags: Tags = None,
-    feeds: Feeds = None,
-    fetches: Fetches = None,
-    init: Init = None,
-    rules: Rules = None,
-    engine: Engine = None,
+    reading: Reading,
     profile: Profile = False,
 ) -> None:
     """Explain why a fact holds, or what blocks it.
 
     An op is its number, or a string: "NODE", "NODE@function", "@function" or "LINE[:COL]". _ matches anything.
     """
-    model = load(source, **selection(tags, feeds, fetches, init)._asdict(), **rule_options(rules, engine))
-    spare_inputs([source], model._ruleset.files, output)
-    model, passes = before_last_pass(model, pipeline, passes)
+    rules = reading.rules()
+    file = tfacts.OutputFile(output, inputs=[source], rules=rules)
+    model, passes = before_last_pass(tfacts.load(source, **reading.selection(), rules=rules), pipeline, passes)
     answer = model.explain(fact, passes=passes, full=full)
     show = {"text": answer.__str__, "json": answer.to_json, "dot": answer.to_dot, "mermaid": answer.to_mermaid}
-    emit(show[form](), output)
+    file.write(show[form]())

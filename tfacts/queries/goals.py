@@ -29,18 +29,18 @@ from tfacts.datalog.engine.syntax import (
 )
 from tfacts.datalog.engine.types import Type, check_types
 from tfacts.datalog.ruleset import Ruleset
-from tfacts.queries.vocabulary import Vocabulary, signature
+from tfacts.queries.schema import Schema, column_list
 from tfacts.support.diagnostics import InputError, Place, Source
 from tfacts.support.files import as_source
 
-_GOAL = "<goal>"  # names the text and its relation; no written relation can be called so
+_GOAL = "<goal>"  # The name of the goal's text and of its relation. No rule file can declare it.
 
 
 class Goal(NamedTuple):
-    columns: tuple[Column, ...]  # each with its kind for a type
+    columns: tuple[Column, ...]  # Each column's type is a kind, as `Schema.kind` gives it.
     at: Place
     relation: str
-    program: Program | None = None  # derives the relation, if the analysis does not
+    program: Program | None = None  # This derives the relation, unless the analysis has it already.
 
     def rows(self, analysis: Analysis) -> Collection[Row]:
         """Raises if a number is too large for a DataFrame or a Parquet file, so that all formats agree."""
@@ -66,19 +66,19 @@ class Goal(NamedTuple):
 
 
 def read_goal(text: str, ruleset: Ruleset) -> Goal:
-    vocabulary = Vocabulary(ruleset)
+    schema = Schema(ruleset)
     try:
         *tokens, end = _tokens(as_source(_GOAL, text))
         if len(tokens) == 1 and tokens[0].kind == "name":
-            return _whole_relation(vocabulary.declaration(tokens[0].text, tokens[0].at), vocabulary)
-        return _body(_alternatives(tokens, end), vocabulary)
+            return _whole_relation(schema.declaration(tokens[0].text, tokens[0].at), schema)
+        return _body(_alternatives(tokens, end), schema)
     except Unsupported as error:
         place, _, message = error.diagnostics[0]
         raise InputError(place, f"{message}; put it in a file of rules, and use --engine souffle") from None
 
 
 def _tokens(source: Source) -> list[Token]:
-    """Without the full stop, which a goal may end with."""
+    """The goal's tokens, without the full stop that it may end with."""
     *tokens, end = tokenize([source], ())
     if tokens and tokens[-1].text == ".":
         end = end._replace(at=tokens.pop().at)
@@ -89,9 +89,9 @@ def _tokens(source: Source) -> list[Token]:
     return [*tokens, end]
 
 
-def _whole_relation(declaration: Declaration, vocabulary: Vocabulary) -> Goal:
+def _whole_relation(declaration: Declaration, schema: Schema) -> Goal:
     columns = tuple(
-        Column(name, vocabulary.kind(vocabulary.types.named(of, declaration.at))) for name, of in declaration.columns
+        Column(name, schema.kind(schema.types.named(of, declaration.at))) for name, of in declaration.columns
     )
     return Goal(columns, declaration.at, declaration.name)
 
@@ -110,16 +110,16 @@ def _alternatives(tokens: Sequence[Token], end: Token) -> list[Rule]:
     return [rule for rule in statements if isinstance(rule, Rule)]
 
 
-def _body(rules: Sequence[Rule], vocabulary: Vocabulary) -> Goal:
+def _body(rules: Sequence[Rule], schema: Schema) -> Goal:
     at, shown = rules[0].head.at, _shown_variables(rules)
     declarations = {_GOAL: Declaration(_GOAL, (), "", at)}
-    inferred = [_infer(normalize(rule), declarations, vocabulary) for rule in rules]
-    columns = tuple(Column(each.name, _kind(each, inferred, vocabulary)) for each in shown)
+    inferred = [_infer(normalize(rule), declarations, schema) for rule in rules]
+    columns = tuple(Column(each.name, _kind(each, inferred, schema)) for each in shown)
     bases = tuple(Column(each.name, inferred[0][each.name].base) for each in shown)
     declarations[_GOAL] = Declaration(_GOAL, bases, "", at)
     program = Program(
         [
-            *vocabulary.types.declared.values(),
+            *schema.types.declared.values(),
             *declarations.values(),
             *(Directive("input", name, {}, at) for name in declarations if name != _GOAL),
             *(Rule(Atom(_GOAL, shown, False, at), rule.body) for rule in rules),
@@ -131,26 +131,27 @@ def _body(rules: Sequence[Rule], vocabulary: Vocabulary) -> Goal:
 
 
 def _shown_variables(rules: Sequence[Rule]) -> tuple[Variable, ...]:
-    """Those that every alternative has outside its aggregates, but for names that start with `_`."""
+    """The variables that every alternative has outside its aggregates, except names that start with `_`."""
     shared = set.intersection(*(names(variables(rule.body)) for rule in rules))
     first = {each.name: each for each in variables(rules[0].body) if each.name in shared}
     return tuple(each for name, each in first.items() if not name.startswith("_"))
 
 
-def _infer(rule: Rule, declarations: dict[str, Declaration], vocabulary: Vocabulary) -> dict[str, Type]:
+def _infer(rule: Rule, declarations: dict[str, Declaration], schema: Schema) -> dict[str, Type]:
     """The types of a normalised rule's variables. Adds the relations that it uses to `declarations`."""
     for atom in nested_literals(rule.body):
         if isinstance(atom, Atom):
-            declared = declarations[atom.relation] = vocabulary.declaration(atom.relation, atom.at)
+            declared = declarations[atom.relation] = schema.declaration(atom.relation, atom.at)
             if len(atom.arguments) != len(declared.columns):
-                message = f"{signature(declared)} has {len(declared.columns)} column(s), not {len(atom.arguments)}"
+                signature = f"{declared.name}({column_list(declared)})"
+                message = f"{signature} has {len(declared.columns)} column(s), not {len(atom.arguments)}"
                 raise InputError(atom.at, message)
     check_grounded(rule)
-    return check_types(rule, declarations, vocabulary.types)
+    return check_types(rule, declarations, schema.types)
 
 
-def _kind(variable: Variable, inferred: Sequence[dict[str, Type]], vocabulary: Vocabulary) -> str:
-    kind, *others = dict.fromkeys(vocabulary.kind(types[variable.name]) for types in inferred)
+def _kind(variable: Variable, inferred: Sequence[dict[str, Type]], schema: Schema) -> str:
+    kind, *others = dict.fromkeys(schema.kind(types[variable.name]) for types in inferred)
     if others:
         raise InputError(variable.at, f"type error: '{variable.name}' cannot be both {kind} and {others[0]}")
     return kind

@@ -1,22 +1,23 @@
-"""The reports of `tfacts check`. Each format is the module of its name, imported only when it is asked for."""
+"""Output formats. Each format of `tfacts check` is the module of its name, imported only when it is asked for."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from importlib import import_module
 
-from tfacts.checks.findings import Report, Severity
+from tfacts.checks.findings import REPORT_FORMATS, Report, Severity
+from tfacts.support.diagnostics import InputError
 
-FORMATS: tuple[str, ...] = ("text", "json", "sarif", "junit", "github", "markdown", "html")
 
-
-def render(format: str, reports: Sequence[Report], *, fail_on: Severity | None = "error", colour: bool = False) -> str:
+def render_reports(
+    format: str, reports: Sequence[Report], *, fail_on: Severity | None = "error", colour: bool = False
+) -> str:
     """One document for all the reports, which can always be encoded as UTF-8.
 
     `fail_on` is the lowest severity that is a JUnit failure, or None for no severity. `colour` applies to text.
     """
-    if format not in FORMATS:
-        raise ValueError(f"unknown format {format!r}; the formats are {', '.join(FORMATS)}")
+    if format not in REPORT_FORMATS:
+        raise InputError("--format", f"unknown format {format!r}; the formats are {', '.join(REPORT_FORMATS)}")
     options: dict[str, dict[str, object]] = {"text": {"colour": colour}, "junit": {"fail_on": fail_on}}
     document: str = import_module(f"{__name__}.{format}").render(reports, **options.get(format, {}))
     return document

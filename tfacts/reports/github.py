@@ -15,7 +15,7 @@ _PROPERTY_ESCAPES = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
 
 
 def render(reports: Sequence[Report]) -> str:
-    # GitHub shows only a step's first few annotations of each level, so the models that went unchecked lead.
+    # GitHub shows only a step's first few annotations of each level, so unreadable models come first.
     lines = [
         _command("error", UNREADABLE, report, Site(report.model), printable_lines(report.error))
         for report in reports

@@ -1,4 +1,4 @@
-"""For programs. Fields may be added; `format_version` rises when one is removed or changes its meaning."""
+"""The JSON report. Fields may be added; `format_version` rises when one is removed or changes its meaning."""
 
 from __future__ import annotations
 

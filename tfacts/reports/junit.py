@@ -7,15 +7,14 @@ from collections.abc import Sequence
 from itertools import starmap
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from tfacts.checks.findings import BLIND_SPOT, SEVERITIES, UNREADABLE, Report, Severity
-from tfacts.reports.summary import counted, excuse, explanation, placed
+from tfacts.checks.findings import BLIND_SPOT, UNREADABLE, Report, Severity, failing_severities
+from tfacts.reports.summary import counted, explanation, placed, suppression_note
 from tfacts.support.escaping import printable, printable_lines
 
 
 def render(reports: Sequence[Report], fail_on: Severity | None) -> str:
-    failing = SEVERITIES[: SEVERITIES.index(fail_on) + 1] if fail_on else ()
     suites = Element("testsuites", name="tfacts")
-    suites.extend([_suite(report, failing) for report in reports])
+    suites.extend([_suite(report, failing_severities(fail_on)) for report in reports])
     _count(suites)
     indent(suites)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(suites, encoding="us-ascii").decode()}\n'
@@ -26,7 +25,7 @@ def _suite(report: Report, failing: Sequence[Severity]) -> Element:
     names: Counter[str] = Counter()
 
     def case(name: str) -> Element:
-        names[name] += 1  # viewers drop a case that repeats a name
+        names[name] += 1  # Viewers drop a case that repeats a name.
         unique = name if names[name] == 1 else f"{name} ({names[name]})"
         return SubElement(suite, "testcase", classname=printable(report.model), name=printable(unique))
 
@@ -43,7 +42,7 @@ def _suite(report: Report, failing: Sequence[Severity]) -> Element:
             details = SubElement(test, "system-out")
         details.text = f"{finding.severity}: " + "\n".join(explanation(finding))
     for entry in report.suppressed:
-        SubElement(case(f"{entry.finding.rule}: {entry.finding.message}"), "skipped", message=excuse(entry))
+        SubElement(case(f"{entry.finding.rule}: {entry.finding.message}"), "skipped", message=suppression_note(entry))
     if report.blind_spots:
         message = f"the analysis has {counted(len(report.blind_spots), 'blind spot')}"
         SubElement(case(BLIND_SPOT), "skipped", message=message).text = "\n".join(starmap(placed, report.blind_spots))

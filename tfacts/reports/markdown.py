@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from tfacts.checks.findings import Finding, Report
-from tfacts.reports.summary import advice, excuse, outcome, path, summary
+from tfacts.reports.summary import advice, outcome, path, summary, suppression_note
 from tfacts.support.escaping import printable, printable_lines
 
 _MAX_BYTES = 1_000_000  # GitHub drops a step's whole summary if it is over 1 MiB
@@ -51,7 +51,7 @@ def _details(report: Report) -> Iterator[str]:
     if report.suppressed:
         yield "**Suppressed:**"
         yield "\n".join(
-            f"- {_code(entry.finding.rule)}: {_prose(entry.finding.message)} — {_prose(excuse(entry))}"
+            f"- {_code(entry.finding.rule)}: {_prose(entry.finding.message)} — {_prose(suppression_note(entry))}"
             for entry in report.suppressed
         )
 
@@ -70,7 +70,7 @@ def _finding(finding: Finding) -> str:
 
 
 def _step(text: str, place: object) -> str:
-    item = re.sub(r"^(\d+)([.)])", r"\1\\\2", _prose(text).lstrip())  # or it would start a list of its own
+    item = re.sub(r"^(\d+)([.)])", r"\1\\\2", _prose(text).lstrip())  # Unescaped, `1.` would start a nested list.
     return f"{item} ({_code(place)})" if place else item
 
 

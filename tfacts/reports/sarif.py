@@ -13,7 +13,7 @@ from urllib.parse import quote
 from tfacts.checks.catalog import rules_with
 from tfacts.checks.findings import BLIND_SPOT, UNREADABLE, Finding, Report, Severity, Site
 from tfacts.reports.paths import in_repository
-from tfacts.reports.summary import advice, excuse
+from tfacts.reports.summary import advice, suppression_note
 from tfacts.support.escaping import dump_json, printable, printable_lines
 
 Json: TypeAlias = dict[str, Any]
@@ -91,7 +91,7 @@ def _results(report: Report) -> Iterator[Json]:
         yield result(UNREADABLE, "error", printable_lines(report.error), Site(report.model))
     yield from map(found, report.findings)
     for entry in report.suppressed:
-        suppression = {"kind": "external", "status": "accepted", "justification": excuse(entry)}
+        suppression = {"kind": "external", "status": "accepted", "justification": suppression_note(entry)}
         yield {**found(entry.finding), "suppressions": [suppression]}
     for spot in report.blind_spots:
         yield result(BLIND_SPOT, "note", [spot.text], spot.site, spot.text)

@@ -1,4 +1,4 @@
-"""The sentences that several formats share. Those that hold names are already printable."""
+"""The sentences that several formats share. Names in them are already escaped."""
 
 from __future__ import annotations
 
@@ -43,12 +43,12 @@ def placed(text: str, place: object) -> str:
     return printable(f"{text} ({place})" if place else text)
 
 
-def excuse(suppressed: Suppressed) -> str:
+def suppression_note(suppressed: Suppressed) -> str:
     return printable(f"suppressed by the {suppressed.by}" + (f": {suppressed.reason}" if suppressed.reason else ""))
 
 
 def advice(finding: Finding) -> list[tuple[str, str]]:
-    """Labels, with texts that are not yet printable. A user's check may have none."""
+    """The prediction and the fix, each with its label and not yet escaped. A user's check may have neither."""
     return [(label, text) for label, text in (("Predicts", finding.predicts), ("Fix", finding.fix)) if text]
 
 

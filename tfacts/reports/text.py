@@ -1,4 +1,4 @@
-"""For a terminal or a log."""
+"""The text report, for a terminal or a log."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias
 
 from tfacts.checks.findings import BLIND_SPOT, UNREADABLE, Finding, Report
-from tfacts.reports.summary import advice, excuse, outcome, path, summary
+from tfacts.reports.summary import advice, outcome, path, summary, suppression_note
 from tfacts.support.escaping import printable, printable_lines
 
 _STYLES = {"error": "1;31", "warning": "1;33", "note": "1;36", "bold": "1", "dim": "2"}
@@ -47,7 +47,7 @@ def _blocks(report: Report, paint: Paint) -> Iterator[list[str]]:
             *(f"    {printable(spot.text)} {paint(f'({spot.site})', 'dim')}" for spot in report.blind_spots),
         ]
     if report.suppressed:
-        yield [f"  {paint(f'{entry.finding.rule} {excuse(entry)}', 'dim')}" for entry in report.suppressed]
+        yield [f"  {paint(f'{entry.finding.rule} {suppression_note(entry)}', 'dim')}" for entry in report.suppressed]
 
 
 def _finding(finding: Finding, paint: Paint) -> Iterator[str]:

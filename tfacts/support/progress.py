@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from threading import Lock, Thread
+from typing import TypeVar
 
+T = TypeVar("T")
 _QUIET_SECONDS = 1.0
 _ERASE = "\r\x1b[K"
 
@@ -63,3 +65,12 @@ def step(text: str) -> Iterator[None]:
             if _line.is_drawn and not _line.steps:
                 _line.is_drawn = False
                 _write(_ERASE)
+
+
+def track(text: str, items: Iterable[T], total: int) -> Iterator[T]:
+    """Yield the items inside a step that counts them."""
+    with step(f"{text}: 0 of {total}"):
+        for count, item in enumerate(items, 1):
+            if _line:
+                _line.steps[-1] = f"{text}: {count} of {total}"
+            yield item

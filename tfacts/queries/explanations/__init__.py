@@ -7,9 +7,9 @@ from tfacts.datalog.engine import Database
 from tfacts.datalog.engine.proofs import Prover
 from tfacts.datalog.ruleset import Ruleset
 from tfacts.queries.explanations.explanation import Explanation
+from tfacts.queries.explanations.fact_parser import parse_fact
 from tfacts.queries.explanations.narrator import Narrator
 from tfacts.queries.explanations.proof_steps import Outliner
-from tfacts.queries.explanations.questions import parse_fact
 from tfacts.support.diagnostics import InputError
 
 __all__ = ["Explanation", "explain"]

@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from textwrap import wrap
 from typing import Literal, NamedTuple, TypeAlias
 
-from tfacts.queries.tables import Cell, Entity
+from tfacts.queries.entities import Entity
+from tfacts.queries.tables import Cell
 from tfacts.support.escaping import dump_json, printable
 
 Kind: TypeAlias = Literal["holds", "absent", "fails", "blocks", "note"]
 
 _MARKS = {"holds": "- ", "absent": "- ", "fails": "- because: ", "blocks": "- blocked by: ", "note": "... "}
-_DEEPEST_INDENT = 24  # or the text of a long chain would grow with its square
+_DEEPEST_INDENT = 24  # Without a bound, the text would grow quadratically with the length of a chain.
 
 
 class Step(NamedTuple):

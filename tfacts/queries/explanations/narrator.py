@@ -21,12 +21,13 @@ from tfacts.datalog.engine.syntax import (
     Variable,
 )
 from tfacts.ir.core import Operation
+from tfacts.queries.entities import Entity, name_and_place
 from tfacts.queries.explanations import templates
-from tfacts.queries.tables import Cell, Entity, name_and_place
+from tfacts.queries.tables import Cell
 
 
 class _Quoted(str):
-    """A string from the model. A phrase asks for it bare with `!s`."""
+    """A string from the model. It is formatted in quotes, unless a template says `!s`."""
 
     def __format__(self, _: str) -> str:
         return '"' + self.replace("\\", "\\\\").replace('"', '\\"') + '"'
@@ -39,7 +40,7 @@ class Narrator:
         self._unhidden = {new: old for old, new in analysis.ruleset.hidden.items()}
 
     def built_in_name(self, relation: str) -> str:
-        """Empty for a user's relation, even one that has a built-in's name."""
+        """The relation's built-in name. It is empty for a user's relation, even one that has a built-in's name."""
         return "" if relation in self.analysis.ruleset.user_declarations else self._unhidden.get(relation, relation)
 
     def entity(self, type: str, number: int) -> Entity:
@@ -67,13 +68,13 @@ class Narrator:
         phrase = (templates.HOLDS if holds else templates.ABSENT).get(self.built_in_name(goal.relation))
         cells = self.cells(goal)
         known = {name for name, cell in cells.items() if cell is not None}
-        # To deny more, or less, than the goal says would be false.
+        # A negative template fits only if it names exactly the columns that the goal gives.
         if phrase is None or not (holds or known == set(re.findall(r"{(\w+)", phrase))):
             return self.atom(goal) if holds else f"no {self.atom(goal)}"
         return phrase.format_map({name: _shown(cell) for name, cell in cells.items()})
 
     def place(self, goal: Goal) -> str:
-        """Of the row's `op`, or else of its first op or value. The model's folder is left out."""
+        """The location of the row's `op`, or else of its first op or value, without the model's folder."""
         entities = {name: cell for name, cell in self.cells(goal).items() if isinstance(cell, Entity)}
         chosen = entities.get("op") or entities.get("to") or next(iter(entities.values()), None)
         file = self.analysis.module.root.location.source.name
@@ -87,7 +88,7 @@ class Narrator:
         return f"{file}:{source.line_and_column(offset)[0]}"
 
     def literal(self, literal: Literal, bindings: Bindings) -> str:
-        """With the values of its variables."""
+        """The literal as text, with the values of its variables."""
         if isinstance(literal, Atom):
             return "!" * literal.negated + self.atom(goal_of(literal, bindings))
         if isinstance(literal, Aggregation):

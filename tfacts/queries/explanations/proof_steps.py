@@ -12,21 +12,21 @@ from tfacts.queries.explanations.explanation import Kind, Step
 from tfacts.queries.explanations.narrator import Narrator
 
 _MOST_MATCHES = 3
-_KEPT_AT_EACH_END = 5  # of a long list of steps
+_KEPT_AT_EACH_END = 5  # A long list of steps is folded in the middle.
 
 
 @dataclass
 class _Node:
     kind: Kind
     goal: Goal | None = None
-    text: str = ""  # in place of the goal's sentence
+    text: str = ""  # If set, this replaces the goal's sentence.
     rule: Rule | None = None
     children: list[_Node] = field(default_factory=list)
-    is_open: bool = False  # its proof is still to be added
+    is_open: bool = False  # Whether its proof is still to be added.
 
 
 class Outliner:
-    """Nothing here recurses: a proof is as deep as the model's longest chain."""
+    """Turns a proof into steps. It does not recurse, since a proof is as deep as the model's longest chain."""
 
     def __init__(self, prover: Prover, narrator: Narrator, full: bool) -> None:
         self._prover = prover
@@ -67,7 +67,7 @@ class Outliner:
         return premises + [_Node("absent", goal) for goal in self._prover.absences(fact)]
 
     def _essentials(self, fact: Goal, above: frozenset[str], is_asked: bool) -> list[_Node]:
-        """The nearest premises that say something. Those of a recursive relation are listed, not nested."""
+        """The nearest premises that are worth showing. Those of a recursive relation are listed, not nested."""
         nodes, seen = [], set()
         pending = [(premise, fact) for premise in self._to_stack(fact)]
         while pending:
@@ -77,7 +77,7 @@ class Outliner:
             seen.add(premise)
             name, is_repeat = self._name(premise), premise.relation in above
             is_closed = name in templates.CLOSED and not is_repeat
-            is_shown = self._says_something(premise) or not self._name(conclusion)
+            is_shown = self._is_worth_showing(premise) or not self._name(conclusion)
             if (self._name(conclusion), name) in templates.IMPLIED:
                 continue
             if is_shown and is_asked and conclusion == fact and self._is_restated(fact, premise):
@@ -105,7 +105,7 @@ class Outliner:
     def _relation(self, built_in_name: str) -> str:
         return self._narrator.analysis.ruleset.built_in(built_in_name)
 
-    def _says_something(self, goal: Goal) -> bool:
+    def _is_worth_showing(self, goal: Goal) -> bool:
         name = self._name(goal)
         is_public = self._narrator.declarations[goal.relation].doc and goal.relation not in self._inputs
         return bool(not name or name in templates.HOLDS or is_public)
@@ -137,7 +137,7 @@ class Outliner:
             node = _Node("fails", goal)
             is_last = miss is misses[-1] or (misses[-1].missing is None and miss is misses[-2])
             is_implied = (self._narrator.built_in_name(miss.rule.head.relation), self._name(goal)) in templates.IMPLIED
-            if self._full or ((is_last or self._says_something(goal)) and not is_implied):
+            if self._full or ((is_last or self._is_worth_showing(goal)) and not is_implied):
                 holder.children.append(node)
         if len(misses) == MOST_GOALS:
             node.children.append(_Node("note", text=f"not followed beyond {MOST_GOALS} missing premises"))

@@ -1,4 +1,4 @@
-"""The shapes, in pixels, of the drawing of the calls."""
+"""Computes the boxes and arrows of the call graph's drawing, in pixels."""
 
 from __future__ import annotations
 
@@ -117,6 +117,6 @@ class _Grid(NamedTuple):
         return "".join(path) + f"H{self.lefts[route[-1].column]}"
 
     def backwards(self, caller: Cell, callee: Cell) -> str:
-        """Out to the right, back between two rows, and in from the left."""
+        """A recursive call's arrow leaves to the right, runs back between two rows, and enters from the left."""
         (_, right, y), (left, _, callee_y) = self.sides(caller), self.sides(callee)
         return f"M{right} {y + 7}h10V{y + _ROW_HEIGHT // 2}H{left - 16}V{callee_y + 7}H{left}"

@@ -19,7 +19,7 @@ class Layout(NamedTuple):
 
 
 def lay_out(callees: Mapping[str, Sequence[str]]) -> Layout:
-    """`callees` has a key for every name. The first are placed first."""
+    """`callees` has a key for every name. Names are placed in the order of its keys."""
     order = _callers_first(callees)
     position = {name: index for index, name in enumerate(order)}
     forward = {name: [callee for callee in callees[name] if position[callee] > position[name]] for name in callees}

@@ -6,8 +6,8 @@ from itertools import pairwise
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tfacts import render_reports
 from tfacts.checks.findings import Call, EntryPointUse, Finding, Report, ResourceUse, Site
-from tfacts.reports import render
 from tfacts.reports.html.drawing import draw_calls
 from tfacts.reports.html.layout import lay_out
 from tfacts.reports.html.matrix import tabulate_resources
@@ -29,7 +29,7 @@ LARGE = Report(
 
 
 def test_the_page_fetches_nothing_and_permits_only_its_own_script():
-    page = render("html", [LARGE])
+    page = render_reports("html", [LARGE])
     assert not re.search(r"https?:|src=|@import|<link|url\((?!#)", page)
     (script,) = re.findall(r"<script>(.*?)</script>", page, re.DOTALL)
     assert f"script-src 'sha256-{b64encode(sha256(script.encode()).digest()).decode()}'" in page
@@ -43,7 +43,7 @@ def test_the_matrix_folds_alike_resources_and_leads_with_the_odd_ones():
         ("count", 1, ("RW", "W")),
         ("w0", 1000, ("R", "W")),
     ]
-    assert render("html", [LARGE]).count('class="name"') == 1002
+    assert render_reports("html", [LARGE]).count('class="name"') == 1002
 
 
 def test_the_drawing_marks_roles_findings_and_recursion():
@@ -61,7 +61,7 @@ def test_a_huge_drawing_keeps_the_functions_near_the_entry_points():
     chain = ["serve", *(f"@f{n}" for n in range(3000))]
     report = Report("deep", requests=("serve",), calls=tuple(Call(*pair) for pair in pairwise(chain))[::-1])
     assert [box.name for box in draw_calls(report).boxes] == chain[:500]
-    assert "The 2501 that are furthest" in render("html", [report])
+    assert "The 2501 that are furthest" in render_reports("html", [report])
 
 
 @settings(deadline=None)

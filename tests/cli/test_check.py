@@ -125,7 +125,6 @@ def on_a_terminal(*arguments, **variables):
 def test_colour_and_progress_are_only_for_a_terminal(cli):
     piped = cli("check", "models")
     assert ("\x1b" in piped.stdout, piped.stderr) == (False, "")
-    assert "Checking" in on_a_terminal("check", "models")
     assert "\x1b[" in on_a_terminal("check", "models/broken")
     assert "\x1b[" not in on_a_terminal("check", "models/broken", NO_COLOR="1")
 

@@ -1,7 +1,7 @@
 import pytest
 from handmade import check_as_named, place_model
 
-from tfacts.checks.batch import check_each
+from tfacts.checks.batch import check_all
 from tfacts.checks.discovery import find_models, model_identity
 
 
@@ -29,7 +29,7 @@ def test_identity_sees_through_links_to_the_project_but_not_those_in_it(tmp_path
 @pytest.mark.parametrize("jobs", [1, 3])
 def test_no_failure_stops_the_rest(jobs):
     models = ["a", "dies", "b", "unreadable", "bug", "c", "dies last"]
-    errors = {report.model: report.error for report in check_each(models, check_as_named, jobs)}
+    errors = {report.model: report.error for report in check_all(models, check_as_named, jobs)}
     assert [model for model in models if errors[model] is None] == ["a", "b", "c"]
     assert errors["dies"].startswith("dies: error: the process that checked this model was ended by signal 9")
     assert errors["unreadable"] == "unreadable: error: cannot read"

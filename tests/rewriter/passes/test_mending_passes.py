@@ -1,6 +1,4 @@
-"""`prune-unreachable`, `clear-devices`, `initialize-tables`, and `check --fix`."""
-
-import json
+"""`prune-unreachable`, `clear-devices` and `initialize-tables`: the passes that mend findings."""
 
 import pytest
 from graphs import (
@@ -12,12 +10,10 @@ from graphs import (
     floats,
     function,
     handle,
-    meta_graph,
     node,
     node_list,
     packed_list,
     reference,
-    save,
 )
 
 TABLE = (
@@ -114,40 +110,3 @@ def test_a_new_init_op_runs_what_the_loader_ran_without_one(rewrite):
     )
     rest = packed_list("local_variables", "VariableDef", 'variable_name: "local:0" initializer_name: "set"')
     assert {"fill", "set"} < rewrite(graph, fetching("z:0") + rest, "initialize-tables").upstream("init_op")
-
-
-@pytest.fixture
-def broken(tmp_path):
-    graph = TABLE + filler("fill") + on("/GPU:0", floats("z", "Neg", "y")) + node("unused", "MyOp")
-    return save(tmp_path / "broken", meta_graph(graph, fetching("z:0")))
-
-
-def test_fix_mends_and_checks_again(cli, broken, tmp_path):
-    done = cli("check", broken, "--fix", "-o", tmp_path / "out", "--format", "json", "--fail-on", "note")
-    assert (done.returncode, json.loads(done.stdout)["findings"]) == (0, [])
-    assert [line.partition(":")[0] for line in done.stderr.splitlines()[:3]] == [
-        "initialize-tables",
-        "clear-devices",
-        "prune-unreachable",
-    ]
-    assert cli("check", broken).returncode == 1
-
-
-def test_fix_leaves_what_is_ignored_and_reports_what_remains(cli, broken, tmp_path):
-    assert (
-        "clear-devices" not in cli("check", broken, "--fix", "-o", tmp_path / "a", "--ignore", "pinned-device").stderr
-    )
-    hopeless = save(tmp_path / "hopeless", meta_graph(TABLE, fetching("y:0")))
-    done = cli("check", hopeless, "--fix", "-o", tmp_path / "b")
-    assert done.returncode == 1 and "uninitialized-table" in done.stdout and "unchanged" in done.stderr
-
-
-def test_fix_needs_one_model_and_a_place_for_it(cli, broken, tmp_path):
-    calls = {
-        "with -o": [broken],
-        "one model": [broken, "examples/sentiment", "-o", tmp_path / "a"],
-        "is MLIR": ["examples/ranker.mlir", "-o", tmp_path / "a"],
-    }
-    for cause, arguments in calls.items():
-        done = cli("check", "--fix", *arguments)
-        assert done.returncode == 2 and cause in done.stderr

@@ -4,10 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tfacts.checks.flags import with_flags
-from tfacts.checks.settings import load_settings
-from tfacts.cli.rule_options import rule_options
-from tfacts.support.diagnostics import InputError
+from tfacts import InputError, load_rules, load_settings
 
 RULE = "answer-from-state"
 SETTINGS = 'rules = ["mine.dl"]\n'
@@ -30,23 +27,25 @@ def test_selection_suppression_and_baseline_in_workers(cli):
 
 
 def test_the_flags_know_the_check():
-    settings = load_settings(None, ["mine.dl"])
-    assert with_flags(settings, select=[RULE]).rules == {RULE}
-    assert settings.rules - with_flags(settings, ignore=[RULE]).rules == {RULE}
+    assert load_settings(rules=["mine.dl"], select=[RULE]).rules == {RULE}
+    assert load_settings(rules=["mine.dl"]).rules - load_settings(rules=["mine.dl"], ignore=[RULE]).rules == {RULE}
 
 
 def test_settings_may_name_a_check_of_the_files_that_a_flag_replaces():
     Path("tfacts.toml").write_text(SETTINGS + SUPPRESSION)
-    assert RULE not in load_settings(None, [""]).rules
+    assert RULE not in load_settings(rules=[""]).rules
 
 
-def test_other_commands_get_the_settings_unless_a_flag_is_given(tmp_path, monkeypatch):
-    assert rule_options(None, None) == {"rules": (), "engine": "embedded"}
-    Path("tfacts.toml").write_text(f'{SETTINGS}engine = "souffle"')
+def test_other_commands_get_the_settings_unless_a_flag_is_given(monkeypatch):
+    assert RULE not in load_rules().checks()
+    Path("tfacts.toml").write_text(SETTINGS)
     Path("below").mkdir()
     monkeypatch.chdir("below")
-    assert rule_options(None, None) == {"rules": (tmp_path / "mine.dl",), "engine": "souffle"}
-    assert rule_options(["x.dl"], "embedded") == {"rules": (Path("x.dl"),), "engine": "embedded"}
+    assert RULE in load_rules().checks()
+    assert RULE not in load_rules([""]).checks()
+    Path("../tfacts.toml").write_text(f'{SETTINGS}engine = "souffle"')
+    assert RULE in load_rules(engine="embedded").checks()
+    assert load_settings(rules=[""]).ruleset.engine == "souffle"
 
 
 @pytest.mark.parametrize(

@@ -1,42 +1,28 @@
-"""Load a model, query it, rewrite it."""
+"""A model in memory, and what can be done with it: query, explain, check, rewrite and save."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tfacts.checks.findings import Finding, Report
 from tfacts.datalog.analysis import Analysis
-from tfacts.datalog.ruleset import Ruleset, read_ruleset
-from tfacts.formats.inputs import Selection, module_readers, read_model_file, text_readers
+from tfacts.datalog.ruleset import Ruleset
+from tfacts.formats.source import origin_of
 from tfacts.ir.core import Module
 from tfacts.ir.text import print_module
-from tfacts.queries.goals import read_goal
-from tfacts.queries.tables import Entity, Table, tabulate
 from tfacts.rewriter import parse_passes, require_graph_form, run_passes
 from tfacts.rewriter.base import Pass
-from tfacts.rewriter.pipelines import with_pipeline
-from tfacts.support.diagnostics import Diagnostic, InputError, RewriteRefused, TfactsError
-from tfacts.support.files import as_source
+from tfacts.rewriter.pipelines import pipeline_passes, with_pipeline
+from tfacts.support.arguments import listed
+from tfacts.support.diagnostics import Diagnostic, InputError
 from tfacts.support.memory import collector_paused
 from tfacts.support.progress import step
 
 if TYPE_CHECKING:
+    from tfacts.checks.findings import Report
     from tfacts.queries.explanations import Explanation
-
-__all__ = [
-    "Entity",
-    "Finding",
-    "InputError",
-    "Model",
-    "Report",
-    "RewriteRefused",
-    "Table",
-    "TfactsError",
-    "load",
-    "parse",
-]
+    from tfacts.queries.tables import Table
 
 
 class Model:
@@ -46,19 +32,31 @@ class Model:
         self,
         module: Module,
         ruleset: Ruleset,
-        name: str = "",
+        name: str,
         diagnostics: Sequence[Diagnostic] = (),
         summary: Sequence[str] = (),
         passes: Sequence[Pass] = (),
     ) -> None:
-        self._module = module
+        self._owned_module: Module | None = module  # None once `rewrite(copy=False)` has taken it.
         self._ruleset = ruleset
-        self._name = name or module.root.location.source.name
-        self._passes = tuple(passes)  # all that were applied since it was read
-        self._last_analysis: dict[tuple[str, ...], Analysis] = {}  # by the passes that it was made for
-        # Both are of the rewrite that gave this model.
+        self._name = name
+        self._passes = tuple(passes)  # Every pass that was applied since the model was read.
+        self._last_analysis: dict[tuple[str, ...], Analysis] = {}  # The key is the `passes` of the last query.
+        # These two describe the rewrite that produced this model.
         self.diagnostics = tuple(diagnostics)
         self.summary = tuple(summary)
+
+    @property
+    def _module(self) -> Module:
+        if self._owned_module is None:
+            raise InputError(self._name, "this model was used up by rewrite(copy=False); use that call's result")
+        return self._owned_module
+
+    @property
+    def kind(self) -> str:
+        """What the model was read from: "SavedModel", "MetaGraphDef", "GraphDef" or "MLIR"."""
+        origin = origin_of(self._module)
+        return "MLIR" if origin is None else str(origin.message.DESCRIPTOR.name)
 
     @collector_paused()
     @step("Answering")
@@ -67,8 +65,11 @@ class Model:
 
         `passes` only supply their options to the rules; they are not run.
         """
-        question, key = read_goal(goal, self._ruleset), tuple(_listed(passes))
-        # Taken out while in use, so that no query meets an analysis that was interrupted, or is another thread's.
+        from tfacts.queries.goals import read_goal
+        from tfacts.queries.tables import tabulate
+
+        question, key = read_goal(goal, self._ruleset), tuple(listed(passes))
+        # The analysis leaves the cache while in use, so that an interrupted one is dropped and threads share none.
         analysis = self._last_analysis.pop(key, None) or self._analysis(passes)
         table = tabulate(question, analysis)
         self._last_analysis = {key: analysis}
@@ -88,24 +89,45 @@ class Model:
         """What is wrong with the model. The default target is `serving` for a SavedModel, and all four for the rest."""
         from tfacts.checks.checker import check_module
 
-        return check_module(self._module, self._name, _listed(targets), self._ruleset)
+        return check_module(self._module, self._name, listed(targets), self._ruleset)
 
-    def rewrite(self, *passes: str, pipeline: str | None = None) -> Model:
-        """Apply the passes of a pipeline, and then `passes`. Each is written `NAME` or `NAME{option=value ...}`."""
-        return self._rewrite(passes, pipeline, in_place=False)
+    def pipeline(self, name: str) -> list[str]:
+        """The passes that the pipeline of this name applies to this model."""
+        return list(pipeline_passes(name, self._module))
+
+    def decisions(self, *passes: str, pipeline: str | None = None) -> Iterator[str]:
+        """Lines that list what each pass would decide. A pass that refuses raises after its own lines."""
+        from tfacts.queries.explanations.decisions import describe_decisions
+
+        chosen = parse_passes(with_pipeline(pipeline, self._module, passes))
+        return describe_decisions(self._module, chosen, self._ruleset)
 
     @collector_paused()
     @step("Rewriting")
-    def _rewrite(self, passes: Sequence[str], pipeline: str | None, in_place: bool) -> Model:
-        """`in_place` spares a copy, for a caller that will not use this model again."""
+    def rewrite(self, *passes: str, pipeline: str | None = None, copy: bool = True) -> Model:
+        """Apply the passes of a pipeline, and then `passes`. Each is written `NAME` or `NAME{option=value ...}`.
+
+        `copy=False` saves the time and memory of a copy, but this model cannot be used again, even if a pass refuses.
+        """
         chosen = parse_passes(with_pipeline(pipeline, self._module, passes))
         if not chosen:
             return self
-        module = self._module if in_place else self._module.clone()
+        module = self._module.clone() if copy else self._module
+        if not copy:
+            self._owned_module, self._last_analysis = None, {}
         remarks, summary = run_passes(module, chosen, self._ruleset)
-        if pipeline is not None:  # what a pass calls an error, to match TensorFlow, does not stop a pipeline
+        if pipeline is not None:  # Some passes call a remark an error, as TensorFlow does, yet a pipeline goes on.
             remarks = [each._replace(severity="warning") if each.severity == "error" else each for each in remarks]
         return Model(module, self._ruleset, self._name, remarks, summary, [*self._passes, *chosen])
+
+    def validate_save(
+        self, path: str | Path, *, to: str | None = None, force: bool = False, passes: Sequence[str] = ()
+    ) -> str:
+        """Raise now if `save` would refuse these arguments after `passes`. Returns the `kind` that it would write."""
+        from tfacts.formats.outputs import check_target
+
+        require_graph_form([*self._passes, *parse_passes(listed(passes))])
+        return check_target(self._module, self._ruleset.files, Path(path), to, force)
 
     @collector_paused()
     @step("Writing")
@@ -134,37 +156,6 @@ class Model:
         return print_module(self._module, generic, locations)
 
     def _analysis(self, passes: Sequence[str]) -> Analysis:
-        chosen = parse_passes(_listed(passes))
+        chosen = parse_passes(listed(passes))
         options = {name: value for each in chosen for name, value in each.options().items()}
         return Analysis(self._module, options, self._ruleset)
-
-
-def load(
-    path: str | Path,
-    *,
-    tags: Sequence[str] | None = None,
-    inputs: Sequence[str] = (),
-    outputs: Sequence[str] = (),
-    init: Sequence[str] = (),
-    rules: Sequence[str | Path] = (),
-    engine: str = "embedded",
-) -> Model:
-    """Read and verify a SavedModel, MetaGraphDef, GraphDef or MLIR file; `-` is standard input.
-
-    `tags` choose a MetaGraph. `inputs`, `outputs` and `init` name the tensors and nodes by which a graph is entered.
-    `rules` are files of the user's own, and `engine` is "embedded" or "souffle".
-    """
-    selection = Selection(None if tags is None else _listed(tags), *map(_listed, (inputs, outputs, init)))
-    (read,) = module_readers(*read_model_file(path), selection, split=False)
-    return Model(read(), read_ruleset(rules, engine), str(path))
-
-
-def parse(text: str, name: str = "<text>", *, rules: Sequence[str | Path] = (), engine: str = "embedded") -> Model:
-    """Read and verify MLIR text. `name` stands for the file in locations."""
-    (read,) = text_readers(as_source(name, text), split=False)
-    return Model(read(), read_ruleset(rules, engine))
-
-
-def _listed(names: Sequence[str]) -> Sequence[str]:
-    """One string means a list of one, not of its letters."""
-    return [names] if isinstance(names, str) else names

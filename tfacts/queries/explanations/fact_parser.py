@@ -19,7 +19,8 @@ from tfacts.support.escaping import printable
 _ARGUMENT = r'"(?:[^"\\]|\\.)*"|[^\s,()"]+'
 _FACT = re.compile(rf"\s*([\w?]+)\s*\(\s*((?:{_ARGUMENT})(?:\s*,\s*(?:{_ARGUMENT}))*\s*)?\)\s*(?:\.\s*)?")
 _NUMBER = re.compile(r"-?[0-9]{1,10}")
-_WRAPPERS = ("tf_executor.island", "tf_executor.yield")  # they share a line and a name with the op that is meant
+# These share a line and a name with the op that they wrap, which is the one that a user means.
+_WRAPPERS = ("tf_executor.island", "tf_executor.yield")
 _MOST_CANDIDATES = 10
 
 

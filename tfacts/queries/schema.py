@@ -14,12 +14,12 @@ PLAIN_KINDS: dict[str, type[int | float | str]] = {"number": int, "Float": float
 _NOWHERE = Place(Source("<built in>", ""), 0)
 
 
-class Vocabulary:
+class Schema:
     def __init__(self, ruleset: Ruleset) -> None:
         self._ruleset = ruleset
         declared = list(ruleset.program.types.declared.values())
         self._kinds = ["Op", "Value", "Block"]
-        if ruleset.engine == "souffle":  # the embedded engine has no floats, so a goal carries them as text
+        if ruleset.engine == "souffle":  # The embedded engine has no floats, so a goal carries them as text.
             declared.append(TypeDeclaration("Float", True, ("symbol",), _NOWHERE))
             self._kinds.append("Float")
         self.types = Types(declared)
@@ -35,7 +35,7 @@ class Vocabulary:
         return {name: ruleset.declarations[name] for name in names}
 
     def declaration(self, relation: str, at: Place) -> Declaration:
-        """Its columns have types of `self.types`."""
+        """The relation's declaration, with each column's type replaced by one that `self.types` knows."""
         found = self._ruleset.declarations.get(relation)
         if found is None:
             hint = suggestion(relation, self.public()) or "; 'tfacts query --list' shows the relations"
@@ -47,7 +47,7 @@ class Vocabulary:
         return next(named, of.base)
 
     def _known_type(self, name: str) -> str:
-        """Files for Soufflé are not parsed, so a type of theirs stands for the one that it is made from."""
+        """Files for Soufflé are not parsed, so a type that they declare is replaced by its base type."""
         parents = dict(self._ruleset.outline.type_parents) if self._ruleset.engine == "souffle" else {}
         while name in parents:
             name = parents.pop(name)
@@ -56,5 +56,5 @@ class Vocabulary:
         return {"number": "number", "unsigned": "number", "float": "Float"}.get(name, "symbol")
 
 
-def signature(declaration: Declaration) -> str:
-    return f"{declaration.name}({', '.join(f'{column.name}: {column.type}' for column in declaration.columns)})"
+def column_list(declaration: Declaration) -> str:
+    return ", ".join(f"{column.name}: {column.type}" for column in declaration.columns)

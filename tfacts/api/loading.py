@@ -1,0 +1,77 @@
+"""Reads models from files and from text."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from tfacts.api.model import Model
+from tfacts.api.rules import Rules, as_ruleset
+from tfacts.datalog.ruleset import Ruleset
+from tfacts.formats.inputs import Selection, module_readers, read_model_file, text_readers
+from tfacts.ir.core import Module
+from tfacts.ir.text import SPLIT_MARKER
+from tfacts.support.arguments import listed
+from tfacts.support.files import as_source
+
+
+def load(
+    path: str | Path,
+    *,
+    tags: Sequence[str] | None = None,
+    inputs: Sequence[str] = (),
+    outputs: Sequence[str] = (),
+    init: Sequence[str] = (),
+    rules: Rules | Sequence[str | Path] = (),
+    engine: str = "embedded",
+) -> Model:
+    """Read and verify a SavedModel, MetaGraphDef, GraphDef or MLIR file; `-` is standard input.
+
+    `tags` choose a MetaGraph. `inputs`, `outputs` and `init` name the tensors and nodes by which a graph is entered.
+    `rules` are the user's own files, for the "embedded" or "souffle" `engine`; or `Rules`, which have their engine.
+    """
+    chosen = Rules(as_ruleset(rules, engine))
+    (read,) = InputFile(path).parts(split=False, tags=tags, inputs=inputs, outputs=outputs, init=init, rules=chosen)
+    return read()
+
+
+def parse(
+    text: str, name: str = "<text>", *, rules: Rules | Sequence[str | Path] = (), engine: str = "embedded"
+) -> Model:
+    """Read and verify MLIR text. `name` stands for the file in locations."""
+    (read,) = text_readers(as_source(name, text), split=False)
+    return Model(read(), as_ruleset(rules, engine), name)
+
+
+class InputFile:
+    """The content of an input, which may hold several modules, as a lit test or a log of passes does."""
+
+    SPLIT_MARKER = SPLIT_MARKER
+
+    def __init__(self, path: str | Path) -> None:
+        self._path = str(path)
+        self.name, self._data = read_model_file(path)
+
+    @property
+    def text(self) -> str:
+        return as_source(self.name, self._data).text
+
+    def parts(
+        self,
+        *,
+        split: bool = True,
+        tags: Sequence[str] | None = None,
+        inputs: Sequence[str] = (),
+        outputs: Sequence[str] = (),
+        init: Sequence[str] = (),
+        rules: Rules | Sequence[str | Path] = (),
+    ) -> list[Callable[[], Model]]:
+        """A function for each part that loads it, so that an invalid part does not hide the others."""
+        selection = Selection(None if tags is None else listed(tags), *map(listed, (inputs, outputs, init)))
+        readers, ruleset = module_readers(self.name, self._data, selection, split), as_ruleset(rules)
+        return [partial(_load_part, read, ruleset, self._path) for read in readers]
+
+
+def _load_part(read: Callable[[], Module], ruleset: Ruleset, name: str) -> Model:
+    return Model(read(), ruleset, name)

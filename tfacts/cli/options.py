@@ -1,0 +1,92 @@
+"""The arguments and options that several commands share."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import tfacts
+
+INPUT_ARGUMENT = typer.Argument(
+    metavar="INPUT", help="A SavedModel folder; a GraphDef, MetaGraphDef or MLIR file; or - for standard input."
+)
+Input = Annotated[str, INPUT_ARGUMENT]
+Output = Annotated[str, typer.Option("-o", metavar="FILE", help="Write here, not to standard output.")]
+Force = Annotated[bool, typer.Option("--force", help="Let the new model replace the one that -o names.")]
+PassOptions = Annotated[
+    list[str] | None,
+    typer.Option("--pass", metavar="'NAME{option=value}'", help="Give the rules this pass's options; it is not run."),
+]
+Pipeline = Annotated[
+    str | None,
+    typer.Option("--pipeline", metavar="serving|tpu", help="Ask about the model as this pipeline's last pass gets it."),
+]
+Tags = Annotated[
+    str | None, typer.Option("--tags", metavar="TAG,...", help="Which MetaGraph to read. [default: serve]")
+]
+Feeds = Annotated[list[str] | None, typer.Option("--input", metavar="TENSOR", help="A tensor that a request feeds.")]
+Fetches = Annotated[
+    list[str] | None, typer.Option("--output", metavar="TENSOR", help="A tensor that a request fetches.")
+]
+Init = Annotated[list[str] | None, typer.Option("--init", metavar="NODE", help="A node that runs at load time.")]
+RuleFiles = Annotated[
+    list[str] | None, typer.Option("--rules", metavar="FILE.dl", help="Rules of your own, to add to the built-in ones.")
+]
+Engine = Annotated[
+    str | None, typer.Option("--engine", metavar="embedded|souffle", help="What runs the rules. [default: embedded]")
+]
+Config = Annotated[
+    Path | None,
+    typer.Option("--config", metavar="FILE", help="The settings. [default: the nearest tfacts.toml or pyproject.toml]"),
+]
+
+
+def _start_profile(context: typer.Context, is_wanted: bool) -> bool:
+    if is_wanted:
+        profile = context.with_resource(tfacts.profiled())
+        context.call_on_close(lambda: print(profile.table().rstrip(), file=sys.stderr))
+    return is_wanted
+
+
+Profile = Annotated[
+    bool,
+    typer.Option("--profile", callback=_start_profile, help="Show the time and rows of each rule, on standard error."),
+]
+
+
+@dataclass
+class Reading:
+    """The options that say how to read a model. A command gets them all through its parameter `reading`."""
+
+    tags: Tags = None
+    feeds: Feeds = None
+    fetches: Fetches = None
+    init: Init = None
+    rule_files: RuleFiles = None
+    engine: Engine = None
+
+    def selection(self) -> dict[str, Any]:
+        """The keyword arguments that choose what to read of a model."""
+        tags = None if self.tags is None else _split([self.tags])
+        return {"tags": tags, "inputs": _split(self.feeds), "outputs": _split(self.fetches), "init": _split(self.init)}
+
+    def rules(self) -> tfacts.Rules:
+        return tfacts.load_rules(self.rule_files, engine=self.engine)
+
+
+def _split(values: Sequence[str] | None) -> list[str]:
+    """A flag may be repeated, or hold a list with commas."""
+    return [name.strip() for value in values or () for name in value.split(",") if name.strip()]
+
+
+def before_last_pass(
+    model: tfacts.Model, pipeline: str | None, passes: Sequence[str] | None
+) -> tuple[tfacts.Model, list[str]]:
+    """The model that `--pipeline` asks about, and the passes whose options the rules get."""
+    if pipeline is None:
+        return model, list(passes or ())
+    *earlier, last = model.pipeline(pipeline)
+    return model.rewrite(*earlier, copy=False), [last, *(passes or ())]
