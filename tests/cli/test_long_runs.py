@@ -90,7 +90,7 @@ def test_profile_goes_to_standard_error(cli):
     done = cli("query", EXAMPLE, "read_only", "--profile")
     assert done.stdout == cli("query", EXAMPLE, "read_only").stdout
     assert re.search(r"\d\.\d+ +2  read_only\.dl:\d+ read_only\n", done.stderr)
-    assert "check_initialization.dl" in cli("check", EXAMPLE, "examples/sentiment", "--profile").stderr
+    assert " entry_point\n" in cli("check", EXAMPLE, "examples/sentiment", "--profile").stderr
 
 
 def test_a_file_past_the_limit_is_refused(cli, monkeypatch, tmp_path):
