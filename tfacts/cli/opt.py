@@ -66,7 +66,7 @@ def opt(arguments: Annotated[list[str] | None, typer.Argument(metavar="[FLAG]...
 
 
 def _parse_flags(arguments: list[str]) -> _Flags:
-    flags, remaining, passes = _Flags(), iter(arguments), tfacts.list_passes()
+    flags, remaining = _Flags(), iter(arguments)
     for argument in remaining:
         name, has_value, value = argument.lstrip("-").partition("=")
         if argument == "-" or not argument.startswith("-"):
@@ -74,10 +74,10 @@ def _parse_flags(arguments: list[str]) -> _Flags:
         elif name in _SWITCHES:
             if value not in ("false", "0"):
                 flags.switches.add(name)
-        elif name in passes:
+        elif name in tfacts.list_passes():
             flags.passes.append(f"{name}{{{value}}}")
         elif name not in ("o", "pass-pipeline"):
-            hint = suggestion(name, [*_SWITCHES, *passes, "pass-pipeline"])
+            hint = suggestion(name, [*_SWITCHES, *tfacts.list_passes(), "pass-pipeline"])
             raise InputError("opt", f"unknown flag or pass '{argument}'{hint}")
         elif not (value := value if has_value else next(remaining, "")):
             raise InputError("opt", f"'{argument}' needs a value")
