@@ -54,9 +54,11 @@ def compare(program, loader, passes, before, after):
     for number, (request, old, new) in enumerate(zip(program.requests, before, after, strict=True)):
         name = request.signature
         is_mended = isinstance(old, Failure) and not isinstance(new, Failure)
-        if ("initialize-tables" in passes and name in unfilled) or (
-            "clear-devices" in passes and program.pins_devices and is_mended
-        ):
+        # An InternalError is a fault of TensorFlow's, and no refusal that the model meant.
+        may_mend = is_mended and (
+            old.text.startswith("InternalError") or ("clear-devices" in passes and program.pins_devices)
+        )
+        if may_mend or ("initialize-tables" in passes and name in unfilled):
             if name in program.changes_state:
                 break  # From here on the two models may rightly hold different state.
             continue
