@@ -8,7 +8,8 @@ from __future__ import annotations
 import sys
 from pathlib import Path
 
-from tfacts.datalog.ruleset import built_in_program
+from tfacts.datalog.engine import Declaration
+from tfacts.datalog.ruleset import RULES_FOLDER, built_in_program
 from tfacts.facts import FORMAT_VERSION
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "relations.md"
@@ -23,11 +24,17 @@ The facts have format version {FORMAT_VERSION}.
 """
 
 
+def layer(declaration: Declaration) -> list[bool]:
+    """A key that puts the lower layers first."""
+    folders = Path(declaration.at[0].name).parts[len(RULES_FOLDER.parts) :]
+    return [name in folders for name in ("checks", "passes", "state")]
+
+
 def build_page() -> str:
     program, lines = built_in_program(), [INTRODUCTION]
     for title, are_facts in (("Derived relations", False), ("Facts", True)):
         lines += f"## {title}\n", "| Relation | Meaning |", "|---|---|"
-        for name, declaration in program.declarations.items():
+        for name, declaration in sorted(program.declarations.items(), key=lambda each: layer(each[1])):
             if declaration.doc and (name in program.inputs) == are_facts:
                 columns = ", ".join(f"{column.name}: {column.type}" for column in declaration.columns)
                 lines.append(f"| `{name}({columns})` | {declaration.doc} |")

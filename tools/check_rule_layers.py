@@ -60,10 +60,13 @@ def violations(program: Program, python_words: set[str]) -> Iterator[str]:
     for name, declaration in program.declarations.items():
         if not declaration.doc and name not in used and name not in python_words:
             yield f"{declaration.at}: nothing uses '{name}'"
+        if name in python_words and not has_comment(declaration):
+            yield f"{declaration.at}: Python reads '{name}', so a comment must say when it holds"
 
 
 def main() -> int:
-    words = {word for path in _PACKAGE.rglob("*.py") for word in re.findall(r"\w+", path.read_text(encoding="utf-8"))}
+    readers = (path for part in ("api", "checks", "rewriter") for path in (_PACKAGE / part).rglob("*.py"))
+    words = {word for path in readers for word in re.findall(r'"(\w+)"', path.read_text(encoding="utf-8"))}
     found = sorted(set(violations(built_in_program(), words)))
     sys.stderr.writelines(f"{line}\n" for line in found)
     return int(bool(found))

@@ -4,7 +4,7 @@ import pytest
 from support import ALIASES, HOIST
 
 from tfacts.datalog.ruleset import Ruleset
-from tfacts.queries.explanations import templates
+from tfacts.queries.explanations.templates import TEMPLATES, Template
 from tfacts.rewriter import known_passes
 
 RANKER = "examples/ranker.mlir"
@@ -55,10 +55,12 @@ def test_a_refusal_is_listed_and_still_fails(cli):
 
 def test_the_tables_agree_with_the_rules_and_passes():
     declarations = Ruleset().declarations
-    named = {*templates.CLOSED, *templates.BACKWARDS, *templates.FINAL}
+    templates = {name: each for name, each in TEMPLATES.items() if each != Template()}
+    named = set(templates)
     for each in known_passes().values():
         named.update(each.decisions)
         assert each.refusals is None or len(declarations[each.refusals].columns) == 6
-    assert not named.union(*templates.IMPLIED) - set(declarations)
-    for relation, phrase in [*templates.HOLDS.items(), *templates.ABSENT.items()]:
-        phrase.format_map({column.name: "" for column in declarations[relation].columns})
+    for relation, each in templates.items():
+        named.update(each.implies, *each.evidence)
+        (each.holds + each.absent).format_map({column.name: "" for column in declarations[relation].columns})
+    assert {"read_only", "hoistable"} <= named <= set(declarations)

@@ -106,6 +106,11 @@ def test_an_unknown_format_is_refused():
         render_reports("escaping", [])
 
 
+def test_an_unknown_threshold_is_refused():
+    with pytest.raises(InputError, match="expected None or one of error, warning, note, and found 'never'"):
+        render_reports("junit", [BROKEN], fail_on="never")
+
+
 def test_text_and_json_import_no_library():
     script = (
         "import sys; from tfacts import render_reports; render_reports('text', []); render_reports('json', []);"

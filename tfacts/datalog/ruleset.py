@@ -16,12 +16,13 @@ from tfacts.support.diagnostics import InputError, Source
 from tfacts.support.files import as_source, read_source
 
 ENGINES = ("embedded", "souffle")
+RULES_FOLDER = Path(__file__).with_name("rules")
 INCLUDE_FOLDER = Path(__file__).with_name("include")
 
 
 def rule_sources() -> list[Source]:
     """The schema and all the built-in rules."""
-    paths = facts.SCHEMA, *sorted(Path(__file__).with_name("rules").rglob("*.dl"))
+    paths = facts.SCHEMA, *sorted(RULES_FOLDER.rglob("*.dl"))
     return [as_source(str(path), path.read_bytes()) for path in paths]  # The size limit applies only to inputs.
 
 

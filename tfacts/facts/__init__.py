@@ -28,5 +28,5 @@ def export(relation: str, numbering: Numbering, options: Mapping[str, str]) -> I
 
 
 def selectors(numbering: Numbering) -> dict[tuple[str, int], Callable[[str], Iterable[Row]]]:
-    """Rules ask for few of the attributes, so those of one name, which is in column 1, can be had alone."""
-    return {(table.__name__, 1): partial(table, numbering) for table in attributes.TABLES_BY_NAME}
+    """Rules ask for few of the attributes and traits, so those of one name, which is in column 1, can be had alone."""
+    return {(table.__name__, 1): partial(table, numbering) for table in (*attributes.TABLES_BY_NAME, effects.trait)}

@@ -75,6 +75,11 @@ def kind_trait(ids: Numbering) -> Iterable[Row]:
     return [(kind, trait) for kind in dict.fromkeys(map(kind_of, ids.by_name)) for trait in traits().get(kind, ())]
 
 
+def trait(ids: Numbering, only: str | None = None) -> Iterable[Row]:
+    found = ((name, each) for name in ids.by_name for each in traits().get(kind_of(name), ()) if only in (None, each))
+    return [(number, each) for name, each in found for number in ids.by_name[name].values()]
+
+
 def kernel_type(ids: Numbering) -> Iterable[Row]:
     kinds = list(map(kind_of, ids.by_name))
     if "tf.VariableV2" in kinds or "tf.Variable" in kinds:
@@ -127,4 +132,14 @@ def handle_value(ids: Numbering) -> Iterable[Row]:
     return forms.items()
 
 
-TABLES = (effect_class, kind_defined, kind_trait, kernel_type, effect, global_effect, reference_operand, handle_value)
+TABLES = (
+    effect_class,
+    kind_defined,
+    kind_trait,
+    trait,
+    kernel_type,
+    effect,
+    global_effect,
+    reference_operand,
+    handle_value,
+)

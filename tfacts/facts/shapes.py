@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from tfacts.facts.numbering import Numbering, Row
@@ -66,6 +66,19 @@ def shape_size(ids: Numbering) -> Iterable[Row]:
             yield str(list(shape)), len(shape), element_count(shape)
 
 
+def _ranked_types(ids: Numbering) -> Iterator[tuple[str, Sequence[int | None]]]:
+    return ((type, tensor.shape) for type in ids.types if (tensor := as_tensor(type)) and tensor.shape is not None)
+
+
+def tensor_rank(ids: Numbering) -> Iterable[Row]:
+    return [(type, len(shape)) for type, shape in _ranked_types(ids)]
+
+
+def tensor_dimension(ids: Numbering) -> Iterable[Row]:
+    sizes = ((type, index, size) for type, shape in _ranked_types(ids) for index, size in enumerate(shape))
+    return [(type, index, size) for type, index, size in sizes if size is not None and size < 2**31]
+
+
 def numeric_type(ids: Numbering) -> Iterable[Row]:
     for type in ids.types:
         if as_tensor(type) and (number := _NUMBER.fullmatch(element_type(without_reference(type)))):
@@ -74,4 +87,4 @@ def numeric_type(ids: Numbering) -> Iterable[Row]:
             yield type, kind, (bits + 7) // 8 * (2 if kind == "complex" else 1)
 
 
-TABLES = (stated_shape, shape_size, numeric_type)
+TABLES = (stated_shape, shape_size, tensor_rank, tensor_dimension, numeric_type)

@@ -115,8 +115,8 @@ def _effects() -> dict[str, list[Effect]]:
 def traits() -> Mapping[str, Sequence[str]]:
     """The traits of each op that has any, such as `random` for `tf.RandomUniform`."""
     found: dict[str, list[str]] = {}
-    for trait, ops in (line.split("\t") for line in _lines("traits.tsv") if line[0] != "#"):
-        for op in ops.split():
+    for trait, *ops in (line.split() for line in _lines("traits.tsv") if line[0] != "#"):
+        for op in ops:
             found.setdefault(op if "." in op else f"tf.{op}", []).append(trait)
     return found
 

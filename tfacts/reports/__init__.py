@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from importlib import import_module
 
-from tfacts.checks.findings import REPORT_FORMATS, Report, Severity
+from tfacts.checks.findings import REPORT_FORMATS, SEVERITIES, Report, Severity
 from tfacts.support.diagnostics import InputError
 
 
@@ -18,6 +18,8 @@ def render_reports(
     """
     if format not in REPORT_FORMATS:
         raise InputError("--format", f"unknown format {format!r}; the formats are {', '.join(REPORT_FORMATS)}")
+    if fail_on is not None and fail_on not in SEVERITIES:
+        raise InputError("fail_on", f"expected None or one of {', '.join(SEVERITIES)}, and found {fail_on!r}")
     options: dict[str, dict[str, object]] = {"text": {"colour": colour}, "junit": {"fail_on": fail_on}}
     document: str = import_module(f"{__name__}.{format}").render(reports, **options.get(format, {}))
     return document

@@ -162,3 +162,10 @@ def test_text_is_never_written_over_a_model(cli, tmp_path, output):
 def test_a_saved_model_can_be_asked_what_the_pipeline_would_hoist(cli, tmp_path):
     assert "read@add_bias" in cli("query", save(tmp_path, MODEL), "hoistable", "--pipeline", "serving").stdout
     assert " holds" in cli("why", tmp_path, 'hoistable("read")', "--pipeline", "serving").stdout
+
+
+@pytest.mark.parametrize("kind", ["Placeholder", "PlaceholderV2"])
+def test_a_control_edge_from_a_fed_placeholder_does_not_run_it(tmp_path, kind):
+    (tmp_path / "g").write_text(node("x", kind, dtype=FLOAT, shape="shape {}") + node("y", "Neg", "x", "^x", T=FLOAT))
+    lowered = tfacts.load(tmp_path / "g", inputs=["x"], outputs=["y"]).rewrite(pipeline="serving")
+    assert (functions(lowered)["main"], list(lowered.diagnostics)) == (["tf.Neg"], [])

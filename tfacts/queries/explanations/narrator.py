@@ -22,7 +22,7 @@ from tfacts.datalog.engine.syntax import (
 )
 from tfacts.ir.core import Operation
 from tfacts.queries.entities import Entity, name_and_place
-from tfacts.queries.explanations import templates
+from tfacts.queries.explanations.templates import TEMPLATES
 from tfacts.queries.tables import Cell
 
 
@@ -65,11 +65,12 @@ class Narrator:
         return ", ".join(format(_shown(cell)) for cell in self.cells(goal).values())
 
     def sentence(self, goal: Goal, holds: bool = True) -> str:
-        phrase = (templates.HOLDS if holds else templates.ABSENT).get(self.built_in_name(goal.relation))
+        template = TEMPLATES[self.built_in_name(goal.relation)]
+        phrase = template.holds if holds else template.absent
         cells = self.cells(goal)
         known = {name for name, cell in cells.items() if cell is not None}
         # A negative template fits only if it names exactly the columns that the goal gives.
-        if phrase is None or not (holds or known == set(re.findall(r"{(\w+)", phrase))):
+        if not phrase or not (holds or known == set(re.findall(r"{(\w+)", phrase))):
             return self.atom(goal) if holds else f"no {self.atom(goal)}"
         return phrase.format_map({name: _shown(cell) for name, cell in cells.items()})
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 from tfacts.datalog.engine.proofs import MOST_GOALS, Goal, Miss, Prover, goal_of
 from tfacts.datalog.engine.syntax import Atom, Rule
-from tfacts.queries.explanations import templates
 from tfacts.queries.explanations.explanation import Kind, Step
 from tfacts.queries.explanations.narrator import Narrator
+from tfacts.queries.explanations.templates import TEMPLATES
 
 _MOST_MATCHES = 3
 _KEPT_AT_EACH_END = 5  # A long list of steps is folded in the middle.
@@ -76,20 +76,20 @@ class Outliner:
                 continue
             seen.add(premise)
             name, is_repeat = self._name(premise), premise.relation in above
-            is_closed = name in templates.CLOSED and not is_repeat
+            is_closed = TEMPLATES[name].closed and not is_repeat
             is_shown = self._is_worth_showing(premise) or not self._name(conclusion)
-            if (self._name(conclusion), name) in templates.IMPLIED:
+            if name in TEMPLATES[self._name(conclusion)].implies:
                 continue
             if is_shown and is_asked and conclusion == fact and self._is_restated(fact, premise):
                 is_shown = is_closed = False
                 above |= {premise.relation}
-            if is_shown and not (is_repeat and name in templates.BACKWARDS):
+            if is_shown and not (is_repeat and TEMPLATES[name].backwards):
                 nodes.append(self._fact(premise, is_open=not is_closed and not is_repeat))
             if is_repeat or not (is_shown or is_closed):
                 pending += ((each, premise) for each in self._to_stack(premise))
         name = self._name(fact)
         for goal in self._prover.absences(fact):
-            if is_asked or not name or self._name(goal) in templates.ABSENT:
+            if is_asked or not name or TEMPLATES[self._name(goal)].absent:
                 nodes.append(_Node("absent", goal, children=list(self._evidence(goal))))
         if is_asked and all(node.kind == "absent" for node in nodes):
             return self._direct(fact, is_open=False)
@@ -97,7 +97,7 @@ class Outliner:
 
     def _to_stack(self, fact: Goal) -> list[Goal]:
         premises = self._prover.premises(fact)
-        return premises if self._name(fact) in templates.BACKWARDS else premises[::-1]
+        return premises if TEMPLATES[self._name(fact)].backwards else premises[::-1]
 
     def _name(self, goal: Goal) -> str:
         return self._narrator.built_in_name(goal.relation)
@@ -108,13 +108,13 @@ class Outliner:
     def _is_worth_showing(self, goal: Goal) -> bool:
         name = self._name(goal)
         is_public = self._narrator.declarations[goal.relation].doc and goal.relation not in self._inputs
-        return bool(not name or name in templates.HOLDS or is_public)
+        return bool(not name or TEMPLATES[name].holds or is_public)
 
     def _is_restated(self, fact: Goal, premise: Goal) -> bool:
         return self._narrator.sentence(fact) == self._narrator.sentence(premise)
 
     def _evidence(self, absent: Goal) -> Iterator[_Node]:
-        for link, relation in templates.EVIDENCE.get(self._name(absent), ()):
+        for link, relation in TEMPLATES[self._name(absent)].evidence:
             for _, other in self._prover.matches(Goal(self._relation(link), (absent.cells[0], None))):
                 if self._prover.matches(fact := Goal(self._relation(relation), (other,))):
                     yield self._fact(fact, is_open=False)
@@ -123,7 +123,7 @@ class Outliner:
         # A graph counts as a function and as an op, but an entry point only ever selects its nodes.
         entries = self._prover.database["graph_entry"]
         avoided = [Goal(self._relation(name), row[:2]) for name in ("enters", "selects") for row in entries]
-        final = [] if self._full else [self._relation(name) for name in templates.FINAL]
+        final = [] if self._full else [self._relation(name) for name, each in TEMPLATES.items() if name and each.final]
         misses = self._prover.obstacles(goal, avoided, final)
         root = node = _Node("fails", goal)
         for miss in misses:
@@ -136,7 +136,7 @@ class Outliner:
             goal, holder = miss.missing, node if self._full else root
             node = _Node("fails", goal)
             is_last = miss is misses[-1] or (misses[-1].missing is None and miss is misses[-2])
-            is_implied = (self._narrator.built_in_name(miss.rule.head.relation), self._name(goal)) in templates.IMPLIED
+            is_implied = self._name(goal) in TEMPLATES[self._narrator.built_in_name(miss.rule.head.relation)].implies
             if self._full or ((is_last or self._is_worth_showing(goal)) and not is_implied):
                 holder.children.append(node)
         if len(misses) == MOST_GOALS:

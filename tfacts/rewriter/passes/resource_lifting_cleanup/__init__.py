@@ -40,7 +40,7 @@ class ResourceLiftingCleanup(Pass):
     def plan(self, analysis: Analysis) -> Plan:
         steps = cleaning_steps(analysis)
         _refuse_first_fault(analysis, steps)
-        replacements = analysis["displaced_by"]
+        replacements = analysis["replaced_by"]
         yield partial(_keep_types, analysis["use_needs_cast"], dict(replacements))
         yield from (partial(value.forward_to, root) for value, root in replacements)
         for relation in ("pass_through", "dead_local_write", "dead_local_variable"):

@@ -8,7 +8,6 @@ from tfacts.datalog.analysis import Analysis
 from tfacts.ir.calls import calls
 from tfacts.ir.core import Operation, Value, build
 from tfacts.ir.symbols import Symbols
-from tfacts.ir.types import as_tensor
 from tfacts.rewriter.edits import indices_by_op, insert_after
 from tfacts.rewriter.passes.stack_ops_decomposition.buffers import COUNT_VARIABLE, BufferBuilder, variable_type
 from tfacts.rewriter.specialization import change_signature
@@ -28,7 +27,7 @@ class Decomposition:
         self._passed = analysis.grouped("stack_passes_count")
         self._carried = indices_by_op(analysis["stack_carries_count"])
         self._returned = analysis.grouped("stack_returns_count")
-        self._callee_types = analysis.grouped("stack_callee_type")
+        self._result_types: dict[Value, str] = dict(analysis["stack_result_type"])
         self._tied: dict[Value, int] = {value: position for value, position, _ in analysis["stack_output_is_input"]}
         self._exact_users: set[Operation] = set(analysis.members("stack_exact_user"))
         self._counts: dict[Value, Value] = {}
@@ -73,14 +72,13 @@ class Decomposition:
         inputs = next(calls(op, self._symbols)).operands
         op.set_operands([*op.operands[: inputs.stop], *counts, *op.operands[inputs.stop :]])
         for result in op.results:
-            types = [type for _, type in self._callee_types.get(result, ())]
             if result in self._tied:
                 self._forward(op, result, op.operands[inputs[self._tied[result]]])
             if result in self._buffers:
                 result.type = variable_type(self._buffers[result])
-            elif types and all(_covers(types[0], type) for type in types):
-                self._keep_type(op, result, types[0])
-                result.type = types[0]
+            elif type := self._result_types.get(result):
+                self._keep_type(op, result, type)
+                result.type = type
 
     def _replace(self, op: Operation) -> None:
         if handle := self._accessed.get(op):
@@ -108,13 +106,3 @@ class Decomposition:
             insert_after(op, identity)
             for user, index in uses:
                 user.set_operand(index, identity.results[0])
-
-
-def _covers(type: str, other: str) -> bool:
-    """Whether `other` has the rank and every dimension that `type` states."""
-    wide, narrow = as_tensor(type), as_tensor(other)
-    if wide is None or narrow is None or wide.shape is None:
-        return True
-    if narrow.shape is None or len(wide.shape) != len(narrow.shape):
-        return False
-    return all(size in (None, known) for size, known in zip(wide.shape, narrow.shape, strict=True))
