@@ -98,11 +98,15 @@ def integer_division(scope):
 
 
 def bad_reshape(scope):
-    """The shape comes from a read, since a wrong constant would be refused as the graph is built."""
+    """The shape comes from a read, since a wrong constant would be refused as the graph is built.
+
+    The rank changes, since Grappler drops a reshape to [rows, 3] wherever it can infer the operand's shape.
+    """
     if not scope.states():
         return reshape(scope)
     rows = 3 + tf.cast(scope.read()[0, 1] < 0.137, tf.int32)
-    return tf.reshape(scope.value(), [rows, 3])
+    value = scope.value()
+    return value + tf.reduce_mean(tf.reshape(value, [rows, 3, 1]))
 
 
 def to_number(scope):

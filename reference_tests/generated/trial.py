@@ -102,12 +102,12 @@ class Trial:
             reruns = [self.serve(loader, (), self.original) for _ in range(RERUNS)]
             self.unsteady[loader] = set().union(*(unsteady_requests(self.program, before, each) for each in reruns))
             self.counts["requests set aside as unsteady"] += len(self.unsteady[loader])
-        if suspect := [each for each in mismatches if each.kind.startswith(("other answer", "request fails"))]:
+        if any(each.kind == "other answer" for each in mismatches):
             # Grappler can drop a control edge, or a failing op, of the original. Its answer is then no measure.
             plain = self.serve(loader, (), self.original, optimize=False)
             found, _ = compare(self.program, loader, recipe, plain, after)
             wrong = {each.number for each in found if each.kind != "no longer fails"}
-            excused = [each for each in suspect if each.number not in wrong]
+            excused = [each for each in mismatches if each.kind == "other answer" and each.number not in wrong]
             if not isinstance(plain, Failure):
                 self.counts["requests that Grappler gets wrong in the original"] += len(excused)
                 mismatches = [each for each in mismatches if each not in excused]
