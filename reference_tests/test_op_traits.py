@@ -37,4 +37,5 @@ def test_each_suspect_op_that_declares_no_effect_has_a_trait():
     }
     assert {"FractionalMaxPool", "ReadFile", "InplaceAdd"} < suspects
     assert {name for name in suspects if f"tf.{name}" not in traits() and not HARMLESS.fullmatch(name)} == set()
-    assert {name for name in traits() if name.removeprefix("tf.") not in ops} == set()
+    # A misspelt name would give its trait to no op. Only the `tfg` dialect has these two.
+    assert {name for name in traits() if lookup(name) is None} == {"tf.ForRegion", "tf.SwitchN"}

@@ -140,3 +140,11 @@ def test_a_listed_variable_that_the_load_does_not_assign_stays(rewrite):
     assert stays(
         rewrite(graph, fetching("read:0") + listed + node_list("legacy_init_op", "init"), CONVERT), "without a value"
     )
+
+
+@pytest.mark.parametrize(("init", "kind"), [("idle", "VariableV2"), ("fill", "VarHandleOp")])
+def test_a_fetch_beside_the_first_assignment_blocks(rewrite, init, kind):
+    graph = W + floats("u", "Assign", "w", "x") + floats("done", "Identity", "x", "^u")
+    graph += node("idle", "NoOp") + const("one", "float_val: 1", "FLOAT") + floats("fill", "Assign", "w", "one")
+    written = rewrite(graph, fetching("w:0", "done:0") + node_list("legacy_init_op", init), CONVERT)
+    assert written.nodes["w"].op == kind
