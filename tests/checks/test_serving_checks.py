@@ -1,39 +1,25 @@
 """Each check on a model that it must report, and on one that differs as little as possible and is sound."""
 
 import pytest
-from graphs import FLOAT, INT, RESOURCE, STRING, call, const, function, handle, inner, meta_graph, node, save, signature
+from graphs import FLOAT, RESOURCE, STRING, call, const, function, handle, inner, node
+from served import (
+    ASSIGN_V,
+    BOOL,
+    CHECKPOINT,
+    FIND,
+    INT64,
+    NOISE,
+    READ_V,
+    RESTORE,
+    X,
+    fill,
+    found,
+    init,
+    table,
+)
 from support import assign, constant, model, read, variable
 
 import tfacts
-
-BOOL, INT64 = "type: DT_BOOL", "type: DT_INT64"
-X = node("x", "Placeholder", dtype=FLOAT)
-SERVE = signature("serve", {"x": "x:0"}, {"y": "y:0"})
-READ_V = handle("v") + node("y", "ReadVariableOp", "v", dtype=FLOAT)
-ASSIGN_V = const("one") + node("set", "AssignVariableOp", "v", "one", dtype=FLOAT)
-RESTORE = 'saver_def { restore_op_name: "set" }'
-INDEX = {"variables/variables.index": b"\0\0\x06\x08\x02"}
-CHECKPOINT = INDEX | {f"variables/variables.data-0000{n}-of-00002": b"" for n in range(2)}
-
-
-def init(op):
-    return signature("__saved_model_init_op", {}, {"op": op})
-
-
-@pytest.fixture
-def check(tmp_path_factory):
-    def run(graph, rest="", files=None):
-        folder = save(tmp_path_factory.mktemp("model"), meta_graph(X + graph, SERVE + rest))
-        for name, content in (files or {}).items():
-            (folder / name).parent.mkdir(exist_ok=True)
-            (folder / name).write_bytes(content)
-        return tfacts.load(folder).check()
-
-    return run
-
-
-def found(report):
-    return {(finding.rule, *finding.subjects) for finding in report.findings}
 
 
 def test_uninitialized_variable(check):
@@ -77,65 +63,11 @@ def test_many_variables_are_one_finding_with_the_path_to_the_first(check):
     assert finding.site.node == "read@__inference_get_12"
 
 
-def table(name="t", kind="HashTableV2", shared="words", values=INT64):
-    return node(name, kind, key_dtype=STRING, value_dtype=values, shared_name=f's: "{shared}"')
-
-
-FIND = node("y", "LookupTableFindV2", "t", "x", "x", Tin=STRING, Tout=INT64)
-
-
-def fill(name="fill", on="t", key="a"):
-    keys = const(f"{name}_keys", f'string_val: "{key}"', "STRING")
-    return keys + node(name, "LookupTableImportV2", on, f"{name}_keys", f"{name}_keys", Tin=STRING, Tout=STRING)
-
-
 def test_uninitialized_table(check):
     assert "has no initializer" in check(table() + FIND).findings[0].message
     assert found(check(table() + FIND + fill())) == {("uninitialized-table", "words")}
     assert found(check(table() + FIND + fill(), init("fill"))) == set()
     assert found(check(table(kind="MutableHashTableV2") + FIND)) == set()
-
-
-def test_missing_checkpoint_data(check):
-    partial = INDEX | {"variables/variables.data-00000-of-00002": b""}
-    assert found(check(READ_V + ASSIGN_V, RESTORE, partial)) == {
-        ("missing-checkpoint-data", "variables/variables.data-00001-of-00002")
-    }
-
-
-@pytest.mark.parametrize(
-    ("second", "is_sound"),
-    [
-        (table("u") + fill("again", "u"), True),
-        (table("u", shared="other") + fill("again", "u", key="b"), True),
-        (table("u") + fill("again", "u", key="b"), False),
-        (table("u", values=INT) + fill("again", "u"), False),
-    ],
-)
-def test_tables_that_share_a_name(check, second, is_sound):
-    report = check(table() + FIND + fill() + second + node("both", "NoOp", "^fill", "^again"), init("both"))
-    assert found(report) == (set() if is_sound else {("resource-name-conflict", "words")})
-
-
-@pytest.mark.parametrize(("dtype", "expected"), [(FLOAT, set()), (INT, {("resource-name-conflict", "v")})])
-def test_variables_that_share_a_name(check, dtype, expected):
-    other = node("w", "VarHandleOp", dtype=dtype, shape="shape {}", shared_name='s: "v"')
-    graph = READ_V + other + const("one") + node("set", "AssignVariableOp", "w", "one", dtype=dtype)
-    assert found(check(graph, init("set"))) == expected
-
-
-def test_missing_asset(check):
-    graph = (
-        table()
-        + FIND
-        + const("file", 'string_val: "/data/words.txt"', "STRING")
-        + node("same", "Identity", "file", T=STRING)
-    )
-    graph += node("fill", "InitializeTableFromTextFileV2", "t", "same")
-    declared = init("fill") + 'asset_file_def { tensor_info { name: "file:0" } filename: "words.txt" }'
-    assert found(check(graph, init("fill"))) == {("missing-asset", "/data/words.txt")}
-    assert found(check(graph, declared)) == {("missing-asset", "words.txt")}
-    assert found(check(graph, declared, {"assets/words.txt": b"a\n"})) == set()
 
 
 def test_unfed_placeholder(check):
@@ -153,18 +85,6 @@ def test_unfed_placeholder(check):
     )
 
 
-@pytest.mark.parametrize(("source", "severity"), [("py", "error"), ("x", "note")])
-def test_python_callback(check, source, severity):
-    graph = node("py", "PyFunc", "x", Tout=f"list {{ {FLOAT} }}") + node("y", "Identity", source, T=FLOAT)
-    assert [(each.rule, each.severity) for each in check(graph).findings] == [("python-callback", severity)]
-
-
-def test_ref_input_not_ref(check):
-    graph = node("update", "AssignSub", "mean", "x", T=FLOAT) + node("y", "Identity", "x", T=FLOAT)
-    assert found(check(graph + const("mean"))) == {("ref-input-not-ref", "update")}
-    assert found(check(graph + node("mean", "VariableV2", dtype=FLOAT))) == set()
-
-
 def test_signature_writes_state(check):
     graph = handle("v") + ASSIGN_V + node("add", "AssignAddVariableOp", "v", "x", dtype=FLOAT)
     assert found(check(graph + node("y", "Identity", "x", "^add", T=FLOAT), init("set"))) == {
@@ -172,9 +92,6 @@ def test_signature_writes_state(check):
     }
     stack = const("n", "int_val: 1", "INT32") + node("s", "StackV2", "n") + node("y", "StackPushV2", "s", "x", T=FLOAT)
     assert found(check(graph + stack, init("set"))) == set()
-
-
-NOISE = const("shape", "int_val: 1", "INT32", [1]) + node("noise", "RandomUniform", "shape", dtype=FLOAT)
 
 
 def test_random_output(check):
@@ -213,21 +130,6 @@ def test_unordered_initializers(check, order, expected):
     assert found(check(graph, init("all"))) == expected
 
 
-@pytest.mark.parametrize(
-    ("device", "is_pinned"),
-    [("/gpu:0", True), ("/job:ps/task:1", True), ("/job:localhost/device:CPU:0", False), ("/cpu:0", False)],
-)
-def test_pinned_device(check, device, is_pinned):
-    report = check(node("y", "Neg", "x", T=FLOAT).replace("input:", f'device: "{device}" input:'))
-    assert found(report) == ({("pinned-device", device)} if is_pinned else set())
-
-
-def test_unknown_op(check):
-    assert "likely comes from tensorflow-addons" in check(node("y", "Addons>Gelu", "x")).findings[0].message
-    assert found(check(node("y", "Homemade", "x"))) == {("unknown-op", "Homemade")}
-    assert found(check(node("y", "Homemade", "x") + function("Homemade", {"x": FLOAT}, {"y": "x"}, ""))) == set()
-
-
 def test_what_a_custom_op_does_to_a_variable_is_a_blind_spot_and_no_error(check):
     report = check(READ_V + node("load", "Homemade", "v"), init("load"))
     assert found(report) == {("unknown-op", "Homemade")}
@@ -240,12 +142,6 @@ def test_init_overwrites_checkpoint(check):
     graph = READ_V + ASSIGN_V + node("reset", "AssignVariableOp", "v", "one", dtype=FLOAT)
     assert found(check(graph, RESTORE + init("reset"), CHECKPOINT)) == {("init-overwrites-checkpoint", "v")}
     assert found(check(graph, RESTORE + init("reset"))) == set()
-
-
-@pytest.mark.parametrize("op", ["ReadFile", "PrintV2"])
-def test_file_access(check, op):
-    assert found(check(node("io", op, "x") + node("y", "Identity", "x", "^io", T=FLOAT))) == {("file-access", "io")}
-    assert found(check(const("c") + node("io", op, "c") + node("y", "Identity", "x", T=FLOAT), init("io"))) == set()
 
 
 def test_keys_survive_a_new_export(check):
@@ -313,8 +209,3 @@ def test_a_constant_flag_is_followed_through_a_call_and_a_negation(check, flag, 
 def test_an_anonymous_table_is_not_the_one_that_the_init_op_filled(check):
     graph = node("t", "AnonymousHashTable", key_dtype=STRING, value_dtype=INT64) + FIND + fill()
     assert found(check(graph, init("fill"))) == {("uninitialized-table", "t")}
-
-
-def test_a_git_lfs_pointer_is_no_data_file(check):
-    files = CHECKPOINT | {"variables/variables.data-00000-of-00002": b"version https://git-lfs.github.com/spec/v1\n"}
-    assert [each.rule for each in check(READ_V + ASSIGN_V, RESTORE, files).findings] == ["missing-checkpoint-data"]

@@ -1,4 +1,8 @@
-"""The severity, targets and texts of each check, from `catalog.toml`."""
+"""The severity, targets and texts of each check. The folder `texts` has a file for each family of findings.
+
+The rules give a check's name and one of its causes; see `finding` in rules/checks/findings.dl.
+In a text, [one|many] agrees with the subjects and <one|many> with the entry points.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from tfacts.checks.findings import Severity, UserCheck
+from tfacts.checks.findings import SEVERITIES, Severity, UserCheck
 
 TARGETS = ("serving", "tfrt", "xla", "tpu")
 
@@ -38,7 +42,10 @@ class Check(NamedTuple):
 
 @cache
 def rules() -> dict[str, Check]:
-    catalog = tomllib.loads(Path(__file__).with_name("catalog.toml").read_text(encoding="utf-8"))
+    """The checks of serving come first, and the most severe of them first."""
+    files = sorted(Path(__file__).with_name("texts").glob("*.toml"))
+    catalog = [item for file in files for item in tomllib.loads(file.read_text(encoding="utf-8")).items()]
+    catalog.sort(key=lambda item: ("targets" in item[1], SEVERITIES.index(item[1]["severity"])))
     return {
         name: Check(
             name,
@@ -48,7 +55,7 @@ def rules() -> dict[str, Check]:
             " ".join(entry["explanation"].split()),
             {key: Cause(**{"severity": entry["severity"], **cause}) for key, cause in entry["causes"].items()},
         )
-        for name, entry in catalog.items()
+        for name, entry in catalog
     }
 
 

@@ -22,7 +22,7 @@ INCLUDE_FOLDER = Path(__file__).with_name("include")
 
 def rule_sources() -> list[Source]:
     """The schema and all the built-in rules."""
-    paths = facts.SCHEMA, *sorted(RULES_FOLDER.rglob("*.dl"))
+    paths = *facts.SCHEMA, *sorted(RULES_FOLDER.rglob("*.dl"))
     return [as_source(str(path), path.read_bytes()) for path in paths]  # The size limit applies only to inputs.
 
 

@@ -1,22 +1,27 @@
-"""A module as relations. `schema.dl` declares them; each has a function of the same name that tabulates it."""
+"""A module as relations.
+
+The `.dl` files here declare them. Each has a function of the same name that tabulates it, in some module's `TABLES`.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
-from tfacts.facts import attributes, effects, graph_entries, shapes, structure, surroundings, symbols
+from tfacts.facts import attributes, effects
 from tfacts.facts.numbering import Numbering, Row, Table
 
 __all__ = ["FORMAT_VERSION", "RELATIONS", "SCHEMA", "Numbering", "export", "selectors"]
 
 FORMAT_VERSION = 1
-SCHEMA = Path(__file__).with_name("schema.dl")
+_FOLDER = Path(__file__).parent
+SCHEMA = sorted(_FOLDER.glob("*.dl"), key=lambda path: (path.name != "schema.dl", path))
 _TABLES: dict[str, Table] = {
     table.__name__: table
-    for module in (attributes, effects, graph_entries, shapes, structure, surroundings, symbols)
-    for table in module.TABLES
+    for path in sorted(_FOLDER.glob("[!_]*.py"))
+    for table in getattr(import_module(f"{__name__}.{path.stem}"), "TABLES", ())
 }
 RELATIONS = ("format_version", "option", *_TABLES)
 

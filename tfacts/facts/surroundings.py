@@ -9,18 +9,6 @@ from tfacts.ir.attributes import as_dictionary, as_string
 from tfacts.ir.graph_nodes import LOCAL_VARIABLE
 
 
-def has_folder(ids: Numbering) -> Iterable[Row]:
-    return [] if ids.module.surroundings.files is None else [()]
-
-
-def model_file(ids: Numbering) -> Iterable[Row]:
-    return [(path,) for path in ids.module.surroundings.files or ()]
-
-
-def checkpoint_shard(ids: Numbering) -> Iterable[Row]:
-    return [(path,) for path in ids.module.surroundings.checkpoint_shards]
-
-
 def object_graph_variable(ids: Numbering) -> Iterable[Row]:
     return [(name,) for name in ids.module.surroundings.object_graph_variables]
 
@@ -44,4 +32,4 @@ def variable_part(ids: Numbering) -> Iterable[Row]:
                 yield "local_variables", number, part, ids.ops[op]
 
 
-TABLES = (has_folder, model_file, checkpoint_shard, object_graph_variable, mention, variable_part)
+TABLES = (object_graph_variable, mention, variable_part)

@@ -6,6 +6,7 @@ import hashlib
 import os
 from pathlib import Path
 
+from tfacts.formats.folder import shipped_files
 from tfacts.formats.source import origin_of
 from tfacts.ir.core import Module
 from tfacts.support.files import trying_to
@@ -16,17 +17,17 @@ def private_container(module: Module) -> str:
 
     An import scope renames nodes, but no `shared_name`. So in one session, only this keeps two models' variables apart.
     """
-    origin, source, files = origin_of(module), module.root.location.source, module.surroundings.files
+    origin, source, folder = origin_of(module), module.root.location.source, module.surroundings.folder
     digest = hashlib.sha256(
         origin.message.SerializeToString(deterministic=True) if origin else os.fsencode(source.text)
     )
-    if origin is None or files is None:
+    if folder is None:
         # The weights are somewhere else, so two files with one graph may be two models.
         digest.update(os.fsencode(origin.file if origin else source.name))
     else:
         # The checkpoint's index has a checksum of every tensor.
-        for name in (each for each in files if not each.startswith("variables/variables.data-")):
-            digest.update(_file_digest(origin.file.parent.resolve(), name))
+        for name in (each for each in shipped_files(folder) if not each.startswith("variables/variables.data-")):
+            digest.update(_file_digest(folder.resolve(), name))
     return f"tfacts-{digest.hexdigest()[:16]}"
 
 

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
+import errno
 import os
-import re
 import shutil
+import stat
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from tfacts.formats.detection import MODEL_FILES, MODEL_FOLDERS
 from tfacts.support.diagnostics import InputError
 from tfacts.support.files import trying_to
 
-CHECKPOINT_INDEX = "variables/variables.index"
 _LFS_POINTER = b"version https://git-lfs"
-# An index is an uncompressed table. Its first entry has no key, and a value that starts with the number of shards.
-_HEADER = re.compile(rb"\x00\x00[\x01-\x7f]\x08([\x80-\xff]{0,2}[\x00-\x7f])")
 
 
 def shipped_files(folder: Path) -> list[str]:
@@ -35,11 +34,17 @@ def _head(path: Path, folder: Path) -> bytes:
     return b""
 
 
-def checkpoint_shards(folder: Path) -> list[str]:
-    """The data files that the checkpoint's index calls for; none if there is no index, or it cannot be read."""
-    header = _HEADER.match(_head(folder / CHECKPOINT_INDEX, folder))
-    count = sum((byte & 0x7F) << 7 * place for place, byte in enumerate(header[1])) if header else 0
-    return [f"variables/variables.data-{shard:05}-of-{count:05}" for shard in range(count)]
+def open_file(folder: Path, name: str) -> BinaryIO:
+    """Open a file of the model as the loader would, through any link. A pipe or a device is an `OSError`."""
+    path = folder / name
+    if not stat.S_ISREG(path.stat().st_mode):
+        raise OSError(errno.EINVAL, "Not a regular file")
+    return path.open("rb")
+
+
+def may_quote(folder: Path, name: str) -> bool:
+    """Whether the file lies inside the model's folder. No fact or message may hold the text of any other."""
+    return Path(os.path.realpath(folder / name)).is_relative_to(os.path.realpath(folder))
 
 
 def copy_companions(model_file: Path, target: Path, is_unchanged: bool) -> None:

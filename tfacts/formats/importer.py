@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from tfacts.formats.attributes import AttributeFormatter
 from tfacts.formats.dtypes import element_type
@@ -106,7 +106,8 @@ class _Importer:
         self._add_nodes(importer, graph.node, "")
         for user, tensors in named.items():  # these may be the only users of an unknown op's results
             for tensor in tensors:
-                importer.values(tensor, user.location)
+                with suppress(InputError):
+                    importer.values(tensor, user.location)
         self._finish(importer, op, graph, graph.node)
         return op
 

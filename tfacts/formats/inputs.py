@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 
 from tfacts.formats.detection import find_model, is_binary, model_parts, refuse_other_formats, text_message_type
-from tfacts.formats.folder import checkpoint_shards, shipped_files
 from tfacts.formats.source import Selection
 from tfacts.ir.core import Module
 from tfacts.ir.text import is_blank, parse_module, split_source
@@ -79,6 +78,4 @@ def _read_protobuf(name: str, data: bytes, selection: Selection, text_kind: str 
     verify(module)
     if not module.surroundings.is_saved_model or name == STANDARD_INPUT:
         return module
-    folder = Path(name).parent
-    found = module.surroundings._replace(files=shipped_files(folder), checkpoint_shards=checkpoint_shards(folder))
-    return module._replace(surroundings=found)
+    return module._replace(surroundings=module.surroundings._replace(folder=Path(name).absolute().parent))

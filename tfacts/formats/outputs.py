@@ -29,7 +29,7 @@ def save_module(module: Module, rule_files: Sequence[Path], target: Path, to: st
     with trying_to("write", target), refusing_at(target), atomic_write(real, may_replace_folder=True) as partial:
         if kind == "SavedModel":
             partial.mkdir()
-            if origin and module.surroundings.files is not None:
+            if origin and module.surroundings.folder:
                 copy_companions(origin.file, partial, is_unchanged=message == origin.message)
             is_text = was_text and module.surroundings.is_saved_model
             _write(partial / ("saved_model.pbtxt" if is_text else "saved_model.pb"), message, is_text)

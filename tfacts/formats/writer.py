@@ -66,7 +66,7 @@ def _check_describable(module: Module, entries: list[EntryPoint], origin: Origin
     if kind == "SavedModel" and not entries and not module.surroundings.is_saved_model:
         raise Malformed("a SavedModel needs a signature; name its tensors with --input and --output")
     has_files = any(entry.role == "restore" for entry in entries) or any(op.name == ASSET for op in module.root.body)
-    if has_files and (origin is None or (kind == "SavedModel" and module.surroundings.files is None)):
+    if has_files and (origin is None or (kind == "SavedModel" and module.surroundings.folder is None)):
         raise Malformed("this input comes without its checkpoint and assets; rewrite the SavedModel's folder instead")
 
 

@@ -258,9 +258,16 @@ class Surroundings(NamedTuple):
 
     is_saved_model: bool = False
     object_graph_variables: Sequence[str] = ()
-    files: Sequence[str] | None = None  # None if it was not read from a folder
-    checkpoint_shards: Sequence[str] = ()
+    folder: Path | None = None  # absolute; None if it was not read from a folder
     mentions: Callable[[], Iterable[Mention]] = tuple
+
+
+class Server(NamedTuple):
+    """What a model is judged by."""
+
+    tf_version: str | None = None  # a minor release such as `2.12`; None for the newest that tfacts knows
+    custom_ops: Sequence[str] = ()  # the op types that it has beyond the stock ones
+    verifies_weights: bool = True  # whether the checkpoint's data is read
 
 
 class Module(NamedTuple):
@@ -272,6 +279,7 @@ class Module(NamedTuple):
     constants: Sequence[Callable[[], str]] = ()  # each spells a large constant that was left undecoded
     surroundings: Surroundings = Surroundings()
     read_from: Sequence[Path] = ()  # the files and folders of the input, which no output may change
+    server: Server = Server()
 
     def with_constants(self, text: str) -> str:
         """Some MLIR text, with the constants that were left undecoded spelled out."""
