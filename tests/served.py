@@ -13,7 +13,7 @@ CHECKPOINT = INDEX | {f"variables/variables.data-0000{n}-of-00002": b"" for n in
 
 
 def init(op):
-    return signature("__saved_model_init_op", {}, {"op": op})
+    return signature("__saved_model_init_op", {}, {"__saved_model_init_op": op})
 
 
 def found(report):
