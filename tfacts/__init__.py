@@ -11,6 +11,7 @@ _EXPORTS = {
     "api.output": ("OutputFile",),
     "api.passes": ("list_passes",),
     "api.rules": ("Rules", "load_rules"),
+    "api.server": ("load_server",),
     "checks.catalog": ("Check",),
     "checks.findings": ("Finding", "Report"),
     "checks.settings": ("Settings", "load_settings"),
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from tfacts.api.output import OutputFile as OutputFile
     from tfacts.api.passes import list_passes as list_passes
     from tfacts.api.rules import Rules as Rules, load_rules as load_rules
+    from tfacts.api.server import load_server as load_server
     from tfacts.checks.catalog import Check as Check
     from tfacts.checks.findings import Finding as Finding, Report as Report
     from tfacts.checks.settings import Settings as Settings, load_settings as load_settings

@@ -12,6 +12,7 @@ from tfacts.api.loading import load
 from tfacts.api.model import Model
 from tfacts.api.output import OutputFile
 from tfacts.api.rules import Rules
+from tfacts.api.server import as_arguments
 from tfacts.checks.baseline import apply_baseline, read_baseline
 from tfacts.checks.batch import check_all
 from tfacts.checks.discovery import find_models
@@ -55,7 +56,8 @@ class CheckRun:
         self._baseline = read_baseline(settings.baseline, may_be_new=update_baseline) if settings.baseline else None
         self.models = find_models([str(path) for path in listed(paths)])
         rules = Rules(settings.ruleset)
-        self._load = partial(load, tags=tags, inputs=inputs, outputs=outputs, init=init, rules=rules)
+        server = as_arguments(settings.server)
+        self._load = partial(load, tags=tags, inputs=inputs, outputs=outputs, init=init, rules=rules, **server)
         written = [path for _, path in settings.outputs]
         _refuse_shared_files(written, settings.baseline)
         if self._baseline and self._baseline.is_new:  # An existing baseline may be updated wherever it lies.

@@ -10,7 +10,8 @@ from tfacts.api.model import Model
 from tfacts.api.rules import Rules, as_ruleset
 from tfacts.datalog.ruleset import Ruleset
 from tfacts.formats.inputs import Selection, module_readers, read_model_file, text_readers
-from tfacts.ir.core import Module
+from tfacts.ir.core import Module, Server
+from tfacts.ir.server import make_server
 from tfacts.ir.text import SPLIT_MARKER
 from tfacts.support.arguments import listed
 from tfacts.support.files import as_source
@@ -25,23 +26,44 @@ def load(
     init: Sequence[str] = (),
     rules: Rules | Sequence[str | Path] = (),
     engine: str = "embedded",
+    tf_version: str | None = None,
+    custom_ops: Sequence[str] = (),
+    verify_weights: bool = True,
 ) -> Model:
     """Read and verify a SavedModel, MetaGraphDef, GraphDef or MLIR file; `-` is standard input.
 
     `tags` choose a MetaGraph. `inputs`, `outputs` and `init` name the tensors and nodes by which a graph is entered.
     `rules` are the user's own files, for the "embedded" or "souffle" `engine`; or `Rules`, which have their engine.
+    The model is judged by the release `tf_version`, on a server that also has `custom_ops` (names or shell patterns).
+    Without `verify_weights`, the checkpoint's data is never read.
     """
     chosen = Rules(as_ruleset(rules, engine))
-    (read,) = InputFile(path).parts(split=False, tags=tags, inputs=inputs, outputs=outputs, init=init, rules=chosen)
+    (read,) = InputFile(path).parts(
+        split=False,
+        tags=tags,
+        inputs=inputs,
+        outputs=outputs,
+        init=init,
+        rules=chosen,
+        tf_version=tf_version,
+        custom_ops=custom_ops,
+        verify_weights=verify_weights,
+    )
     return read()
 
 
 def parse(
-    text: str, name: str = "<text>", *, rules: Rules | Sequence[str | Path] = (), engine: str = "embedded"
+    text: str,
+    name: str = "<text>",
+    *,
+    rules: Rules | Sequence[str | Path] = (),
+    engine: str = "embedded",
+    tf_version: str | None = None,
+    custom_ops: Sequence[str] = (),
 ) -> Model:
     """Read and verify MLIR text. `name` stands for the file in locations."""
     (read,) = text_readers(as_source(name, text), split=False)
-    return Model(read(), as_ruleset(rules, engine), name)
+    return _load_part(read, make_server(tf_version, custom_ops, verify_weights=True), as_ruleset(rules, engine), name)
 
 
 class InputFile:
@@ -66,12 +88,16 @@ class InputFile:
         outputs: Sequence[str] = (),
         init: Sequence[str] = (),
         rules: Rules | Sequence[str | Path] = (),
+        tf_version: str | None = None,
+        custom_ops: Sequence[str] = (),
+        verify_weights: bool = True,
     ) -> list[Callable[[], Model]]:
         """A function for each part that loads it, so that an invalid part does not hide the others."""
         selection = Selection(None if tags is None else listed(tags), *map(listed, (inputs, outputs, init)))
+        server = make_server(tf_version, custom_ops, verify_weights)
         readers, ruleset = module_readers(self.name, self._data, selection, split), as_ruleset(rules)
-        return [partial(_load_part, read, ruleset, self._path) for read in readers]
+        return [partial(_load_part, read, server, ruleset, self._path) for read in readers]
 
 
-def _load_part(read: Callable[[], Module], ruleset: Ruleset, name: str) -> Model:
-    return Model(read(), ruleset, name)
+def _load_part(read: Callable[[], Module], server: Server, ruleset: Ruleset, name: str) -> Model:
+    return Model(read()._replace(server=server), ruleset, name)

@@ -86,7 +86,7 @@ class Model:
     @collector_paused()
     @step("Checking")
     def check(self, targets: Sequence[str] = ()) -> Report:
-        """What is wrong with the model. The default target is `serving` for a SavedModel, and all four for the rest."""
+        """What is wrong with the model. The default target is `serving`; for MLIR it is all four."""
         from tfacts.checks.checker import check_module
 
         return check_module(self._module, self._name, listed(targets), self._ruleset)

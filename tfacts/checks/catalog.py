@@ -24,6 +24,7 @@ class Cause(NamedTuple):
     predicts: str
     fix: str
     severity: Severity
+    key: str  # What baselines call it: its name, or that of the older cause that it was split from.
 
 
 class Check(NamedTuple):
@@ -53,7 +54,10 @@ def rules() -> dict[str, Check]:
             tuple(entry.get("targets", TARGETS)),
             entry["summary"],
             " ".join(entry["explanation"].split()),
-            {key: Cause(**{"severity": entry["severity"], **cause}) for key, cause in entry["causes"].items()},
+            {
+                key: Cause(**{"severity": entry["severity"], "key": key, **cause})
+                for key, cause in entry["causes"].items()
+            },
         )
         for name, entry in catalog
     }

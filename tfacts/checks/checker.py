@@ -11,17 +11,18 @@ from tfacts.checks.targets import target_findings
 from tfacts.checks.user_checks import UserView, declared_checks
 from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.ruleset import Ruleset
+from tfacts.formats.source import origin_of
 from tfacts.ir.core import Module
 from tfacts.support.diagnostics import InputError, suggestion
 
 
 def check_module(module: Module, name: str, targets: Sequence[str], ruleset: Ruleset) -> Report:
-    """With no targets, a SavedModel is checked for serving, and any other input for everything."""
+    """With no targets, a protobuf is checked for serving, and MLIR for everything."""
     for target in targets:
         if target not in TARGETS:
             hint = suggestion(target, TARGETS) or f"; the targets are {', '.join(TARGETS)}"
             raise InputError("--target", f"unknown target '{target}'{hint}")
-    targets = targets or (("serving",) if module.surroundings.is_saved_model else TARGETS)
+    targets = targets or (("serving",) if origin_of(module) else TARGETS)
     user_checks = declared_checks(ruleset)
     analysis = Analysis(module, {}, ruleset)
     view = UserView(analysis)

@@ -16,7 +16,7 @@ from tfacts.ir.structure import kind_of
 
 _MOST_NAMED = 5
 # Counters and ids that an export makes up: `@__inference_call_1213`, `hash_table_<uuid>`, `table_5` and `121057`.
-# Baselines store keys made with this pattern and the names of the causes, so neither may change.
+# Baselines store keys made with this pattern and the keys of the causes, so neither may change.
 _VOLATILE = re.compile(
     r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|0x[0-9a-f]{6,}|(@.*_)[0-9]+$|(?:^|(?<=^table_))[0-9]+(?=_|$)"
 )
@@ -67,7 +67,7 @@ def make_finding(
         template = re.sub(r"<(\w*)\|(\w*)>", lambda choice: choice[1 if len(entries) == 1 else 2], template)
         return template.format(subjects=listing(subjects), entries=listing(entries), detail=detail)
 
-    keys = tuple(stable_key(cause, subject) for subject in subjects)
+    keys = tuple(stable_key(templates.key, subject) for subject in subjects)
     message, predicts, fix = map(fill, (templates.message, templates.predicts, templates.fix))
     return Finding(rule, templates.severity, message, predicts, fix, site, tuple(path), subjects, entries, keys)
 

@@ -1,4 +1,4 @@
-"""The settings that every command reads: `rules` and `engine`. Reading them imports none of the checks."""
+"""The settings that every command reads: the rules and the server. Reading them imports none of the checks."""
 
 from __future__ import annotations
 
@@ -7,9 +7,12 @@ from pathlib import Path
 
 from tfacts.checks.settings_file import Entry, find_table, read_table
 from tfacts.datalog.ruleset import ENGINES, Ruleset, read_ruleset
+from tfacts.ir.core import Server
+from tfacts.ir.server import make_server, minor_release
 from tfacts.support.arguments import listed
 
 VERSION = 1
+SHARED_KEYS = ("version", "rules", "engine", "tf-version", "custom-ops", "verify-weights")
 
 
 def settings_table(file: str | Path | None) -> Entry | None:
@@ -34,6 +37,19 @@ def configured_ruleset(
     if engine is None:
         engine = table["engine"].choice("engine", ENGINES) if table and _has(table, "engine") else "embedded"
     return read_ruleset(list(dict.fromkeys(paths)), engine)
+
+
+def configured_server(
+    table: Entry | None, tf_version: str | None, custom_ops: Sequence[str] | None, verify_weights: bool | None
+) -> Server:
+    """Each argument that is given replaces the table's setting."""
+    if tf_version is None and table and _has(table, "tf-version"):
+        tf_version = minor_release(table["tf-version"].value, table["tf-version"])
+    if custom_ops is None and table and _has(table, "custom-ops"):
+        custom_ops = [item.string() for item in table["custom-ops"].items()]
+    if verify_weights is None:
+        verify_weights = table["verify-weights"].boolean() if table and _has(table, "verify-weights") else True
+    return make_server(tf_version, custom_ops or (), verify_weights)
 
 
 def _has(table: Entry, key: str) -> bool:

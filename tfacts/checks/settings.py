@@ -10,11 +10,12 @@ from typing import Any, TypeAlias
 
 from tfacts.checks.catalog import TARGETS
 from tfacts.checks.findings import REPORT_FORMATS, SEVERITIES, Severity
-from tfacts.checks.rule_settings import configured_ruleset, settings_table
+from tfacts.checks.rule_settings import SHARED_KEYS, configured_ruleset, configured_server, settings_table
 from tfacts.checks.settings_file import Entry, unknown
 from tfacts.checks.suppressions import Suppression
 from tfacts.checks.user_checks import all_checks
 from tfacts.datalog.ruleset import Ruleset
+from tfacts.ir.core import Server
 from tfacts.support.arguments import listed
 from tfacts.support.diagnostics import InputError
 
@@ -38,6 +39,7 @@ class Settings:
     jobs: int | None = None
     suppress: tuple[Suppression, ...] = ()
     ruleset: Ruleset = field(default_factory=Ruleset)
+    server: Server = field(default_factory=Server)
 
     @cached_property
     def rules(self) -> frozenset[str]:
@@ -64,9 +66,13 @@ def load_settings(
     reports: Sequence[str] | None = None,
     baseline: str | Path | None = None,
     jobs: int | None = None,
+    tf_version: str | None = None,
+    custom_ops: Sequence[str] | None = None,
+    verify_weights: bool | None = None,
 ) -> Settings:
     """Read the file `config`, or else the nearest. Each other argument is a flag, and replaces its setting."""
-    settings = _read_settings(settings_table(config), rules, engine)
+    table = settings_table(config)
+    settings = _read_settings(table, rules, engine)
     if targets:
         settings = replace(settings, targets=_choices("--target", "target", targets, TARGETS))
     if select:
@@ -87,6 +93,7 @@ def load_settings(
         reports=tuple(map(_report, listed(reports))) if reports else settings.reports,
         baseline=Path(baseline) if baseline else settings.baseline,
         jobs=settings.jobs if jobs is None else jobs,
+        server=configured_server(table, tf_version, custom_ops, verify_weights),
     )
 
 
@@ -110,7 +117,7 @@ def _report(value: str) -> tuple[str, Path]:
 
 def _read_settings(table: Entry | None, rule_files: Sequence[str | Path] | None, engine: str | None) -> Settings:
     """The rule files are read first, since the other settings may name the checks that they declare."""
-    entries = table.table([*_READERS, *_RULE_READERS, "rules", "engine", "version"]) if table else {}
+    entries = table.table([*_READERS, *_RULE_READERS, *SHARED_KEYS]) if table else {}
     ruleset = configured_ruleset(table, rule_files, engine)
     known = all_checks(ruleset)
 

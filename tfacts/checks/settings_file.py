@@ -39,10 +39,14 @@ class Entry:
     def error(self, message: str) -> InputError:
         return InputError(self, message)
 
+    @property
+    def _name(self) -> str:
+        """The key of the value, or of the list that holds it."""
+        return next(key for key in reversed(self.keys) if isinstance(key, str))
+
     def _as(self, wanted: type[T], hint: str = "") -> T:
         if type(self.value) is not wanted:
-            name = next(key for key in reversed(self.keys) if isinstance(key, str))
-            what = f"'{name}'" if name == self.keys[-1] else f"each item of '{name}'"
+            what = f"'{self._name}'" if self._name == self.keys[-1] else f"each item of '{self._name}'"
             raise self.error(f"{what} must be {_TYPES[wanted]}, not {_TYPES.get(type(self.value), 'a date')}{hint}")
         return self.value
 
@@ -62,13 +66,18 @@ class Entry:
 
     def string(self) -> str:
         if not self._as(str).strip():
-            raise self.error(f"'{self.keys[-1]}' is empty")
+            raise self.error(
+                f"'{self._name}' is empty" if self._name == self.keys[-1] else f"an item of '{self._name}' is empty"
+            )
         return self._as(str)
 
     def choice(self, kind: str, known: Collection[str]) -> str:
         if self._as(str) not in known:
             raise self.error(unknown(kind, self.value, known))
         return self._as(str)
+
+    def boolean(self) -> bool:
+        return self._as(bool, "; write true or false, without quotes")
 
     def count(self) -> int:
         if self._as(int, "; write it without quotes" if isinstance(self.value, str) else "") < 1:

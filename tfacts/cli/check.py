@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import tfacts
-from tfacts.cli.options import Config, Force, Profile, Reading
+from tfacts.cli.options import Force, Profile, Reading
 
 Inputs = Annotated[
     list[str],
@@ -23,7 +23,7 @@ Targets = Annotated[
     typer.Option(
         "--target",
         metavar="TARGET",
-        help="serving, tfrt, xla or tpu. [default: serving for a SavedModel, and all for other inputs]",
+        help="serving, tfrt, xla or tpu. [default: serving; for MLIR, all]",
     ),
 ]
 Format = Annotated[
@@ -65,7 +65,6 @@ def check(
     fail_on: FailOn = None,
     select: Select = None,
     ignore: Ignore = None,
-    config: Config = None,
     baseline: Baseline = None,
     update_baseline: Update = False,
     jobs: Jobs = None,
@@ -77,7 +76,7 @@ def check(
     Exit status: 0 clean; 1 findings at the failing severity; 2 the call or a model was not understood.
     """
     settings = tfacts.load_settings(
-        config,
+        reading.config,
         rules=reading.rule_files,
         engine=reading.engine,
         targets=targets,
@@ -89,6 +88,7 @@ def check(
         reports=reports,
         baseline=baseline,
         jobs=0 if profile else jobs,  # The profile sees only this process, so it starts no workers.
+        **reading.server_flags(),
     )
     run = tfacts.CheckRun(inputs, settings, update_baseline=update_baseline, **reading.selection())
     if fix:

@@ -17,4 +17,4 @@ def facts(
     reading: Reading,
 ) -> None:
     """Write the facts and the rules, ready for: cd DIR && souffle rules.dl"""
-    tfacts.load(source, **reading.selection(), rules=reading.rules()).write_facts(output, passes=passes or ())
+    tfacts.load(source, **reading.arguments(), rules=reading.rules()).write_facts(output, passes=passes or ())

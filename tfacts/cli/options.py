@@ -42,6 +42,22 @@ Config = Annotated[
     Path | None,
     typer.Option("--config", metavar="FILE", help="The settings. [default: the nearest tfacts.toml or pyproject.toml]"),
 ]
+TfVersion = Annotated[
+    str | None,
+    typer.Option("--tf-version", metavar="2.N", help="The server's TensorFlow release. [default: the newest known]"),
+]
+CustomOps = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--custom-op", metavar="NAME", help="An op that the server has beyond the stock ones; * matches any text."
+    ),
+]
+VerifyWeights = Annotated[
+    bool | None,
+    typer.Option(
+        "--verify-weights/--no-verify-weights", help="Whether to read the checkpoint's data. [default: read it]"
+    ),
+]
 
 
 def _start_profile(context: typer.Context, is_wanted: bool) -> bool:
@@ -67,14 +83,27 @@ class Reading:
     init: Init = None
     rule_files: RuleFiles = None
     engine: Engine = None
+    tf_version: TfVersion = None
+    custom_ops: CustomOps = None
+    verify_weights: VerifyWeights = None
+    config: Config = None
 
     def selection(self) -> dict[str, Any]:
         """The keyword arguments that choose what to read of a model."""
         tags = None if self.tags is None else _split([self.tags])
         return {"tags": tags, "inputs": _split(self.feeds), "outputs": _split(self.fetches), "init": _split(self.init)}
 
+    def server_flags(self) -> dict[str, Any]:
+        """The keyword arguments that replace the settings of the server."""
+        custom_ops = None if self.custom_ops is None else _split(self.custom_ops)
+        return {"tf_version": self.tf_version, "custom_ops": custom_ops, "verify_weights": self.verify_weights}
+
+    def arguments(self) -> dict[str, Any]:
+        """The keyword arguments of `tfacts.load`, but for the rules."""
+        return {**self.selection(), **tfacts.load_server(self.config, **self.server_flags())}
+
     def rules(self) -> tfacts.Rules:
-        return tfacts.load_rules(self.rule_files, engine=self.engine)
+        return tfacts.load_rules(self.rule_files, engine=self.engine, config=self.config)
 
 
 def _split(values: Sequence[str] | None) -> list[str]:
