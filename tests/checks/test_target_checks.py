@@ -98,7 +98,7 @@ def test_a_graph_that_cannot_be_legalized(tmp_path, device, expected):
     (tmp_path / "g").write_text(
         const("c") + node("n", "Neg", "c", T=FLOAT).replace("input:", f'device: "{device}" input:')
     )
-    assert found(tfacts.load(tmp_path / "g")) == expected
+    assert found(tfacts.load(tmp_path / "g"), "tfrt") == expected
 
 
 def test_an_unknown_target_is_refused():

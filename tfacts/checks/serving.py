@@ -23,6 +23,7 @@ class ServingView:
         self._entries: dict[Operation, tuple[str, str]] = {}
         for entry, name, phase in analysis["entry_point"]:
             self._entries.setdefault(entry, (name if phase == "request" else _load_step_name(entry, name), phase))
+        self._pools: dict[Operation, Operation] = dict(analysis["pooled"])
 
     def entry_names(self, wanted_phase: str) -> tuple[str, ...]:
         return tuple(name for name, phase in self._entries.values() if phase == wanted_phase)
@@ -33,21 +34,41 @@ class ServingView:
             name = self._entries[entry][0] if entry in self._entries else None
             evidence = Evidence(subject or subject_of(op, self._module), name, op)
             groups.setdefault((rule, cause, detail), []).append((entry, evidence))
+        pools = set(self._pools.values())
         for key, rows in groups.items():
-            entry, first = next((row for row in rows if row[1].entry is not None), rows[0])
-            path = self._path(entry, first) if first.entry is not None else ()
-            yield make_finding(*key, [evidence for _, evidence in rows], site_of(first.op, self._module), path)
+            entry, first = next((row for row in rows if row[1].entry is not None or row[0] in pools), rows[0])
+            path = self._path(entry, first) if first.entry is not None or entry in pools else ()
+            pooled = [first._replace(entry=name) for name in self._pooled_names.get(key, ())]
+            yield make_finding(*key, [*(each for _, each in rows), *pooled], site_of(first.op, self._module), path)
+
+    @cached_property
+    def _pooled_names(self) -> dict[tuple[str, str, str], list[str]]:
+        """The signatures of a pool that each finding is about."""
+        names: dict[tuple[str, str, str], list[str]] = {}
+        for rule, cause, detail, entry in self._analysis["pooled_in_finding"] if self._pools else ():
+            names.setdefault((rule, cause, detail), []).append(self._entries[entry][0])
+        return names
+
+    def _name(self, entry: Operation) -> str:
+        return self._entries[entry][0] if entry in self._entries else f"{len(self._pools):,} signatures"
 
     def _path(self, entry: Operation, evidence: Evidence) -> list[Step]:
         """The steps from an entry point to the op. Calls that pass the subject on are preferred."""
+        if evidence.op is not entry:
+            entry = self._pools.get(entry, entry)
         function = enclosing_function(evidence.op)
         calls = self._calls_to(entry, function, frozenset(self._calls_passing.get((entry, evidence.subject), ())))
-        name, phase = self._entries[entry]
-        steps = [(f"a request for '{name}'" if phase == "request" else f"the {name}, at load time", entry)]
+        steps = [(self._first_step(entry), entry)]
         steps += ((f"{describe(call, self._module)} calls @{symbol_name(callee)}", call) for call, callee in calls)
         if evidence.op is not entry:
             steps.append((describe(evidence.op, self._module), evidence.op))
         return [Step(text, site_of(op, self._module)) for text, op in steps]
+
+    def _first_step(self, entry: Operation) -> str:
+        if entry not in self._entries:
+            return "a request"
+        name, phase = self._entries[entry]
+        return f"a request for '{name}'" if phase == "request" else f"the {name}, at load time"
 
     def _calls_to(
         self, entry: Operation, function: Operation | None, preferred: frozenset[Operation]
@@ -91,14 +112,13 @@ class ServingView:
             rows = dict.fromkeys(used.get(resource, ()))
             entries = dict.fromkeys(entry for entry, _ in rows)
             uses = (
-                EntryPointUse(self._entries[each][0], (each, "read") in rows, (each, "write") in rows)
-                for each in entries
+                EntryPointUse(self._name(each), (each, "read") in rows, (each, "write") in rows) for each in entries
             )
             yield ResourceUse(resource, kind, tuple(uses))
 
     def calls(self) -> tuple[Call, ...]:
         def name(function: Operation | None, entry: Operation) -> str:
-            return self._entries[entry][0] if function is None or function is entry else f"@{symbol_name(function)}"
+            return self._name(entry) if function is None or function is entry else f"@{symbol_name(function)}"
 
         rows = ((entry, *row) for entry, rows in self._calls.items() for row in rows)
         return tuple(
