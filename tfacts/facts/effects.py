@@ -10,7 +10,8 @@ from tfacts.ir.attributes import as_sizes
 from tfacts.ir.core import Operation, Value
 from tfacts.ir.structure import data_operands, data_results, kind_of, node_name
 from tfacts.ir.types import UNTYPED, is_reference, is_resource
-from tfacts.ops import Effect, Group, OpInfo, group_sizes, kernel_types, lookup, resource_ops, traits
+from tfacts.ops import Effect, Group, OpInfo, group_sizes, lookup, traits
+from tfacts.ops.kernels import kernel_types, resource_ops
 
 _XLA_CALL = "tf.XlaCallModule"  # the one op whose effects depend on an attribute
 
@@ -81,11 +82,12 @@ def trait(ids: Numbering, only: str | None = None) -> Iterable[Row]:
 
 
 def kernel_type(ids: Numbering) -> Iterable[Row]:
-    kinds = list(map(kind_of, ids.by_name))
-    if "tf.VariableV2" in kinds or "tf.Variable" in kinds:
-        kinds += resource_ops()
-    for kind in dict.fromkeys(kinds):
-        yield from ((kind, attribute, type) for attribute, types in kernel_types(kind).items() for type in types)
+    names = [kind.removeprefix("tf.") for kind in map(kind_of, ids.by_name) if kind.startswith("tf.")]
+    if "VariableV2" in names or "Variable" in names:
+        names += resource_ops()
+    for name in dict.fromkeys(names):
+        for attribute, types in kernel_types(name).items():
+            yield from ((f"tf.{name}", attribute, type) for type in types)
 
 
 @lru_cache(maxsize=4096)

@@ -1,5 +1,5 @@
 """What is known of each op: its signature, its properties, its effects, its traits and its kernels."""
 
-from tfacts.ops.table import Effect, Group, OpInfo, group_sizes, kernel_types, lookup, resource_ops, traits
+from tfacts.ops.table import Effect, Group, OpInfo, group_sizes, lookup, traits
 
-__all__ = ["Effect", "Group", "OpInfo", "group_sizes", "kernel_types", "lookup", "resource_ops", "traits"]
+__all__ = ["Effect", "Group", "OpInfo", "group_sizes", "lookup", "traits"]

@@ -83,28 +83,29 @@ class OpInfo(NamedTuple):
     properties: frozenset[str]
     defaults: Mapping[str, str]
     is_modelled: bool  # MLIR has a definition of it, and not just TensorFlow's op registry
+    is_stateful: bool  # by the op registry
     names_results: bool
     effects: tuple[Effect, ...] | None  # None if it may do anything
 
 
 @cache
-def _lines(table: str) -> list[str]:
-    return Path(__file__).with_name(table).read_text(encoding="utf-8").splitlines()
+def read_lines(table: str) -> list[str]:
+    """Without the comments."""
+    lines = Path(__file__).with_name(table).read_text(encoding="utf-8").splitlines()
+    return [line for line in lines if line[0] != "#"]
 
 
-def read_entry(table: str, name: str) -> Any:
-    """The JSON of an op in a generated table, whose lines are sorted; None if it has none."""
-    lines, start = _lines(table), f"{name}\t"
-    index = bisect_left(lines, start)
-    return (
-        json.loads(lines[index].removeprefix(start)) if index < len(lines) and lines[index].startswith(start) else None
-    )
+def read_rows(table: str, name: str) -> list[str]:
+    """What follows an op's name on each of its lines, in a generated table, which is sorted by op."""
+    lines = read_lines(table)
+    first, end = (bisect_left(lines, name + after) for after in "\t\n")
+    return [line.partition("\t")[2] for line in lines[first:end]] if "\t" not in name else []
 
 
 @cache
 def _effects() -> dict[str, list[Effect]]:
     effects: dict[str, list[Effect]] = {}
-    for state, group, accesses, ops in (line.split("\t") for line in _lines("effects.tsv") if line[0] != "#"):
+    for state, group, accesses, ops in (line.split("\t") for line in read_lines("effects.tsv")):
         declared = [Effect(access, state, None if group == "-" else group) for access in accesses.split("+")]
         for op in ops.split():
             effects.setdefault(f"tf.{op}", []).extend(declared)
@@ -115,21 +116,10 @@ def _effects() -> dict[str, list[Effect]]:
 def traits() -> Mapping[str, Sequence[str]]:
     """The traits of each op that has any, such as `random` for `tf.RandomUniform`."""
     found: dict[str, list[str]] = {}
-    for trait, *ops in (line.split() for line in _lines("traits.tsv") if line[0] != "#"):
+    for trait, *ops in (line.split() for line in read_lines("traits.tsv")):
         for op in ops:
             found.setdefault(op if "." in op else f"tf.{op}", []).append(trait)
     return found
-
-
-def kernel_types(name: str) -> Mapping[str, Sequence[str]]:
-    """For each type attribute that the CPU kernels of an op restrict, the types that some kernel takes."""
-    return read_entry("kernels.tsv", name) or {}
-
-
-def resource_ops() -> list[str]:
-    """The ops on resource variables that have a row in the table of kernels."""
-    names = (line.partition("\t")[0] for line in _lines("kernels.tsv"))
-    return [name for name in names if name.startswith("tf.Resource") or name.endswith("VariableOp")]
 
 
 def _groups(names: Sequence[str]) -> tuple[Group, ...]:
@@ -139,8 +129,11 @@ def _groups(names: Sequence[str]) -> tuple[Group, ...]:
 @cache
 def lookup(name: str) -> OpInfo | None:
     """What is known of an op such as `tf.AddV2`."""
-    entry = {"modelled": True, **_STANDARD[name]} if name in _STANDARD else read_entry("signatures.tsv", name)
-    if entry is None:
+    if name in _STANDARD:
+        entry = {"modelled": True, **_STANDARD[name]}
+    elif rows := read_rows("signatures.tsv", name):
+        entry = json.loads(rows[0])
+    else:
         return None
     is_modelled = entry.get("modelled", False)
     # A definition in MLIR overrules the registry's flag.
@@ -151,6 +144,7 @@ def lookup(name: str) -> OpInfo | None:
         properties=frozenset(entry.get("properties", ())),
         defaults=_DEFAULTS.get(name, {}),
         is_modelled=is_modelled,
+        is_stateful=entry.get("stateful", False),
         names_results=entry.get("names_results", False),
         effects=tuple(_effects().get(name, ())) if is_known else None,
     )
