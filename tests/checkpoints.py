@@ -91,15 +91,15 @@ def entry(dtype, shape, shard=0, offset=0, size=0, crc=0, slices=()):
 def table(entries, per_block=1000, compress=False):
     items = sorted(entries.items())
     groups = (items[start : start + per_block] for start in range(0, len(items), per_block))
-    return table_of_blocks([(group[-1][0], block(group)) for group in groups], compress)
+    return table_of_blocks([(group[-1][0], block(group)) for group in groups], snappy if compress else None)
 
 
-def table_of_blocks(blocks, compress=False):
-    """`blocks` has the last key and the contents of each."""
+def table_of_blocks(blocks, compress=None):
+    """`blocks` has the last key and the contents of each. `compress` is a function."""
     file = bytearray()
 
     def add(contents):
-        stored = bytes(cramjam.snappy.compress_raw(contents)) + b"\1" if compress else contents + b"\0"
+        stored = compress(contents) + b"\1" if compress else contents + b"\0"
         handle = varint(len(file)) + varint(len(stored) - 1)
         file.extend(stored + checksum(stored))
         return handle
@@ -121,6 +121,10 @@ def block(items):
         contents += varint(shared) + varint(len(key) - shared) + varint(len(value)) + key[shared:] + value
         previous = key
     return bytes(contents) + struct.pack(f"<{len(restarts) + 1}I", *restarts, len(restarts))
+
+
+def snappy(data):
+    return bytes(cramjam.snappy.compress_raw(data))
 
 
 def checksum(data):

@@ -1,15 +1,16 @@
 """Parts of the small SavedModels on which the checks are tested."""
 
+from checkpoints import checkpoint, scalar
 from graphs import FLOAT, STRING, const, handle, node, signature
 
 BOOL, INT64 = "type: DT_BOOL", "type: DT_INT64"
 X = node("x", "Placeholder", dtype=FLOAT)
 SERVE = signature("serve", {"x": "x:0"}, {"y": "y:0"})
 READ_V = handle("v") + node("y", "ReadVariableOp", "v", dtype=FLOAT)
-ASSIGN_V = const("one") + node("set", "AssignVariableOp", "v", "one", dtype=FLOAT)
-RESTORE = 'saver_def { restore_op_name: "set" }'
-INDEX = {"variables/variables.index": b"\0\0\x06\x08\x02"}
-CHECKPOINT = INDEX | {f"variables/variables.data-0000{n}-of-00002": b"" for n in range(2)}
+SAVER_PATH = const("save/path", 'string_val: "model"', "STRING")
+ASSIGN_V = SAVER_PATH + const("one") + node("set", "AssignVariableOp", "v", "one", dtype=FLOAT)
+RESTORE = 'saver_def { filename_tensor_name: "save/path:0" restore_op_name: "set" }'
+CHECKPOINT = checkpoint({"v": scalar()})
 
 
 def init(op):

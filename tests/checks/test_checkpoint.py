@@ -1,15 +1,65 @@
 """The checks of the checkpoint."""
 
-from served import ASSIGN_V, CHECKPOINT, INDEX, READ_V, RESTORE, found
+import pytest
+from checkpoints import Tensor, checkpoint
+from graphs import const, node
+from restored_models import DATA, MODELS, PLAIN, SOUND, Model, answer, reference, resource, restore, restore_all
+
+import tfacts
 
 
-def test_missing_checkpoint_data(check):
-    partial = INDEX | {"variables/variables.data-00000-of-00002": b""}
-    assert found(check(READ_V + ASSIGN_V, RESTORE, partial)) == {
-        ("missing-checkpoint-data", "variables/variables.data-00001-of-00002")
-    }
+def keys(report):
+    return sorted(key for finding in report.findings for key in finding.keys)
 
 
-def test_a_git_lfs_pointer_is_no_data_file(check):
-    files = CHECKPOINT | {"variables/variables.data-00000-of-00002": b"version https://git-lfs.github.com/spec/v1\n"}
-    assert [each.rule for each in check(READ_V + ASSIGN_V, RESTORE, files).findings] == ["missing-checkpoint-data"]
+@pytest.mark.parametrize("name", MODELS)
+def test_finding(name, tmp_path):
+    model = MODELS[name]
+    report = tfacts.load(model.save(tmp_path)).check()
+    assert keys(report) == model.expected.split()
+    assert not report.blind_spots
+    is_error = any(finding.severity == "error" for finding in report.findings)
+    assert is_error == (bool(model.fails) or name == "tables-collide")
+
+
+def test_many_wrong_shapes_are_one_finding(tmp_path):
+    second = reference("b", 1).replace('"restore"', '"restore:1"')
+    graph = restore("w", "b") + reference("w", 2) + second + restore_all("w/set", "b/set") + const("y")
+    files = checkpoint({"w": Tensor([1] * 3), "b": Tensor([1] * 4)})
+    (finding,) = tfacts.load(Model(graph, files).save(tmp_path)).check().findings
+    assert set(finding.subjects) == {"w", "b"}
+    assert finding.message.endswith("the variable 'w' gets [3] and not [2]")
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"), [("data-flipped", []), ("shard-cut", [f"short:{DATA}"]), ("strings-cut", [f"short:{DATA}"])]
+)
+def test_without_verifying_lengths_are_still_checked(name, expected, tmp_path):
+    report = tfacts.load(MODELS[name].save(tmp_path), verify_weights=False).check()
+    assert keys(report) == expected
+    assert expected or "data was not read" in report.blind_spots[0].text
+
+
+def test_keys_that_are_no_constants_are_a_blind_spot(tmp_path):
+    computed = node("upper", "StringUpper", "restore/keys")
+    graph = PLAIN.replace('input: "restore/keys"', 'input: "upper"') + computed
+    report = tfacts.load(Model(graph, checkpoint({"W": Tensor([1, 2])})).save(tmp_path)).check()
+    assert not report.findings
+    assert "could not be compared" in report.blind_spots[0].text
+
+
+def test_an_op_that_reads_another_checkpoint_is_not_held_against_this_one(tmp_path):
+    other = node("other", "StringJoin", "path", "path", N="i: 2")
+    graph = restore("u").replace('input: "path"', 'input: "other"') + other + answer(resource("w", 2))
+    report = tfacts.load(Model(graph, SOUND).save(tmp_path)).check()
+    assert "checkpoint-mismatch" not in {finding.rule for finding in report.findings}
+    assert "could not be compared" in report.blind_spots[0].text
+
+
+def test_only_a_check_reads_the_data(tmp_path, monkeypatch):
+    monkeypatch.setattr("tfacts.formats.checkpoint.data.verify", lambda *_: 1 / 0)
+    model = tfacts.load(MODELS["sound"].save(tmp_path))
+    model.rewrite("hoist-invariants")
+    assert len(model.query("read_only")) == len(model.query("stored_tensor")) == 1
+    with pytest.raises(ZeroDivisionError):
+        model.check()

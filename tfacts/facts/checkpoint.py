@@ -1,16 +1,168 @@
-"""Facts of what a SavedModel's checkpoint holds."""
+"""Facts of what the ops of a module save and restore, and of what its checkpoint holds."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from tfacts.facts.numbering import Numbering, Row
-from tfacts.formats.checkpoint import checkpoint_shards
+from tfacts.formats.checkpoint import INDEX_FILE
+from tfacts.formats.checkpoint.faults import CheckpointFault
+from tfacts.formats.checkpoint.slices import parse_slice
+from tfacts.ir.attributes import as_array, as_string
+from tfacts.ir.core import Module, Operation, Value
+from tfacts.ir.structure import data_operands, data_results, kind_of
+from tfacts.ir.types import element_type
+from tfacts.support import progress
+
+if TYPE_CHECKING:
+    from tfacts.formats.checkpoint.index import Entry, Index
+
+_MOST_SHARDS = 100_000  # A file's name has five digits for the shard.
+_FIRST_SAVED = 3  # the operand of a `tf.SaveV2` that follows its path, keys and slices
+
+
+class _Checkpoint:
+    """What the tables share, so that the index is read once."""
+
+    def __init__(self, ids: Numbering) -> None:
+        self.restores: list[tuple[int, int, str, str, str]] = []
+        self.malformed: list[Row] = []
+        for op, number in _of_kind(ids, "tf.RestoreV2"):
+            results = data_results(op)
+            if (tensors := _named_tensors(op, len(results), ids.module)) is None:
+                self.malformed.append((number,))
+            for index, (key, slice) in enumerate(tensors or ()):
+                self.restores.append((number, index, key, slice, element_type(results[index].type)))
+        self.index: Index | None = None
+        self.index_faults: list[Row] = []
+        folder = ids.module.surroundings.folder
+        if folder and has_index(ids):
+            from tfacts.formats.checkpoint.index import read_index
+
+            try:
+                self.index = read_index(folder)
+            except CheckpointFault as fault:
+                self.index_faults.append((fault.kind, fault.detail))
+        self.tensors: dict[str, Entry] = {}
+        self.parts: dict[tuple[str, str], list[Entry]] = {}
+        self.lookup_faults: list[Row] = []
+        for key, slice in dict.fromkeys(row[2:4] for row in self.restores):
+            try:
+                self._look_up(key, slice)
+            except CheckpointFault as fault:
+                self.lookup_faults.append((key, slice, fault.kind, fault.detail))
+
+    def _look_up(self, key: str, slice: str) -> None:
+        if self.index and (entry := self.index.get(key)):
+            self.tensors[key] = entry
+            wanted = parse_slice(slice)
+            if not slice or (wanted and wanted.whole == entry.shape):
+                self.parts[key, slice] = self.index.parts(key, wanted)
+
+
+_CHECKPOINTS: WeakKeyDictionary[Numbering, _Checkpoint] = WeakKeyDictionary()
+
+
+def _checkpoint(ids: Numbering) -> _Checkpoint:
+    if ids not in _CHECKPOINTS:
+        _CHECKPOINTS[ids] = _Checkpoint(ids)
+    return _CHECKPOINTS[ids]
+
+
+def _of_kind(ids: Numbering, kind: str) -> Iterator[tuple[Operation, int]]:
+    return ids.named(lambda name: kind_of(name) == kind)
+
+
+def _named_tensors(op: Operation, count: int, module: Module) -> list[tuple[str, str]] | None:
+    """The keys and slices of the op. Empty if they are not constants, and None if there are not `count` of each."""
+    constants = [_constant(value) for value in data_operands(op)[1:3]]
+    if len(constants) < 2 or not all(constants):
+        return []
+    if any(not text.endswith(f" : tensor<{count}x!tf_type.string>") for text in constants):
+        return None
+    keys, slices = (_strings(module.with_constants(text), count) for text in constants)
+    return list(zip(keys, slices, strict=True)) if len(keys) == len(slices) == count else []
+
+
+def _constant(value: Value) -> str:
+    """The text of the constant of strings that defines the value, if one does."""
+    op = value.owner
+    text = op.attributes.get("value", "") if isinstance(op, Operation) and kind_of(op.name) == "tf.Const" else ""
+    return text if text.startswith("dense<") and text.endswith("!tf_type.string>") else ""
+
+
+def _strings(constant: str, count: int) -> list[str]:
+    elements = constant.removeprefix("dense<").rpartition("> : ")[0]
+    return [as_string(each) or "" for each in as_array(elements) or [elements] * count]
+
+
+def restores(ids: Numbering) -> Iterable[Row]:
+    return _checkpoint(ids).restores
+
+
+def malformed_restore(ids: Numbering) -> Iterable[Row]:
+    return _checkpoint(ids).malformed
+
+
+def saves(ids: Numbering) -> Iterable[Row]:
+    for op, number in _of_kind(ids, "tf.SaveV2"):
+        tensors = _named_tensors(op, len(data_operands(op)) - _FIRST_SAVED, ids.module)
+        yield from ((number, index, *tensor) for index, tensor in enumerate(tensors or (), _FIRST_SAVED))
+
+
+def slice_shape(ids: Numbering) -> Iterable[Row]:
+    for text in dict.fromkeys(row[3] for row in _checkpoint(ids).restores):
+        if slice := parse_slice(text):
+            yield text, str(list(slice.whole)), str(list(slice.shape))
+
+
+def has_index(ids: Numbering) -> Iterable[Row]:
+    folder = ids.module.surroundings.folder
+    return [()] if folder and os.path.exists(folder / INDEX_FILE) else []  # noqa: PTH110 (never raises)
+
+
+def index_fault(ids: Numbering) -> Iterable[Row]:
+    return _checkpoint(ids).index_faults
 
 
 def checkpoint_shard(ids: Numbering) -> Iterable[Row]:
-    folder = ids.module.surroundings.folder
-    return [(path,) for path in checkpoint_shards(folder)] if folder else []
+    index = _checkpoint(ids).index
+    return [(index.data_file(shard),) for shard in range(min(index.shards, _MOST_SHARDS))] if index else []
 
 
-TABLES = (checkpoint_shard,)
+def stored_tensor(ids: Numbering) -> Iterable[Row]:
+    return [(key, entry.element, str(list(entry.shape))) for key, entry in _checkpoint(ids).tensors.items()]
+
+
+def lookup_fault(ids: Numbering) -> Iterable[Row]:
+    return _checkpoint(ids).lookup_faults
+
+
+def stored_data(ids: Numbering) -> Iterable[Row]:
+    """This is the only table that opens the data files."""
+    checkpoint, folder = _checkpoint(ids), ids.module.surroundings.folder
+    if not folder or not checkpoint.index:
+        return []
+    from tfacts.formats.checkpoint.data import verify
+
+    entries = (entry for parts in checkpoint.parts.values() for entry in parts)
+    with progress.step("verifying the checkpoint"):
+        verdicts = dict(verify(folder, entries, checkpoint.index.is_big_endian, ids.module.server.verifies_weights))
+    return [(*tensor, entry.path, verdicts[entry]) for tensor, parts in checkpoint.parts.items() for entry in parts]
+
+
+TABLES = (
+    restores,
+    malformed_restore,
+    saves,
+    slice_shape,
+    has_index,
+    index_fault,
+    checkpoint_shard,
+    stored_tensor,
+    lookup_fault,
+    stored_data,
+)
