@@ -76,7 +76,7 @@ def write_model(case: Case, folder: Path) -> int:
         for key in keys:
             start, crc = file.tell(), write_tensor(case, file.write)
             entries[key.encode()] = checkpoints.entry(case.dtype, [case.elements], 0, start, file.tell() - start, crc)
-        size = file.tell()
+        size: int = file.tell()
     graph = models.only_restoring(*keys, types=[case.dtype] * case.tensors)
     models.Model(graph, {checkpoints.INDEX_FILE: checkpoints.table(entries, per_block=5000)}).save(folder)
     if findings := tfacts.load(folder).check().findings:

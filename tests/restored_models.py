@@ -148,6 +148,7 @@ MODELS = {
     "sound": Model(PLAIN, SOUND),
     "snappy": Model(PLAIN, checkpoint(W | {f"unused/{n}": scalar() for n in range(40)}, per_block=20, compress=True)),
     "big-endian": Model(only_restoring("w", "text", types=["FLOAT", "STRING"]), checkpoint(W | TEXT, order=">")),
+    "big-endian-words": Model(READ_TEXT, checkpoint({"text": Tensor([b"a", b"bc"], dtype="STRING")}, order=">")),
     "index-empty": Model(PLAIN, SOUND | {INDEX_FILE: b""}, f"index-short:{INDEX_FILE}", "too short"),
     "index-cut": Model(PLAIN, SOUND | {INDEX_FILE: SOUND[INDEX_FILE][:-1]}, f"index-ending:{INDEX_FILE}", "bad magic"),
     "index-pointer": Model(

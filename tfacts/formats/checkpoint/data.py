@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
@@ -120,9 +120,11 @@ class _Shard:
             raise _Refused("checksum")
         self._cover(stored)
 
-    def _varints(self, size: int) -> list[int]:
+    def _varints(self, size: int) -> Sequence[int]:
         """The varints that start in the next `size` bytes. Protobuf decodes them, as a packed field."""
         data = self._read(size)
+        if data.isascii():  # Each byte is a whole varint.
+            return data
         while data[-1] >= 0x80 and len(data) < size + _LONGEST_VARINT:
             data += self._read(1)
         length = len(data)
@@ -146,8 +148,12 @@ class _Shard:
         self._crc = extend_crc(self._crc, data)
 
 
-def _pack_lengths(lengths: list[int], order: str) -> bytes:
+def _pack_lengths(lengths: Sequence[int], order: str) -> bytes:
     """In a checksum, a length counts as four bytes if it fits in them."""
+    if isinstance(lengths, bytes):
+        packed = bytearray(4 * len(lengths))
+        packed[0 if order == "<" else 3 :: 4] = lengths
+        return bytes(packed)
     try:
         return struct.pack(f"{order}{len(lengths)}I", *lengths)
     except struct.error:
