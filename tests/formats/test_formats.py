@@ -2,7 +2,7 @@ import io
 import zipfile
 
 import pytest
-from graphs import MODEL, binary, save
+from graphs import MODEL, binary
 
 import tfacts
 
@@ -59,18 +59,11 @@ def test_a_folder_without_a_model(tmp_path, name, message):
     assert message in refusal(tmp_path)
 
 
-def test_a_link_out_of_the_folder_is_followed_only_when_it_is_named(tmp_path):
-    link = tmp_path / "model" / "saved_model.pb"
-    link.parent.mkdir()
-    link.symlink_to(save(tmp_path / "elsewhere", MODEL) / "saved_model.pb")
-    assert "outside the model's folder" in refusal(link.parent)
-    assert "tfg.graph" in tfacts.load(link).to_mlir()
-
-
-def test_a_broken_highest_version_is_not_passed_over(tmp_path):
-    save(tmp_path / "1", MODEL)
-    (tmp_path / "2" / "variables").mkdir(parents=True)
-    assert refusal(tmp_path).startswith(f"{tmp_path}/2: error: this is the highest version")
+def test_a_damaged_first_node_does_not_hide_a_graph(tmp_path):
+    (tmp_path / "graph.pb").write_bytes(
+        binary('node { name: "a" op: "Größe" } node { name: "b" op: "NoOp" }', "GraphDef")
+    )
+    assert tfacts.load(tmp_path / "graph.pb").kind == "GraphDef"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -74,7 +74,7 @@ def sarif_run(*reports):
 
 
 def fingerprints(*reports):
-    return [result["partialFingerprints"]["primaryLocationLineHash"] for result in sarif_run(*reports)["results"]]
+    return [result["partialFingerprints"]["tfactsFinding/v1"] for result in sarif_run(*reports)["results"]]
 
 
 @pytest.mark.parametrize("format", REPORT_FORMATS)
@@ -197,10 +197,30 @@ def test_sarif_fingerprints_survive_a_new_export_and_another_spelling_of_the_pat
     assert fingerprints(Report("a", (ERROR,))) == fingerprints(Report("./a/", (moved,)))
 
 
-def test_sarif_marks_suppressed_results():
-    shown, hidden = sarif_run(Report("a", (ERROR,)), EXCUSED)["results"]
-    assert "suppressions" not in shown
-    assert hidden["suppressions"][0]["kind"] == "external"
+def test_fingerprints_survive_other_counters_and_a_new_version():
+    first, second, other = (replace(ERROR, keys=(f"unset:{name}",)) for name in ("dense/w", "dense_4/w", "dense/b"))
+    assert fingerprints(Report("a/1", (first,))) == fingerprints(Report("a/2", (second,)))
+    assert fingerprints(Report("a", (first,))) != fingerprints(Report("a", (other,)))
+    findings = json.loads(render_reports("json", [Report("a", (first, second))]))["findings"]
+    assert [len({each[key] for each in findings}) for key in ("fingerprint", "stable_fingerprint")] == [2, 1]
+
+
+def test_sarif_leaves_the_line_hash_to_the_uploader():
+    assert "primaryLocationLineHash" not in render_reports("sarif", [BROKEN, UNREADABLE, BLIND])
+
+
+def test_an_accepted_finding_is_no_sarif_result():
+    run = sarif_run(Report("a", (ERROR,)), EXCUSED)
+    assert [result["properties"]["model"] for result in run["results"]] == ["a"]
+    assert [result["properties"]["model"] for result in run["properties"]["suppressed"]] == ["models/d"]
+
+
+@pytest.mark.parametrize("format", REPORT_FORMATS)
+def test_every_format_says_how_a_model_was_checked(format):
+    report = Report("a", version="00123", tf_version="2.13")
+    document = render_reports(format, [report])
+    assert "00123" in document and "2.13" in document
+    assert document != render_reports(format, [replace(report, verify_weights=False)])
 
 
 def test_sarif_reports_an_unreadable_model_as_a_failed_run():

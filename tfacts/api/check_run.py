@@ -16,7 +16,7 @@ from tfacts.api.server import as_arguments
 from tfacts.checks.baseline import apply_baseline, read_baseline
 from tfacts.checks.batch import check_all
 from tfacts.checks.discovery import find_models
-from tfacts.checks.filtering import rules_checked, select_rules
+from tfacts.checks.filtering import change_severities, rules_checked, select_rules
 from tfacts.checks.findings import Report, exit_status
 from tfacts.checks.settings import Settings, load_settings
 from tfacts.checks.suppressions import suppress
@@ -69,7 +69,7 @@ class CheckRun:
         """A model that cannot be read gets a report with an `error`, and the others are still checked."""
         settings = self._settings
         found = check_all(self.models, partial(_check_one, self._load, settings.targets), settings.jobs)
-        selected = [select_rules(report, settings.rules) for report in found]
+        selected = [change_severities(select_rules(report, settings.rules), settings.severity) for report in found]
         reports, unused = suppress(selected, settings.suppress, settings.rules)
         diagnostics = [*shadowing_warnings(settings.ruleset), *_unchecked_rule_warnings(reports, settings), *unused]
         if self._baseline:
@@ -98,6 +98,7 @@ class CheckRun:
         mended = model.rewrite(*fixes, copy=False)
         mended.save(output, force=force)
         return [
+            *map(str, mended.warnings),
             *(f"{line}, for {', '.join(rules)}" for line, rules in zip(mended.summary, fixes.values(), strict=True)),
             *map(str, mended.diagnostics),
             f"wrote {output}" if fixes else f"no pass mends a finding; wrote {output} unchanged",

@@ -71,9 +71,11 @@ class InputFile:
 
     SPLIT_MARKER = SPLIT_MARKER
 
-    def __init__(self, path: str | Path) -> None:
+    def __init__(self, path: str | Path, *, trust_links: bool = False) -> None:
+        """With `trust_links`, an error may quote the file even if `path` is a link out of its folder."""
         self._path = str(path)
-        self.name, self._data = read_model_file(path)
+        self.name, self._data, self._versions, may_quote = read_model_file(path)
+        self._may_quote = may_quote or trust_links
 
     @property
     def text(self) -> str:
@@ -95,7 +97,10 @@ class InputFile:
         """A function for each part that loads it, so that an invalid part does not hide the others."""
         selection = Selection(None if tags is None else listed(tags), *map(listed, (inputs, outputs, init)))
         server = make_server(tf_version, custom_ops, verify_weights)
-        readers, ruleset = module_readers(self.name, self._data, selection, split), as_ruleset(rules)
+        readers = module_readers(
+            self.name, self._data, selection, split, versions=self._versions, may_quote=self._may_quote
+        )
+        ruleset = as_ruleset(rules)
         return [partial(_load_part, read, server, ruleset, self._path) for read in readers]
 
 

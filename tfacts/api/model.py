@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.ruleset import Ruleset
+from tfacts.formats.arrival import arrival_of
 from tfacts.formats.source import origin_of
+from tfacts.formats.versions import readable_version, served_version
 from tfacts.ir.core import Module
 from tfacts.ir.text import print_module
 from tfacts.rewriter import parse_passes, require_graph_form, run_passes
@@ -57,6 +59,16 @@ class Model:
         """What the model was read from: "SavedModel", "MetaGraphDef", "GraphDef" or "MLIR"."""
         origin = origin_of(self._module)
         return "MLIR" if origin is None else str(origin.message.DESCRIPTOR.name)
+
+    @property
+    def warnings(self) -> list[Diagnostic]:
+        """Says so if this is not the version that TF Serving would pick from the folder that was named."""
+        versions = arrival_of(self._module).versions
+        served, read = served_version(versions), readable_version(versions)
+        if served is None or served == read:
+            return []
+        message = f"TF Serving would pick version '{served}', which holds no model; version '{read}' was read"
+        return [Diagnostic(self._name, "warning", message)]
 
     @collector_paused()
     @step("Answering")

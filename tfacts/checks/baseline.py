@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -12,17 +11,13 @@ from typing import TypeAlias
 
 from tfacts.checks.discovery import model_identity
 from tfacts.checks.filtering import Subject, rules_checked, subjects_of, suppress_subjects
-from tfacts.checks.findings import Report
+from tfacts.checks.findings import Report, without_counters
 from tfacts.checks.messages import stable_name
 from tfacts.support.diagnostics import Diagnostic, InputError
 from tfacts.support.files import read_source, write_text
 
 FORMAT = "tfacts-baseline"
 VERSION = 1
-
-# TensorFlow and Keras make a name unique with a counter: `dense`, `dense_1`, `dense_1_2`, `dense_1_cast`.
-# A number before a dot belongs to a file's name, which the user chose.
-_COUNTER = re.compile(r"_[0-9]+(?![0-9A-Za-z.])")
 
 Entry: TypeAlias = tuple[str, str, str]  # model, rule and key
 # Entries are counted, since subjects whose names an export makes up share one key.
@@ -119,7 +114,7 @@ def apply_baseline(
 
 def _without_counters(entry: Entry) -> Entry:
     model, rule, key = entry
-    return model, rule, _COUNTER.sub("", key)
+    return model, rule, without_counters(key)
 
 
 def read_baseline(file: Path, *, may_be_new: bool) -> Baseline:

@@ -40,6 +40,10 @@ class Check(NamedTuple):
         """Every severity that its findings can have, the usual one first."""
         return tuple(dict.fromkeys((self.severity, *(cause.severity for cause in self.causes.values()))))
 
+    def with_severity(self, severity: Severity) -> Check:
+        causes = {name: cause._replace(severity=severity) for name, cause in self.causes.items()}
+        return self._replace(severity=severity, causes=causes)
+
 
 @cache
 def rules() -> dict[str, Check]:
@@ -63,9 +67,10 @@ def rules() -> dict[str, Check]:
     }
 
 
-def rules_with(checks: Iterable[UserCheck]) -> dict[str, Check]:
-    """The built-in rules, and then the user's, which every target checks."""
-    return rules() | {
+def rules_with(checks: Iterable[UserCheck], severities: Iterable[tuple[str, Severity]] = ()) -> dict[str, Check]:
+    """The built-in rules, and then the user's, which every target checks. `severities` replace their own."""
+    known = rules() | {
         name: Check(name, severity, TARGETS, summary, f"{summary.rstrip('.')}. Fix: {fix}" if fix else summary, {})
         for name, severity, summary, fix in checks
     }
+    return known | {name: known[name].with_severity(severity) for name, severity in severities if name in known}

@@ -6,13 +6,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tfacts.checks.catalog import TARGETS
-from tfacts.checks.findings import SEVERITIES, Report
+from tfacts.checks.findings import Report, by_severity
 from tfacts.checks.targets import target_findings
 from tfacts.checks.user_checks import UserView, declared_checks
 from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.ruleset import Ruleset
+from tfacts.formats.arrival import arrival_of
 from tfacts.formats.source import origin_of
+from tfacts.formats.versions import served_version
 from tfacts.ir.core import Module
+from tfacts.ops.releases import releases
 from tfacts.support.diagnostics import InputError, suggestion
 
 
@@ -35,9 +38,12 @@ def check_module(module: Module, name: str, targets: Sequence[str], ruleset: Rul
         resources=tuple(view.resources()),
         calls=view.calls(),
         user_checks=user_checks,
+        version=served_version(arrival_of(module).versions),
+        tf_version=module.server.tf_version or releases()[-1],
+        verify_weights=module.server.verifies_weights,
     )
     served = list(view.findings())
     own = list(view.user_findings(user_checks)) if ruleset.sources else []
     analysis.release()
     findings = [*served, *target_findings(module, targets, ruleset), *own]
-    return replace(report, findings=tuple(sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))))
+    return replace(report, findings=by_severity(findings))

@@ -6,7 +6,8 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from tfacts.formats.detection import MODEL_FILES
+from tfacts.formats.detection import MODEL_FILES, model_file_in
+from tfacts.formats.versions import versions_in
 
 
 def find_models(inputs: Sequence[str]) -> list[str]:
@@ -24,25 +25,17 @@ def _search(root: Path) -> Iterator[Path]:
     while pending:
         folder = pending.pop()
         try:
-            if _holds_model_file(folder):
+            if model_file_in(folder):
                 yield folder
                 continue
             children = sorted(child for child in folder.iterdir() if not child.name.startswith(".") and child.is_dir())
-            versions = {child for child in children if _is_version(child) and _holds_model_file(child)}
+            versions = {folder / each.name for each in versions_in(folder) if each.content == "model"}
             if versions:
                 yield folder
             if folder == root or not folder.is_symlink():  # A link could lead into a cycle, or across the whole disk.
                 pending += (child for child in reversed(children) if child not in versions)
         except OSError:
             yield folder  # This is a file, or an unreadable folder that may hold a model.
-
-
-def _holds_model_file(folder: Path) -> bool:
-    return any(os.path.lexists(folder / name) for name in MODEL_FILES)
-
-
-def _is_version(folder: Path) -> bool:
-    return folder.name.isascii() and folder.name.isdigit()
 
 
 def model_identity(model: str | Path, base: Path) -> str:
@@ -52,7 +45,7 @@ def model_identity(model: str | Path, base: Path) -> str:
     path = Path(os.path.normpath(Path(model).absolute()))
     if path.name in MODEL_FILES:
         path = path.parent
-    if _is_version(path) and not os.path.isfile(path):  # noqa: PTH113 (it never raises)
+    if path.name.isascii() and path.name.isdigit() and not os.path.isfile(path):  # noqa: PTH113 (it never raises)
         path = path.parent
     base = base.resolve()
     # Resolve links only down to `base`, since a link below it may point somewhere new after each export.

@@ -1,4 +1,4 @@
-"""Narrows a report to some rules, or to some of each finding's subjects."""
+"""Narrows a report to some rules or to some of each finding's subjects, and changes severities."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from tfacts.checks.catalog import rules_with
-from tfacts.checks.findings import Finding, Report, Suppressed
+from tfacts.checks.findings import Finding, Report, Severity, Suppressed, by_severity
 from tfacts.checks.messages import listing
 
 _ONLY = " (this finding is only about "
@@ -29,6 +29,12 @@ def subjects_of(finding: Finding) -> list[Subject]:
 
 def select_rules(report: Report, names: Collection[str]) -> Report:
     return replace(report, findings=tuple(finding for finding in report.findings if finding.rule in names))
+
+
+def change_severities(report: Report, severities: tuple[tuple[str, Severity], ...]) -> Report:
+    changed = dict(severities)
+    findings = (replace(each, severity=changed.get(each.rule, each.severity)) for each in report.findings)
+    return replace(report, findings=by_severity(findings), severities=severities)
 
 
 def rules_checked(report: Report, names: Collection[str]) -> set[str]:

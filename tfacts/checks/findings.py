@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Literal, NamedTuple, TypeAlias
@@ -16,6 +17,14 @@ REPORT_FORMATS = ("text", "json", "sarif", "junit", "github", "markdown", "html"
 # Formats that can hold only findings, such as SARIF, report these two as if they were rules.
 UNREADABLE = "unreadable-model"
 BLIND_SPOT = "blind-spot"
+
+# TensorFlow and Keras make a name unique with a counter: `dense`, `dense_1`, `dense_1_2`, `dense_1_cast`.
+# A number before a dot belongs to a file's name, which the user chose.
+_COUNTER = re.compile(r"_[0-9]+(?![0-9A-Za-z.])")
+
+
+def without_counters(text: str) -> str:
+    return _COUNTER.sub("", text)
 
 
 class Site(NamedTuple):
@@ -56,7 +65,15 @@ class Finding:
 
     @property
     def fingerprint(self) -> str:
-        text = "\0".join((self.rule, *sorted(self.keys)))
+        return self._hash(self.keys)
+
+    @property
+    def stable_fingerprint(self) -> str:
+        """This one also survives a change of the counters in names, so two findings of a model can share it."""
+        return self._hash(map(without_counters, self.keys))
+
+    def _hash(self, keys: Iterable[str]) -> str:
+        text = "\0".join((self.rule, *sorted(keys)))
         return sha256(text.encode("utf-8", "surrogateescape")).hexdigest()[:32]
 
 
@@ -109,6 +126,14 @@ class Report:
     suppressed: tuple[Suppressed, ...] = ()
     error: str | None = None  # the diagnostics, if the model could not be read
     user_checks: tuple[UserCheck, ...] = ()  # Every user's check that ran, even if it found nothing.
+    version: str | None = None  # the one that TF Serving picks, if the input is a folder of versions
+    tf_version: str | None = None  # the release that judged the model
+    verify_weights: bool = True  # False if reading the checkpoint's data was turned off
+    severities: tuple[tuple[str, Severity], ...] = ()  # Each rule whose severity the settings changed.
+
+
+def by_severity(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    return tuple(sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)))
 
 
 def failing_severities(fail_on: Severity | None) -> tuple[Severity, ...]:

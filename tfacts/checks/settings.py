@@ -8,12 +8,12 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from tfacts.checks.catalog import TARGETS
+from tfacts.checks.catalog import TARGETS, Check, rules_with
 from tfacts.checks.findings import REPORT_FORMATS, SEVERITIES, Severity
 from tfacts.checks.rule_settings import SHARED_KEYS, configured_ruleset, configured_server, settings_table
 from tfacts.checks.settings_file import Entry, unknown
 from tfacts.checks.suppressions import Suppression
-from tfacts.checks.user_checks import all_checks
+from tfacts.checks.user_checks import all_checks, declared_checks
 from tfacts.datalog.ruleset import Ruleset
 from tfacts.ir.core import Server
 from tfacts.support.arguments import listed
@@ -38,8 +38,13 @@ class Settings:
     baseline: Path | None = None
     jobs: int | None = None
     suppress: tuple[Suppression, ...] = ()
+    severity: tuple[tuple[str, Severity], ...] = ()  # Each rule that gets another severity.
     ruleset: Ruleset = field(default_factory=Ruleset)
     server: Server = field(default_factory=Server)
+
+    def checks(self) -> dict[str, Check]:
+        """The built-in checks and then the user's, by name, with the severities of these settings."""
+        return rules_with(declared_checks(self.ruleset), self.severity)
 
     @cached_property
     def rules(self) -> frozenset[str]:
@@ -135,6 +140,10 @@ def _rule_names(rule_name: _RuleName, entry: Entry) -> tuple[str, ...]:
     return tuple(map(rule_name, entry.items()))
 
 
+def _severities(rule_name: _RuleName, entry: Entry) -> tuple[tuple[str, str], ...]:
+    return tuple((rule_name(key), value.choice("severity", SEVERITIES)) for key, value in entry.pairs())
+
+
 def _suppression(rule_name: _RuleName, entry: Entry) -> Suppression:
     fields = entry.table(("rule", "reason", "model", "subject"))
     if "rule" not in fields:
@@ -162,5 +171,6 @@ _READERS: dict[str, Callable[[Entry], Any]] = {
 _RULE_READERS: dict[str, Callable[[_RuleName, Entry], Any]] = {
     "select": _rule_names,
     "ignore": _rule_names,
+    "severity": _severities,
     "suppress": lambda rule_name, entry: tuple(_suppression(rule_name, item) for item in entry.items()),
 }

@@ -56,6 +56,10 @@ class Entry:
                 raise self[key].error(unknown(kind, key, known))
         return {key: self[key] for key in self.value}
 
+    def pairs(self) -> list[tuple[Entry, Entry]]:
+        """Each key of a table, as an entry of its own, and its value."""
+        return [(replace(self[key], value=key), self[key]) for key in self._as(dict)]
+
     def items(self) -> list[Entry]:
         hint = ""
         if isinstance(self.value, str):

@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-import tfacts
 from tfacts.cli.options import Input, PassOptions, Reading
 
 
@@ -17,4 +16,4 @@ def facts(
     reading: Reading,
 ) -> None:
     """Write the facts and the rules, ready for: cd DIR && souffle rules.dl"""
-    tfacts.load(source, **reading.arguments(), rules=reading.rules()).write_facts(output, passes=passes or ())
+    reading.load(source, reading.rules()).write_facts(output, passes=passes or ())

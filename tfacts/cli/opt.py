@@ -42,7 +42,7 @@ def opt(arguments: Annotated[list[str] | None, typer.Argument(metavar="[FLAG]...
     flags = _parse_flags(arguments or [])
     tfacts.list_passes(flags.passes)  # This reports a mistyped pass before the input is read.
     output = tfacts.OutputFile(flags.output, inputs=flags.inputs)
-    source = tfacts.InputFile(flags.inputs[0] if flags.inputs else "-")
+    source = tfacts.InputFile(flags.inputs[0] if flags.inputs else "-", trust_links=True)  # Bazel runs tests on links.
     generic, locations = "mlir-print-op-generic" in flags.switches, "mlir-print-debuginfo" in flags.switches
     texts, status = [], 0
     diagnostics: list[Diagnostic] = []

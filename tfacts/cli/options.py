@@ -102,6 +102,11 @@ class Reading:
         """The keyword arguments of `tfacts.load`, but for the rules."""
         return {**self.selection(), **tfacts.load_server(self.config, **self.server_flags())}
 
+    def load(self, source: str, rules: tfacts.Rules) -> tfacts.Model:
+        model = tfacts.load(source, **self.arguments(), rules=rules)
+        sys.stderr.writelines(f"{each}\n" for each in model.warnings)
+        return model
+
     def rules(self) -> tfacts.Rules:
         return tfacts.load_rules(self.rule_files, engine=self.engine, config=self.config)
 

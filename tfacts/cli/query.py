@@ -47,7 +47,7 @@ def query(
         return
     if source is None:
         raise tfacts.InputError("query", "name an INPUT to ask about; --list shows the relations")
-    model, options = before_last_pass(tfacts.load(source, **reading.arguments(), rules=rules), pipeline, passes)
+    model, options = before_last_pass(reading.load(source, rules), pipeline, passes)
 
     def answer(goal: str) -> str | bytes:
         return tfacts.render_table(form, model.query(goal, passes=options))

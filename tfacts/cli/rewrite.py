@@ -50,6 +50,7 @@ def rewrite(
     rules = reading.rules()
     file = tfacts.OutputFile(output, inputs=[source], rules=rules)
     models = [load() for load in tfacts.InputFile(source).parts(split=split, **reading.arguments(), rules=rules)]
+    sys.stderr.writelines(f"{each}\n" for each in models[0].warnings)
     if _wants_model(models[0], output, to, wants_text=diff or explain or len(models) > 1):
         _save(models[0], [*(() if pipeline is None else models[0].pipeline(pipeline)), *passes], output, to, force)
         return

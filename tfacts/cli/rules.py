@@ -20,7 +20,7 @@ def rules(
     config: Config = None,
 ) -> None:
     """List the rules of 'tfacts check', or explain one."""
-    known = tfacts.load_rules(rule_files, engine=engine, config=config).checks()
+    known = tfacts.load_settings(config, rules=rule_files, engine=engine).checks()
     if name is None:
         write_standard_output(_listing(list(known.values())))
     elif name in known:

@@ -29,7 +29,7 @@ def why(
     """
     rules = reading.rules()
     file = tfacts.OutputFile(output, inputs=[source], rules=rules)
-    model, passes = before_last_pass(tfacts.load(source, **reading.arguments(), rules=rules), pipeline, passes)
+    model, passes = before_last_pass(reading.load(source, rules), pipeline, passes)
     answer = model.explain(fact, passes=passes, full=full)
     show = {"text": answer.__str__, "json": answer.to_json, "dot": answer.to_dot, "mermaid": answer.to_mermaid}
     file.write(show[form]())

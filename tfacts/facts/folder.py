@@ -1,11 +1,20 @@
-"""Facts of what a SavedModel's folder holds."""
+"""Facts of what a SavedModel's folder holds, and of how it was chosen."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 from tfacts.facts.numbering import Numbering, Row
-from tfacts.formats.folder import shipped_files
+from tfacts.formats import versions
+from tfacts.formats.arrival import arrival_of
+from tfacts.formats.detection import BINARY_MODEL, TEXT_MODEL, model_file_in
+from tfacts.formats.folder import open_file, shipped_files, unsizable_paths
+from tfacts.formats.source import origin_of
+from tfacts.ir.entry_points import ASSET, Asset
+from tfacts.support.files import read_bounded
+
+_DEBUG_INFO = "debug/saved_model_debug_info.pb"
 
 
 def has_folder(ids: Numbering) -> Iterable[Row]:
@@ -14,7 +23,67 @@ def has_folder(ids: Numbering) -> Iterable[Row]:
 
 def model_file(ids: Numbering) -> Iterable[Row]:
     folder = ids.module.surroundings.folder
-    return [(path,) for path in shipped_files(folder)] if folder else []
+    assets = (Asset.of(op).filename for op in ids.by_name.get(ASSET, ()))
+    return [(path,) for path in shipped_files(folder, assets)] if folder else []
 
 
-TABLES = (has_folder, model_file)
+def unsizable_path(ids: Numbering) -> Iterable[Row]:
+    folder = ids.module.surroundings.folder
+    return sorted(set(unsizable_paths(folder))) if folder else []
+
+
+def corrupt_debug_info(ids: Numbering) -> Iterable[Row]:
+    if folder := ids.module.surroundings.folder:
+        from tfacts.formats.reader import parse_as
+
+        with suppress(OSError), open_file(folder, _DEBUG_INFO) as file:
+            if parse_as("GraphDebugInfo", read_bounded(file, folder / _DEBUG_INFO)) is None:
+                return [()]
+    return []
+
+
+def loader_file(ids: Numbering) -> Iterable[Row]:
+    origin = origin_of(ids.module)
+    if origin and origin.file.name in (BINARY_MODEL, TEXT_MODEL):
+        yield origin.file.name, origin.message.DESCRIPTOR.name, "text" if origin.is_text else "binary"
+
+
+def refused_text(ids: Numbering) -> Iterable[Row]:
+    objection = arrival_of(ids.module).objection
+    return [tuple(objection)] if objection else []
+
+
+def model_version(ids: Numbering) -> Iterable[Row]:
+    origin = origin_of(ids.module)
+    if origin and versions.version_number(name := origin.file.parent.name) is not None:
+        yield (name,)
+
+
+def version_folder(ids: Numbering) -> Iterable[Row]:
+    for name, number, content in arrival_of(ids.module).versions:
+        yield name, "" if number is None else str(number), content
+
+
+def served_version(ids: Numbering) -> Iterable[Row]:
+    name = versions.served_version(arrival_of(ids.module).versions)
+    return [(name,)] if name else []
+
+
+def unversioned_file(ids: Numbering) -> Iterable[Row]:
+    origin = origin_of(ids.module)
+    if origin and arrival_of(ids.module).versions and (file := model_file_in(origin.file.parent.parent)):
+        yield (file.name,)
+
+
+TABLES = (
+    has_folder,
+    model_file,
+    unsizable_path,
+    corrupt_debug_info,
+    loader_file,
+    refused_text,
+    model_version,
+    version_folder,
+    served_version,
+    unversioned_file,
+)

@@ -1,4 +1,4 @@
-"""Finds the model in a folder, and tells formats apart by their content."""
+"""Knows the names of a model's files, and tells formats apart by their content."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from tfacts.support.diagnostics import InputError
-from tfacts.support.files import decode, trying_to
+from tfacts.support.files import decode
 
-MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt", "saved_model.cpb")
+BINARY_MODEL, TEXT_MODEL, _CHUNKED_MODEL = MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt", "saved_model.cpb")
 MODEL_FOLDERS = ("assets", "assets.extra", "variables")
 _SIDE_FILES = ("fingerprint.pb", "keras_metadata.pb")
 _EXPORT = "load it in Keras and call model.export(FOLDER) to get a SavedModel"
@@ -41,31 +41,10 @@ _TEXT_MESSAGES = {
 _HEAD = 1 << 16
 
 
-def find_model(path: Path) -> Path:
-    """The file itself; or the model in a folder; or, as TF Serving chooses, in its highest numbered version."""
-    with trying_to("read", path):
-        if not path.is_dir():
-            return path
-        children = sorted(path.iterdir())
-        versions = [child for child in children if child.name.isascii() and child.name.isdigit()]
-        versions = [each for each in versions if each.is_dir() and any(each.iterdir())]
-        folders = [path, *sorted(versions, key=lambda child: int(child.name))[-1:]]
-        found = next((folder / name for folder in folders for name in MODEL_FILES if (folder / name).is_file()), None)
-        if found is None and versions:
-            raise InputError(
-                folders[-1], "this is the highest version, which TF Serving would choose, and it has no saved_model.pb"
-            )
-        if found is None:
-            raise InputError(
-                path, f"this folder holds no saved_model.pb, and no numbered version that does{_hint(children)}"
-            )
-    if not found.resolve().is_relative_to(found.parent.resolve()):
-        raise InputError(
-            found, "this is a link to a file outside the model's folder; to follow it, name this file itself"
-        )
-    if found.suffix == ".cpb":
-        raise InputError(found, _CHUNKED)
-    return found
+def model_file_in(folder: Path) -> Path | None:
+    """The file that the loader would open. Failing that, a dangling link of such a name, so that the error names it."""
+    files = [folder / name for name in MODEL_FILES]
+    return next((file for exists in (os.path.exists, os.path.lexists) for file in files if exists(file)), None)
 
 
 def model_parts(file: Path, is_saved_model: bool = False) -> list[Path]:
@@ -75,6 +54,11 @@ def model_parts(file: Path, is_saved_model: bool = False) -> list[Path]:
         return [file, file.parent]
     has_folders = is_saved_model or os.path.lexists(file.parent / "variables")
     return [file, *(file.parent / name for name in MODEL_FOLDERS if has_folders)]
+
+
+def explain_no_model(folder: Path) -> InputError:
+    hint = _hint(sorted(folder.iterdir()))
+    return InputError(folder, f"this folder holds no saved_model.pb, and no numbered version that does{hint}")
 
 
 def _hint(children: list[Path]) -> str:
@@ -125,6 +109,8 @@ def explain_unreadable(place: str, is_protobuf: bool, looks_like_onnx: bool) -> 
 
 
 def refuse_other_formats(place: str, data: bytes) -> None:
+    if Path(place).name == _CHUNKED_MODEL:
+        raise InputError(place, _CHUNKED)
     if not data and place.endswith(".pb"):
         raise InputError(place, "this file is empty, and may be truncated; copy or export it again")
     for pattern, message in _OTHER_FORMATS:

@@ -32,7 +32,7 @@ def private_container(module: Module) -> str:
 
 
 def _file_digest(folder: Path, name: str) -> bytes:
-    """Hash a file of the model. A file outside the model's folder is never opened, so its path is used instead."""
+    """Hash a file of the model. Of one outside its folder only the path counts: a hash could betray a secret."""
     path = (folder / name).resolve()
     if not path.is_relative_to(folder) or not path.is_file():
         return os.fsencode(path)

@@ -4,42 +4,25 @@ from __future__ import annotations
 
 import errno
 import os
-import shutil
+import posixpath
 import stat
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from tfacts.formats.detection import MODEL_FILES, MODEL_FOLDERS
-from tfacts.support.diagnostics import InputError
-from tfacts.support.files import trying_to
-
 _LFS_POINTER = b"version https://git-lfs"
-
-
-def shipped_files(folder: Path) -> list[str]:
-    """The files under `assets` and `variables`, relative to the folder. A Git LFS pointer is not the file."""
-    walks = (step for part in ("assets", "variables") for step in os.walk(folder / part))
-    found = (Path(parent, name) for parent, _, names in walks for name in names)
-    shipped = (path for path in found if os.path.exists(path) and not _head(path, folder).startswith(_LFS_POINTER))  # noqa: PTH110 (never raises)
-    return sorted(path.relative_to(folder).as_posix() for path in shipped)
-
-
-def _head(path: Path, folder: Path) -> bytes:
-    """The first bytes of a file. Empty if it is not a readable file inside the folder."""
-    with suppress(OSError):
-        if path.is_file() and path.resolve().is_relative_to(folder.resolve()):
-            with path.open("rb") as file:
-                return file.read(32)
-    return b""
+_MOST_ENTRIES = 200_000  # A link could lead to a whole disk.
 
 
 def open_file(folder: Path, name: str) -> BinaryIO:
     """Open a file of the model as the loader would, through any link. A pipe or a device is an `OSError`."""
     path = folder / name
-    if not stat.S_ISREG(path.stat().st_mode):
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
         raise OSError(errno.EINVAL, "Not a regular file")
-    return path.open("rb")
+    # The files of /proc claim to be empty, and reading some of them never ends.
+    return (path if status.st_size else Path(os.devnull)).open("rb")
 
 
 def may_quote(folder: Path, name: str) -> bool:
@@ -47,32 +30,55 @@ def may_quote(folder: Path, name: str) -> bool:
     return Path(os.path.realpath(folder / name)).is_relative_to(os.path.realpath(folder))
 
 
-def copy_companions(model_file: Path, target: Path, is_unchanged: bool) -> None:
-    """Copy all that goes with a model's file. A fingerprint fits only the model that it was taken of."""
-    folder = model_file.parent
-    left = {*MODEL_FILES, *(() if is_unchanged else ("fingerprint.pb",))}
-    has_own_folder = model_file.name in MODEL_FILES
-    paths = _children(folder.resolve())
-    copied = {path for path in paths if (path.name not in left if has_own_folder else path.name in MODEL_FOLDERS)}
-    for path in sorted(copied):
-        _copy(path, target / path.name, copied)
+def shipped_files(folder: Path, assets: Iterable[str] = ()) -> list[str]:
+    """The files under `assets` and `variables`, relative to the folder. A Git LFS pointer is not the file.
+
+    Behind a link to a folder, only the checkpoint and the `assets` are looked for, since other names could be secret.
+    """
+    walks = (step for part in ("assets", "variables") if may_quote(folder, part) for step in os.walk(folder / part))
+    names = {Path(parent, name).relative_to(folder).as_posix() for parent, _, files in walks for name in files}
+    with suppress(OSError):
+        names.update(f"variables/{each.name}" for each in (folder / "variables").glob("variables*"))
+    names.update(name for each in assets if (name := posixpath.normpath(f"assets/{each}")).startswith("assets/"))
+    return sorted(name for name in names if _is_shipped(folder, name))
 
 
-def _children(folder: Path) -> list[Path]:
-    with trying_to("read", folder):
-        return sorted(folder.iterdir())
+def _is_shipped(folder: Path, name: str) -> bool:
+    if not os.path.exists(folder / name) or os.path.isdir(folder / name):  # noqa: PTH110, PTH112 (they never raise)
+        return False
+    with suppress(OSError), open_file(folder, name) as file:
+        return file.read(len(_LFS_POINTER)) != _LFS_POINTER
+    return True
 
 
-def _copy(path: Path, target: Path, copied: set[Path]) -> None:
-    """Copy a file or folder. A link stays a link: to the copy of its target, or else to the original target."""
-    if path.is_symlink():
-        real = Path(os.path.realpath(path))
-        target.symlink_to(real if copied.isdisjoint([real, *real.parents]) else os.path.relpath(real, path.parent))
-    elif path.is_dir():
-        target.mkdir()
-        for child in _children(path):
-            _copy(child, target / child.name, copied)
-    elif path.is_file() and os.access(path, os.R_OK):
-        shutil.copyfile(path, target)
-    else:
-        raise InputError(path, "cannot copy: this is not a readable file")
+def unsizable_paths(folder: Path) -> Iterator[tuple[str, str]]:
+    """What stops a walk that follows every link, with the reason: `dangling`, `cycle` or `unreadable`.
+
+    What lies outside the folder is reported under the name of the link that leads out.
+    """
+    root = Path(os.path.realpath(folder))
+    visited, entries = set(), 0
+    pending: list[tuple[str, tuple[Path, ...]]] = [(".", (root,))]  # a folder's name, and the real folders on its way
+    while pending and entries < _MOST_ENTRIES:
+        name, way = pending.pop()
+        if (real := way[-1]) in visited:
+            continue
+        visited.add(real)
+        try:
+            with os.scandir(real) as listing:
+                children = sorted(listing, key=lambda entry: entry.name)
+        except OSError:
+            yield name, "unreadable"
+            continue
+        entries += len(children)
+        is_inside = real.is_relative_to(root)
+        for child in children:
+            shown = posixpath.normpath(f"{name}/{child.name}") if is_inside else name
+            if child.is_symlink() and not os.path.exists(child):  # noqa: PTH110 (never raises)
+                yield shown, "dangling"
+            elif child.is_dir():
+                target = Path(os.path.realpath(child) if child.is_symlink() else child)
+                if child.is_symlink() and any(each.is_relative_to(target) for each in way):
+                    yield shown, "cycle"
+                else:
+                    pending.append((shown, (*way, target) if child.is_symlink() else (*way[:-1], target)))

@@ -2,38 +2,79 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
-from tfacts.formats.detection import find_model, is_binary, model_parts, refuse_other_formats, text_message_type
+from tfacts.formats.arrival import Arrival, Objection, record_arrival
+from tfacts.formats.detection import (
+    BINARY_MODEL,
+    MODEL_FILES,
+    TEXT_MODEL,
+    is_binary,
+    model_parts,
+    refuse_other_formats,
+    text_message_type,
+)
+from tfacts.formats.folder import may_quote, open_file
+from tfacts.formats.locating import locate_model
 from tfacts.formats.source import Selection
+from tfacts.formats.versions import Version
 from tfacts.ir.core import Module
 from tfacts.ir.text import is_blank, parse_module, split_source
 from tfacts.ir.verifier import verify
 from tfacts.support.diagnostics import InputError, Place, Source
-from tfacts.support.files import STANDARD_INPUT, as_source, read_input
+from tfacts.support.files import STANDARD_INPUT, as_source, read_bounded, read_input, trying_to
 from tfacts.support.memory import collector_paused
 from tfacts.support.progress import step
 
+if TYPE_CHECKING:
+    from tfacts.formats.messages import Message
+
 __all__ = ["Selection", "input_paths", "module_readers", "read_model_file", "text_readers"]
 
+_NOT_QUOTED = "this is a link out of its folder, and what it leads to is not a valid model; name that file to see why"
 
-def read_model_file(path: str | Path) -> tuple[str, bytes]:
-    return read_input(path if path == "-" else find_model(Path(path)))
+
+class Content(NamedTuple):
+    name: str
+    data: bytes
+    versions: Sequence[Version] = ()  # those among which it was chosen
+    may_quote: bool = True  # False for a link out of its folder, which could lead to any secret.
+
+
+def read_model_file(path: str | Path) -> Content:
+    if path == "-":
+        return Content(*read_input(path))
+    file, versions = locate_model(Path(path))
+    is_descriptor = file.parent in (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
+    if is_descriptor or (file.name not in MODEL_FILES and may_quote(file.parent, file.name)):
+        return Content(*read_input(file))  # The user named this very file, so it may be a pipe.
+    with trying_to("read", file), open_file(file.parent, file.name) as opened:
+        return Content(str(file), read_bounded(opened, file), versions, may_quote(file.parent, file.name))
 
 
 def input_paths(path: str) -> list[Path]:
     """The files and folders of an input that has not been read, and may be unreadable."""
     try:
-        return [] if path == "-" else model_parts(find_model(Path(path)))
+        return [] if path == "-" else model_parts(locate_model(Path(path)).file)
     except InputError:
         return [Path(path)]
 
 
-def module_readers(name: str, data: bytes, selection: Selection, split: bool) -> list[Callable[[], Module]]:
+def module_readers(
+    name: str,
+    data: bytes,
+    selection: Selection,
+    split: bool,
+    *,
+    versions: Sequence[Version] = (),
+    may_quote: bool = True,
+) -> list[Callable[[], Module]]:
     """One reader for the input; with `split`, one for each part of an MLIR text, which may be empty."""
-    readers = _readers(name, data, selection, split)
+    readers = _readers(Content(name, data, versions, may_quote), selection, split)
     return readers if name == STANDARD_INPUT else [partial(_read_from, Path(name), read) for read in readers]
 
 
@@ -42,15 +83,22 @@ def _read_from(file: Path, read: Callable[[], Module]) -> Module:
     return module._replace(read_from=model_parts(file, module.surroundings.is_saved_model))
 
 
-def _readers(name: str, data: bytes, selection: Selection, split: bool) -> list[Callable[[], Module]]:
+def _readers(content: Content, selection: Selection, split: bool) -> list[Callable[[], Module]]:
+    name, data = content.name, content.data
+    if Path(name).name in MODEL_FILES or is_binary(data) or text_message_type(data):
+        return [partial(_read_protobuf, content, selection)]
     refuse_other_formats(name, data)
-    if is_binary(data):
-        return [partial(_read_protobuf, name, data, selection, None)]
-    if kind := text_message_type(data):
-        return [partial(_read_protobuf, name, data, selection, kind)]
     if selection.tags is not None or any(selection):
         raise InputError(name, "this is read as MLIR, to which --tags, --input, --output and --init do not apply")
-    return text_readers(as_source(name, data), split)
+    readers = text_readers(as_source(name, data), split)
+    return readers if content.may_quote else [partial(_without_quotes, name, read) for read in readers]
+
+
+def _without_quotes(name: str, read: Callable[[], Module]) -> Module:
+    try:
+        return read()
+    except InputError:
+        raise InputError(name, _NOT_QUOTED) from None
 
 
 def text_readers(source: Source, split: bool) -> list[Callable[[], Module]]:
@@ -69,13 +117,41 @@ def _read_mlir(source: Source, stretch: range | None) -> Module:
 
 @collector_paused()
 @step("Reading")
-def _read_protobuf(name: str, data: bytes, selection: Selection, text_kind: str | None) -> Module:
+def _read_protobuf(content: Content, selection: Selection) -> Module:
     from tfacts.formats.models import import_message
-    from tfacts.formats.reader import parse_binary, parse_text
 
-    message = parse_text(as_source(name, data), text_kind) if text_kind else parse_binary(name, data)
-    module = import_message(name, message, selection, is_text=text_kind is not None)
+    name = content.name
+    message, is_text, objection = _parse_protobuf(content)
+    module = import_message(name, message, selection, is_text=is_text)
     verify(module)
+    record_arrival(module, Arrival(content.versions, objection))
     if not module.surroundings.is_saved_model or name == STANDARD_INPUT:
         return module
     return module._replace(surroundings=module.surroundings._replace(folder=Path(name).absolute().parent))
+
+
+def _parse_protobuf(content: Content) -> tuple[Message, bool, Objection | None]:
+    """The message, and whether it is text. The loader's reading comes first, so that no guess refuses what it takes."""
+    from tfacts.formats.reader import parse_binary, parse_tagged_model
+
+    name, data = content.name, content.data
+    if Path(name).name == BINARY_MODEL and (model := parse_tagged_model(data)) is not None:
+        return model, False, None
+    kind = text_message_type(data)
+    if kind is None and Path(name).name == TEXT_MODEL:
+        with suppress(InputError):
+            return _parse_text(content, "SavedModel")
+    if kind is None:
+        refuse_other_formats(name, data)
+        if is_binary(data) or Path(name).name != TEXT_MODEL:
+            return parse_binary(name, data), False, None
+    return _parse_text(content, kind or "SavedModel")
+
+
+def _parse_text(content: Content, kind: str) -> tuple[Message, bool, Objection | None]:
+    from tfacts.formats.text_proto import parse_text
+
+    message, objection = parse_text(content.name, content.data, kind, content.may_quote)
+    if kind == "SavedModel" and not message.meta_graphs:
+        raise InputError(content.name, "this file holds no TensorFlow graph, and may be truncated; export it again")
+    return message, True, objection

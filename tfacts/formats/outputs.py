@@ -6,8 +6,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from tfacts.formats.companions import copy_companions
 from tfacts.formats.detection import MODEL_FILES
-from tfacts.formats.folder import copy_companions
 from tfacts.formats.messages import Message, refusing_at
 from tfacts.formats.source import origin_of
 from tfacts.formats.writer import export_message, serialize

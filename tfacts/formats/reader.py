@@ -1,4 +1,4 @@
-"""Parses a SavedModel, MetaGraphDef or GraphDef, binary or text."""
+"""Parses a binary SavedModel, MetaGraphDef or GraphDef."""
 
 from __future__ import annotations
 
@@ -8,23 +8,31 @@ from google.protobuf import empty_pb2, unknown_fields
 from google.protobuf.message import DecodeError
 
 from tfacts.formats.detection import explain_unreadable
-from tfacts.formats.messages import Message, new_message, pool
-from tfacts.support.diagnostics import InputError, Place, Source
-from tfacts.support.limits import check_depth
+from tfacts.formats.messages import Message, new_message
 
 _ONNX_GRAPH_FIELD = 7
-_TEXT_STRUCTURE = re.compile(r"""([{<])|([}>])|#.*|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?""")
+
+
+def parse_as(kind: str, data: bytes) -> Message | None:
+    try:
+        return new_message(kind).FromString(data)
+    except DecodeError:
+        return None
+
+
+def parse_tagged_model(data: bytes) -> Message | None:
+    """The SavedModel that the loader would see, if that has a MetaGraph for serving. Then nothing need be guessed."""
+    model = parse_as("SavedModel", data)
+    return (
+        model if model is not None and any("serve" in each.meta_info_def.tags for each in model.meta_graphs) else None
+    )
 
 
 def parse_binary(place: str, data: bytes) -> Message:
     """Nothing in the encoding says which message it is, so each is tried until one makes sense."""
-    for name in ("SavedModel",) if data.startswith(b"\x08") else ("GraphDef", "MetaGraphDef", "SavedModel"):
-        message = new_message(name)
-        try:
-            message.ParseFromString(data)
-        except DecodeError:
-            continue
-        if _holds_graph(message):
+    for kind in ("SavedModel",) if data.startswith(b"\x08") else ("GraphDef", "MetaGraphDef", "SavedModel"):
+        message = parse_as(kind, data)
+        if message is not None and _holds_graph(message):
             return message
     try:
         fields = unknown_fields.UnknownFieldSet(empty_pb2.Empty.FromString(data))
@@ -36,31 +44,7 @@ def parse_binary(place: str, data: bytes) -> Message:
 
 def _holds_graph(message: Message) -> bool:
     if message.DESCRIPTOR.name == "SavedModel":
-        return any(each.HasField("graph_def") for each in message.meta_graphs)
+        return any(each.HasField("graph_def") or each.meta_info_def.tags for each in message.meta_graphs)
     graph = message.graph_def if message.DESCRIPTOR.name == "MetaGraphDef" else message
-    if not graph.node:
-        return any(re.fullmatch(r"[ -~]+", function.signature.name) for function in graph.library.function)
-    return re.fullmatch(r"[ -~]+", graph.node[0].op) is not None
-
-
-def parse_text(source: Source, name: str) -> Message:
-    from google.protobuf import text_format
-
-    _check_nesting(source)
-    text = re.sub("[\udc80-\udcff]", lambda byte: f"\\{ord(byte[0]) & 0xFF:o}", source.text)  # what was not UTF-8
-    try:
-        return text_format.Merge(text, new_message(name), descriptor_pool=pool())
-    except text_format.ParseError as error:
-        place = f"{source.name}:{error.GetLine()}:{error.GetColumn() or 1}" if error.GetLine() else source.name
-        cause = re.sub(r"^\d+(?::\d+)? : (?:'.*': )?", "", str(error))
-        raise InputError(place, f"this {name} is malformed or truncated: {cause}") from None
-    except (RecursionError, ValueError) as error:
-        raise InputError(source.name, f"this {name} is malformed: {error}") from None
-
-
-def _check_nesting(source: Source) -> None:
-    depth = deepest = 0
-    for match in _TEXT_STRUCTURE.finditer(source.text):
-        depth += bool(match[1]) - bool(match[2])
-        if depth > deepest:
-            check_depth(deepest := depth, Place(source, match.start()), "this")
+    names = (node.op for node in graph.node) if graph.node else (each.signature.name for each in graph.library.function)
+    return any(re.fullmatch(r"[ -~]+", name) for name in names)

@@ -7,8 +7,8 @@ from itertools import starmap
 
 from tfacts.checks.findings import BLIND_SPOT, UNREADABLE, Report, Severity, Site
 from tfacts.reports.paths import in_repository
-from tfacts.reports.summary import explanation, placed, summary
-from tfacts.support.escaping import printable, printable_lines
+from tfacts.reports.summary import basis, explanation, placed, summary
+from tfacts.support.escaping import defuse_commands, printable, printable_lines
 
 _MESSAGE_ESCAPES = str.maketrans({"%": "%25", "\n": "%0A"})
 _PROPERTY_ESCAPES = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
@@ -31,6 +31,7 @@ def render(reports: Sequence[Report]) -> str:
         for report in reports
         if report.blind_spots
     ]
+    lines += [defuse_commands(f"{printable(report.model)}: {basis(report)}") for report in reports if basis(report)]
     return "".join(f"{line}\n" for line in (*lines, summary(reports)))
 
 

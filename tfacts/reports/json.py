@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tfacts.checks.findings import Finding, Report, Step
+from tfacts.reports.summary import basis_fields
 from tfacts.support.escaping import dump_json
 
 FORMAT_VERSION = 1
@@ -38,6 +39,7 @@ def _finding(report: Report, finding: Finding) -> dict[str, object]:
         "subjects": finding.subjects,
         "entry_points": finding.entry_points,
         "fingerprint": finding.fingerprint,
+        "stable_fingerprint": finding.stable_fingerprint,
     }
 
 
@@ -45,6 +47,7 @@ def _model(report: Report) -> dict[str, object]:
     return {
         "model": report.model,
         "error": report.error,
+        **basis_fields(report),
         "targets": report.targets,
         "requests": report.requests,
         "load_steps": report.load_steps,

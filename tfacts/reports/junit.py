@@ -8,7 +8,7 @@ from itertools import starmap
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from tfacts.checks.findings import BLIND_SPOT, UNREADABLE, Report, Severity, failing_severities
-from tfacts.reports.summary import counted, explanation, placed, suppression_note
+from tfacts.reports.summary import basis, counted, explanation, placed, suppression_note
 from tfacts.support.escaping import printable, printable_lines
 
 
@@ -22,6 +22,8 @@ def render(reports: Sequence[Report], fail_on: Severity | None) -> str:
 
 def _suite(report: Report, failing: Sequence[Severity]) -> Element:
     suite = Element("testsuite", name=printable(report.model))
+    if basis(report):
+        SubElement(SubElement(suite, "properties"), "property", name="checked", value=basis(report))
     names: Counter[str] = Counter()
 
     def case(name: str) -> Element:

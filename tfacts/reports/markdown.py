@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from tfacts.checks.findings import Finding, Report
-from tfacts.reports.summary import advice, outcome, path, summary, suppression_note
+from tfacts.reports.summary import advice, basis, outcome, path, summary, suppression_note
 from tfacts.support.escaping import printable, printable_lines
 
 _MAX_BYTES = 1_000_000  # GitHub drops a step's whole summary if it is over 1 MiB
@@ -28,7 +28,7 @@ def _blocks(reports: Sequence[Report]) -> Iterator[str]:
     yield "## tfacts check"
     yield f"**{summary(reports)}**"
     if reports:
-        yield "\n".join(["| Model | Result |", "|---|---|", *map(_row, reports)])
+        yield "\n".join(["| Model | Result | Checked |", "|---|---|---|", *map(_row, reports)])
     for report in sorted(reports, key=lambda report: report.error is None):
         if details := list(_details(report)):
             yield f"### {_code(report.model)}"
@@ -37,7 +37,7 @@ def _blocks(reports: Sequence[Report]) -> Iterator[str]:
 
 def _row(report: Report) -> str:
     model = _code(report.model).replace("|", "\\|")
-    return f"| {model} | {outcome([report])} |"
+    return f"| {model} | {outcome([report])} | {basis(report)} |"
 
 
 def _details(report: Report) -> Iterator[str]:

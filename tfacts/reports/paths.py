@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import os
-from pathlib import PurePath
+from pathlib import Path, PurePath
+
+
+def repository() -> Path:
+    """The checkout's root: the workspace in GitHub Actions, and elsewhere the working directory."""
+    return Path(os.environ.get("GITHUB_WORKSPACE") or os.curdir)
 
 
 def in_repository(file: str) -> str:
-    """The path from the checkout's root: the workspace in GitHub Actions, and elsewhere the working directory."""
     try:
-        file = os.path.relpath(file, os.environ.get("GITHUB_WORKSPACE") or os.curdir)
+        file = os.path.relpath(file, repository())
     except ValueError:  # The file is on another drive, or the name is not a path.
         return file
     return PurePath(file).as_posix()

@@ -11,9 +11,10 @@ from typing import Any, TypeAlias
 from urllib.parse import quote
 
 from tfacts.checks.catalog import rules_with
-from tfacts.checks.findings import BLIND_SPOT, UNREADABLE, Finding, Report, Severity, Site
-from tfacts.reports.paths import in_repository
-from tfacts.reports.summary import advice, suppression_note
+from tfacts.checks.discovery import model_identity
+from tfacts.checks.findings import BLIND_SPOT, UNREADABLE, Finding, Report, Severity, Site, without_counters
+from tfacts.reports.paths import in_repository, repository
+from tfacts.reports.summary import advice, basis_fields, suppression_note
 from tfacts.support.escaping import dump_json, printable, printable_lines
 
 Json: TypeAlias = dict[str, Any]
@@ -22,18 +23,25 @@ _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sa
 
 
 def render(reports: Sequence[Report]) -> str:
-    results = [result for report in reports for result in _results(report)]
+    every = [result for report in reports for result in _results(report)]
+    # GitHub ignores `suppressions` and opens an alert for each result, so the accepted ones are kept elsewhere.
+    results = [result for result in every if "suppressions" not in result]
+    properties = {
+        "models": [{"model": report.model, **basis_fields(report)} for report in reports],
+        "suppressed": [result for result in every if "suppressions" in result],
+    }
     invocation = {
         "executionSuccessful": all(report.error is None for report in reports),
         "toolExecutionNotifications": [notice for report in reports for notice in _notifications(report)],
     }
     driver = {"name": "tfacts", "version": version("tfacts"), "rules": list(_rules(reports, results))}
-    run = {"tool": {"driver": driver}, "invocations": [invocation], "results": results}
+    run = {"tool": {"driver": driver}, "invocations": [invocation], "results": results, "properties": properties}
     return dump_json({"$schema": _SCHEMA, "version": "2.1.0", "runs": [{**run, "columnKind": "unicodeCodePoints"}]})
 
 
 def _rules(reports: Sequence[Report], results: Sequence[Json]) -> Iterator[Json]:
-    known = rules_with(check for report in reports for check in report.user_checks)
+    checks = (check for report in reports for check in report.user_checks)
+    known = rules_with(checks, (pair for report in reports for pair in report.severities))
     texts: dict[str, tuple[Severity, str, str]] = {
         rule.name: (rule.severity, rule.summary, rule.explanation) for rule in known.values()
     }
@@ -64,24 +72,25 @@ def _rules(reports: Sequence[Report], results: Sequence[Json]) -> Iterator[Json]
 
 
 def _results(report: Report) -> Iterator[Json]:
+    model = model_identity(report.model, repository())
     occurrences: Counter[str] = Counter()
 
     def result(rule: str, level: Severity, lines: Sequence[str], site: Site, identity: str = "") -> Json:
-        digest = sha256(ascii((in_repository(report.model), rule, identity)).encode()).hexdigest()[:32]
+        digest = sha256(ascii((model, rule, identity)).encode()).hexdigest()[:32]
         occurrences[digest] += 1
         return {
             "ruleId": rule,
             "level": level,
             "message": _message(*lines),
             "locations": [_location(site)],
-            # GitHub reads no other key, and would otherwise hash a line of a file that each export changes.
-            "partialFingerprints": {"primaryLocationLineHash": f"{digest}:{occurrences[digest]}"},
+            # GitHub's uploader computes `primaryLocationLineHash` itself, and warns of any other value.
+            "partialFingerprints": {"tfactsFinding/v1": f"{digest}:{occurrences[digest]}"},
             "properties": {"model": report.model},
         }
 
     def found(finding: Finding) -> Json:
         lines = [finding.message, *(f"{label}: {text}" for label, text in advice(finding))]
-        entry = result(finding.rule, finding.severity, lines, finding.site, finding.fingerprint)
+        entry = result(finding.rule, finding.severity, lines, finding.site, finding.stable_fingerprint)
         if finding.path:
             steps = [{"location": {**_location(step.site), "message": _message(step.text)}} for step in finding.path]
             entry["codeFlows"] = [{"threadFlows": [{"locations": steps}]}]
@@ -94,7 +103,7 @@ def _results(report: Report) -> Iterator[Json]:
         suppression = {"kind": "external", "status": "accepted", "justification": suppression_note(entry)}
         yield {**found(entry.finding), "suppressions": [suppression]}
     for spot in report.blind_spots:
-        yield result(BLIND_SPOT, "note", [spot.text], spot.site, spot.text)
+        yield result(BLIND_SPOT, "note", [spot.text], spot.site, without_counters(spot.text))
 
 
 def _notifications(report: Report) -> Iterator[Json]:

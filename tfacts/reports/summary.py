@@ -31,6 +31,21 @@ def summary(reports: Sequence[Report]) -> str:
     return f"{counted(len(reports), 'model')}: {outcome(reports)}"
 
 
+def basis(report: Report) -> str:
+    """Such as `version 3, judged by TensorFlow 2.12`. Empty for a model that was not read."""
+    parts = (
+        report.version and f"version {printable(report.version)}",
+        report.tf_version and f"judged by TensorFlow {report.tf_version}",
+        not report.verify_weights and "weights not verified",
+    )
+    return ", ".join(part for part in parts if part)
+
+
+def basis_fields(report: Report) -> dict[str, object]:
+    """The same for programs."""
+    return {"version": report.version, "tf_version": report.tf_version, "verify_weights": report.verify_weights}
+
+
 def path(finding: Finding) -> list[tuple[str, str]]:
     """Each step's text and place. In a protobuf the text names the node already, so the place is left empty."""
     return [

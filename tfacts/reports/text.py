@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias
 
 from tfacts.checks.findings import BLIND_SPOT, UNREADABLE, Finding, Report
-from tfacts.reports.summary import advice, outcome, path, summary, suppression_note
-from tfacts.support.escaping import printable, printable_lines
+from tfacts.reports.summary import advice, basis, outcome, path, summary, suppression_note
+from tfacts.support.escaping import defuse_commands, printable, printable_lines
 
 _STYLES = {"error": "1;31", "warning": "1;33", "note": "1;36", "bold": "1", "dim": "2"}
-
-# CI runners obey `::command` at the start of a line of the log, and `##[command]` anywhere in one.
-_LOG_COMMAND = re.compile(r"^( *):(?=:)|#(?=#(?:vso)?\[)", re.MULTILINE)
 
 Paint: TypeAlias = Callable[[object, str], str]
 
@@ -25,12 +21,13 @@ def render(reports: Sequence[Report], colour: bool) -> str:
     lines = []
     for report in reports:
         lines.append(f"{paint(report.model, 'bold')}: {outcome([report])}")
+        if basis(report):
+            lines.append(f"  {paint(basis(report), 'dim')}")
         if blocks := list(_blocks(report, paint)):
             lines += [*(line for block in blocks for line in ("", *block)), ""]
     if len(reports) != 1:
         lines.append(paint(summary(reports), "bold"))
-    text = "\n".join(lines).rstrip("\n") + "\n"
-    return _LOG_COMMAND.sub(lambda match: f"{match[0][:-1]}\\x{ord(match[0][-1]):02x}", text)
+    return defuse_commands("\n".join(lines).rstrip("\n") + "\n")
 
 
 def _blocks(report: Report, paint: Paint) -> Iterator[list[str]]:

@@ -6,6 +6,8 @@ import json
 import re
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+# CI runners obey `::command` at the start of a line of the log, and `##[command]` anywhere in one.
+_LOG_COMMAND = re.compile(r"^( *):(?=:)|#(?=#(?:vso)?\[)", re.MULTILINE)
 
 
 def printable(text: object) -> str:
@@ -16,6 +18,10 @@ def printable(text: object) -> str:
 
 def printable_lines(text: str) -> list[str]:
     return [printable(line) for line in text.rstrip("\n").split("\n")]
+
+
+def defuse_commands(text: str) -> str:
+    return _LOG_COMMAND.sub(lambda match: f"{match[0][:-1]}\\x{ord(match[0][-1]):02x}", text)
 
 
 def dump_json(document: object) -> str:

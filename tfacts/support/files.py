@@ -33,13 +33,13 @@ def trying_to(action: str, place: object) -> Iterator[None]:
 
 def read_bytes(path: Path) -> bytes:
     with trying_to("read", path), path.open("rb") as file:
-        return _read_bounded(file, path, os.fstat(file.fileno()).st_size)
+        return read_bounded(file, path)
 
 
-def _read_bounded(file: BinaryIO, place: object, known_size: int) -> bytes:
+def read_bounded(file: BinaryIO, place: object) -> bytes:
     """Read in pieces up to the size limit, since the size of a pipe or a device is not known in advance."""
     pieces: list[bytes] = []
-    size, most = 0, FILE_SIZE.value()
+    size, known_size, most = 0, os.fstat(file.fileno()).st_size, FILE_SIZE.value()
     while max(size, known_size) <= most:
         if not (piece := file.read(max(known_size - size, 1 << 20))):
             return b"".join(pieces)
@@ -59,7 +59,7 @@ def decode(data: bytes, place: object, errors: str = "surrogateescape") -> str:
 def read_input(path: str | Path) -> tuple[str, bytes]:
     """The name and content of a file, or of standard input for `-`."""
     if path == "-":
-        return STANDARD_INPUT, _read_bounded(sys.stdin.buffer, STANDARD_INPUT, 0)
+        return STANDARD_INPUT, read_bounded(sys.stdin.buffer, STANDARD_INPUT)
     return str(path), read_bytes(Path(path))
 
 

@@ -1,0 +1,47 @@
+"""The numbered versions of a model, and the one that TF Serving picks."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from tfacts.formats.detection import model_file_in
+
+_NUMBER = re.compile(r"\s*[-+]?\d+\s*", re.ASCII)
+
+
+class Version(NamedTuple):
+    """A child of the base folder whose name is a number."""
+
+    name: str
+    number: int | None  # None if it does not fit in 64 bits, so that TF Serving passes over it.
+    content: Literal["model", "folder", "file"]
+
+
+def version_number(name: str) -> int | None:
+    return int(name) if _NUMBER.fullmatch(name) and -(2**63) <= int(name) < 2**63 else None
+
+
+def versions_in(folder: Path) -> list[Version]:
+    """The one that TF Serving prefers comes last. Empty if none holds a model, since the folder is then no base."""
+    children = [child for child in folder.iterdir() if _NUMBER.fullmatch(child.name)]
+    children.sort(key=lambda child: (version_number(child.name) is not None, int(child.name), os.fsencode(child.name)))
+    versions = [Version(child.name, version_number(child.name), _content(child)) for child in children]
+    return versions if readable_version(versions) else []
+
+
+def _content(path: Path) -> Literal["model", "folder", "file"]:
+    return "model" if model_file_in(path) else "folder" if os.path.isdir(path) else "file"  # noqa: PTH112 (never raises)
+
+
+def served_version(versions: Sequence[Version]) -> str | None:
+    """TF Serving tries only the highest, whatever it holds."""
+    return versions[-1].name if versions and versions[-1].number is not None else None
+
+
+def readable_version(versions: Sequence[Version]) -> str | None:
+    """The highest that holds a model."""
+    return next((each.name for each in reversed(versions) if each.content == "model"), None)
