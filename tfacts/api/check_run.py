@@ -96,11 +96,11 @@ class CheckRun:
         (report,), _ = suppress([selected], settings.suppress, settings.rules)
         fixes = _fixes(model, report)
         mended = model.rewrite(*fixes, copy=False)
-        mended.save(output, force=force)
+        kept_links = mended.save(output, force=force)
         return [
             *map(str, mended.warnings),
             *(f"{line}, for {', '.join(rules)}" for line, rules in zip(mended.summary, fixes.values(), strict=True)),
-            *map(str, mended.diagnostics),
+            *map(str, (*mended.diagnostics, *kept_links)),
             f"wrote {output}" if fixes else f"no pass mends a finding; wrote {output} unchanged",
         ]
 

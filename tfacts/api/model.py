@@ -143,15 +143,16 @@ class Model:
 
     @collector_paused()
     @step("Writing")
-    def save(self, path: str | Path, *, to: str | None = None, force: bool = False) -> None:
+    def save(self, path: str | Path, *, to: str | None = None, force: bool = False) -> list[Diagnostic]:
         """Write a model that TensorFlow loads: as the input was, or a "saved-model", "graphdef" or "metagraph".
 
         It appears whole or not at all. One that exists is replaced only with `force`, and the input never is.
+        Returns a warning for each file that stays a link to somewhere else.
         """
         from tfacts.formats.outputs import save_module
 
         require_graph_form(self._passes)
-        save_module(self._module, self._ruleset.files, Path(path), to, force)
+        return save_module(self._module, self._ruleset.files, Path(path), to, force)
 
     @collector_paused()
     @step("Writing facts")

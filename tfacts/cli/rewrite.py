@@ -81,8 +81,8 @@ def _wants_model(model: tfacts.Model, output: str, to: str | None, wants_text: b
 def _save(model: tfacts.Model, passes: Sequence[str], output: str, to: str | None, force: bool) -> None:
     kind = model.validate_save(output, to=to, force=force, passes=passes)
     rewritten = model.rewrite(*passes, copy=False)
-    rewritten.save(output, to=to, force=force)
-    sys.stderr.writelines(f"{line}\n" for line in (*rewritten.summary, *rewritten.diagnostics))
+    kept_links = rewritten.save(output, to=to, force=force)
+    sys.stderr.writelines(f"{line}\n" for line in (*rewritten.summary, *rewritten.diagnostics, *kept_links))
     if rewritten.kind == "SavedModel" and kind != "SavedModel":
         print(f"{output}: note: a {kind} holds neither the values of variables nor assets", file=sys.stderr)
 

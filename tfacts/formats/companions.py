@@ -1,25 +1,38 @@
-"""Copies what goes with a model's file into an output."""
+"""Copies what goes with a model's file into an output, and nothing that a link could steal from elsewhere."""
 
 from __future__ import annotations
 
 import os
 import shutil
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
+from tfacts.formats.checkpoint import INDEX_FILE
+from tfacts.formats.checkpoint.data import verify
+from tfacts.formats.checkpoint.faults import CheckpointFault
+from tfacts.formats.checkpoint.index import Entry, read_index
 from tfacts.formats.detection import MODEL_FILES, MODEL_FOLDERS
+from tfacts.formats.folder import may_quote
+from tfacts.ir.types import element_count
 from tfacts.support.diagnostics import InputError
 from tfacts.support.files import trying_to
 
 
-def copy_companions(model_file: Path, target: Path, is_unchanged: bool) -> None:
-    """Copy all that goes with a model's file. A fingerprint fits only the model that it was taken of."""
-    folder = model_file.parent
+def copy_companions(model_file: Path, target: Path, is_unchanged: bool) -> dict[Path, Path]:
+    """Returns the links that lead out of `target`, by name. A fingerprint fits only the model that it was taken of."""
+    folder = model_file.parent.resolve()
     left = {*MODEL_FILES, *(() if is_unchanged else ("fingerprint.pb",))}
     has_own_folder = model_file.name in MODEL_FILES
-    paths = _children(folder.resolve())
-    copied = {path for path in paths if (path.name not in left if has_own_folder else path.name in MODEL_FOLDERS)}
-    for path in sorted(copied):
-        _copy(path, target / path.name, copied)
+    paths = [
+        path for path in _children(folder) if (path.name not in left if has_own_folder else path.name in MODEL_FOLDERS)
+    ]
+    copier = _Copier(folder, target, set(paths))
+    for path in paths:
+        copier.copy(path)
+    return copier.kept_links
 
 
 def _children(folder: Path) -> list[Path]:
@@ -27,16 +40,52 @@ def _children(folder: Path) -> list[Path]:
         return sorted(folder.iterdir())
 
 
-def _copy(path: Path, target: Path, copied: set[Path]) -> None:
-    """Copy a file or folder. A link stays a link: to the copy of its target, or else to the original target."""
-    if path.is_symlink():
-        real = Path(os.path.realpath(path))
-        target.symlink_to(real if copied.isdisjoint([real, *real.parents]) else os.path.relpath(real, path.parent))
-    elif path.is_dir():
-        target.mkdir()
-        for child in _children(path):
-            _copy(child, target / child.name, copied)
-    elif path.is_file() and os.access(path, os.R_OK):
-        shutil.copyfile(path, target)
-    else:
-        raise InputError(path, "cannot copy: this is not a readable file")
+class _Copier:
+    def __init__(self, folder: Path, target: Path, copied: set[Path]) -> None:
+        self._folder, self._target, self._copied = folder, target, copied
+        self.kept_links: dict[Path, Path] = {}
+
+    def copy(self, path: Path) -> None:
+        name, real = path.relative_to(self._folder), Path(os.path.realpath(path))
+        target, is_link = self._target / name, real != path or path.is_symlink()
+        if is_link and not self._copied.isdisjoint([real, *real.parents]):
+            target.symlink_to(os.path.relpath(real, path.parent))
+        elif is_link and real not in self._checkpoint and not (name == Path("variables") and self._checkpoint):
+            target.symlink_to(real)
+            self.kept_links[name] = real
+        elif path.is_dir():
+            target.mkdir()
+            for child in _children(path):
+                self.copy(child)
+        elif path.is_file() and os.access(path, os.R_OK):
+            shutil.copyfile(path, target)
+        else:
+            raise InputError(path, "cannot copy: this is not a readable file")
+
+    @cached_property
+    def _checkpoint(self) -> set[Path]:
+        return {Path(os.path.realpath(self._folder / name)) for name in _checkpoint_files(self._folder)}
+
+
+def _checkpoint_files(folder: Path) -> Iterator[str]:
+    """The index, if it is valid, and each data file outside the folder that it vouches for."""
+    with suppress(CheckpointFault):
+        index = read_index(folder)
+        shards: defaultdict[str, list[Entry]] = defaultdict(list)
+        for name in index.names():
+            for entry in index.parts(name):
+                shards[entry.path].append(entry)
+        yield INDEX_FILE
+        outside = (path for path in shards if not may_quote(folder, path))
+        yield from (path for path in outside if _is_covered(folder, path, shards[path], index.is_big_endian))
+
+
+def _is_covered(folder: Path, path: str, entries: list[Entry], is_big_endian: bool) -> bool:
+    """Whether checksums account for every byte. Anyone can write an index that merely names a file."""
+    end = 0
+    for entry, verdict in verify(folder, entries, is_big_endian):
+        if verdict not in ("sound", "nan") or entry.offset > end:
+            return False
+        # Without elements there is nothing to check, whatever size the entry claims.
+        end = max(end, entry.offset + entry.size) if element_count(entry.shape) else end
+    return 0 < (folder / path).stat().st_size <= end  # The files of /proc claim to be empty.

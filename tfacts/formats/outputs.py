@@ -12,25 +12,30 @@ from tfacts.formats.messages import Message, refusing_at
 from tfacts.formats.source import origin_of
 from tfacts.formats.writer import export_message, serialize
 from tfacts.ir.core import Module
-from tfacts.support.diagnostics import InputError, suggestion
+from tfacts.support.diagnostics import Diagnostic, InputError, suggestion
+from tfacts.support.escaping import printable
 from tfacts.support.files import atomic_write, is_stream, trying_to
 from tfacts.support.input_protection import protect_inputs
 
 _KINDS = {"saved-model": "SavedModel", "graphdef": "GraphDef", "metagraph": "MetaGraphDef"}
 _EXISTS = "this exists already; use --force to replace it"
+_KEPT_LINK = "this stays a link to {}, which was not copied; if you trust it, cp -rL makes a copy without links"
 _IS_TEXT = {".pb": False, ".meta": False, ".pbtxt": True}
 
 
-def save_module(module: Module, rule_files: Sequence[Path], target: Path, to: str | None, force: bool) -> None:
+def save_module(
+    module: Module, rule_files: Sequence[Path], target: Path, to: str | None, force: bool
+) -> list[Diagnostic]:
+    """Returns a warning for each link that leads out of the output."""
     kind = check_target(module, rule_files, target, to, force)
     origin, message = origin_of(module), export_message(module, kind)
     was_text = origin is not None and origin.is_text
-    real = Path(os.path.realpath(target))
+    real, links = Path(os.path.realpath(target)), {}
     with trying_to("write", target), refusing_at(target), atomic_write(real, may_replace_folder=True) as partial:
         if kind == "SavedModel":
             partial.mkdir()
             if origin and module.surroundings.folder:
-                copy_companions(origin.file, partial, is_unchanged=message == origin.message)
+                links = copy_companions(origin.file, partial, is_unchanged=message == origin.message)
             is_text = was_text and module.surroundings.is_saved_model
             _write(partial / ("saved_model.pbtxt" if is_text else "saved_model.pb"), message, is_text)
         else:
@@ -38,6 +43,10 @@ def save_module(module: Module, rule_files: Sequence[Path], target: Path, to: st
         _sync(partial)
         if real.exists() and not force:  # Another process has made it in the meantime.
             raise InputError(target, _EXISTS)
+    return [
+        Diagnostic(printable(target / name), "warning", _KEPT_LINK.format(printable(end)))
+        for name, end in links.items()
+    ]
 
 
 def _sync(path: Path) -> None:
