@@ -1,7 +1,8 @@
 """Each refusal of a pass as a check: on a module that it must report, and on a near miss."""
 
 import pytest
-from graphs import FLOAT, const, node
+import graphs
+from graphs import FLOAT, X, const, floats, node
 from support import assign, constant, model, read, variable
 
 import tfacts
@@ -104,3 +105,30 @@ def test_a_graph_that_cannot_be_legalized(tmp_path, device, expected):
 def test_an_unknown_target_is_refused():
     with pytest.raises(tfacts.InputError, match="did you mean 'tfrt'"):
         model(branch("%a")).check(["tfr"])
+
+
+def v1_loop(start):
+    nodes = floats("enter", "Enter", start, frame_name='s: "loop"') + floats(
+        "merge", "Merge", "enter", "next", N="i: 2"
+    )
+    nodes += floats("less", "Less", "merge", "merge") + node("go", "LoopCond", "less")
+    nodes += floats("switch", "Switch", "merge", "go") + floats("next", "NextIteration", "switch:1")
+    return nodes + floats("y", "Exit", "switch")
+
+
+@pytest.mark.parametrize(
+    ("user", "culprits"),
+    [
+        (floats("use", "Identity", "w"), []),
+        (floats("use", "Mul", "w", "x"), []),
+        (floats("set", "Assign", "w", "x") + floats("use", "Neg", "x", "^set"), []),
+        (floats("use", "Assign", "w", "x"), ["because of Assign 'use'"]),
+        (floats("use", "ApplyGradientDescent", "w", "x", "x"), ["because of ApplyGradientDescent 'use'"]),
+    ],
+    ids=["read", "operand", "update", "used-update", "optimizer"],
+)
+def test_a_v1_loop_is_not_blamed_for_a_reference_variable(tmp_path, user, culprits):
+    (tmp_path / "g").write_text(X + graphs.reference("w") + user + v1_loop("use"))
+    findings = tfacts.load(tmp_path / "g", inputs=["x"], outputs=["y"]).check(["tfrt"]).findings
+    blocked = [finding for finding in findings if finding.rule == "unconvertible-ref-variable"]
+    assert [step.text for finding in blocked for step in finding.path[:-1]] == culprits
