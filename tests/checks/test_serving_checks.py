@@ -133,9 +133,25 @@ def test_unordered_initializers(check, order, expected):
 def test_what_a_custom_op_does_to_a_variable_is_a_blind_spot_and_no_error(check):
     report = check(READ_V + node("load", "Homemade", "v"), init("load"))
     assert found(report) == {("unknown-op", "Homemade")}
-    assert [spot.text for spot in report.blind_spots] == [
-        "tf.Homemade is given 'v', and what it does with it is not known"
-    ]
+    assert [spot.text for spot in report.blind_spots] == ["it is not known what tf.Homemade does with 'v'"]
+
+
+def test_blind_spots_of_one_kind_make_one_line(check):
+    graph = "".join(handle(f"v{n:02}") + node(f"use{n}", "Homemade", f"v{n:02}") for n in range(40))
+    (spot,) = check(graph + node("y", "Identity", "x", *(f"^use{n}" for n in range(40)), T=FLOAT)).blind_spots
+    assert spot.text.endswith("does with 'v00', 'v01', 'v02', 'v03', 'v04' and 35 more (40 places)")
+    assert spot.site.node == "use0"
+
+
+@pytest.mark.parametrize(
+    ("control", "rest", "is_blind"), [([], init("set"), False), (["^add"], init("set"), True), ([], "", True)]
+)
+def test_a_dataset_that_only_reads_a_loaded_variable_is_no_blind_spot(check, control, rest, is_blind):
+    body = inner("add", "AssignAddVariableOp", "h", "x", dtype=FLOAT) if control else ""
+    body += inner("read", "ReadVariableOp", "h", *control, dtype=FLOAT)
+    graph = function("scale", {"x": FLOAT, "h": RESOURCE}, {"y": "read:value:0"}, body) + handle("v") + ASSIGN_V
+    graph += node("y", "MapDataset", "x", "v", f='func { name: "scale" }', Targuments=f"list {{ {RESOURCE} }}")
+    assert any("MapDataset" in spot.text for spot in check(graph, rest).blind_spots) == is_blind
 
 
 def test_init_overwrites_checkpoint(check):
@@ -209,3 +225,21 @@ def test_a_constant_flag_is_followed_through_a_call_and_a_negation(check, flag, 
 def test_an_anonymous_table_is_not_the_one_that_the_init_op_filled(check):
     graph = node("t", "AnonymousHashTable", key_dtype=STRING, value_dtype=INT64) + FIND + fill()
     assert found(check(graph, init("fill"))) == {("uninitialized-table", "t")}
+
+
+@pytest.mark.parametrize(
+    ("placeholder_of", "said"), [("request", "Every request fails"), ("load", "Loading fails")], ids=["request", "load"]
+)
+def test_an_unfed_placeholder_keeps_its_key_in_either_phase(check, placeholder_of, said):
+    graph = node("p", "Placeholder", dtype=FLOAT) + node("q", "Neg", "p", T=FLOAT)
+    graph += node("y", "Neg", "q" if placeholder_of == "request" else "x", T=FLOAT)
+    (finding,) = check(graph, init("q") if placeholder_of == "load" else "").findings
+    assert finding.predicts.startswith(said)
+    assert finding.keys == ("unfed:p",)
+
+
+def test_an_init_op_that_reads_what_a_missing_checkpoint_would_hold(check):
+    graph = handle("v") + ASSIGN_V + node("r", "ReadVariableOp", "v", dtype=FLOAT) + node("y", "Neg", "x", T=FLOAT)
+    (finding,) = check(graph, RESTORE + init("r")).findings
+    assert "variables/ folder" in finding.fix
+    assert finding.keys == ("at-load:v",)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from tfacts.checks.findings import Call, EntryPointUse, Finding, ResourceUse, Step
-from tfacts.checks.messages import Evidence, describe, make_finding, site_of, subject_of
+from tfacts.checks.messages import Evidence, describe, listing, make_finding, site_of, subject_of
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.core import Operation
 from tfacts.ir.entry_points import ENTRY_POINT, EntryPoint
@@ -104,7 +104,17 @@ class ServingView:
         return calls
 
     def blind_spots(self) -> Iterator[Step]:
-        return (Step(text, site_of(op, self._module)) for op, text in self._analysis["blind_spot"])
+        """A line for each text, at the first of its places."""
+        places: dict[str, dict[Operation, None]] = {}
+        names: dict[str, dict[str, None]] = {}
+        for op, text, name in self._analysis["named_blind_spot"]:
+            places.setdefault(text, {})[op] = names.setdefault(text, {})[name] = None
+        for op, text in self._analysis["blind_spot"]:
+            places.setdefault(text, {})[op] = None
+        for text, ops in places.items():
+            line = f"{text} {listing(list(names[text]))}" if text in names else text
+            line += f" ({len(ops):,} places)" if len(ops) > 1 else ""
+            yield Step(line, site_of(next(iter(ops)), self._module))
 
     def resources(self) -> Iterator[ResourceUse]:
         used = self._analysis.grouped("resource_use")
