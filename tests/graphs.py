@@ -1,5 +1,7 @@
 """Shorthands for GraphDefs and SavedModels in protobuf's text format."""
 
+import re
+
 from google.protobuf import text_format
 
 from tfacts.formats.messages import new_message, pool
@@ -51,13 +53,29 @@ def call(name, callee, inputs):
     return node(name, "StatefulPartitionedCall", *inputs, **attributes)
 
 
-def signature(name, inputs, outputs):
-    parts = [f'inputs {{ key: "{key}" value {{ name: "{tensor}" }} }}' for key, tensor in inputs.items()]
-    parts += (f'outputs {{ key: "{key}" value {{ name: "{tensor}" }} }}' for key, tensor in outputs.items())
-    return f'signature_def {{ key: "{name}" value {{ {" ".join(parts)} }} }}\n'
+def tensor_info(name, dtype=None, sizes=None):
+    dimensions = "" if sizes is None else shape(*sizes).replace("shape", "tensor_shape", 1)
+    return f'name: "{name}" {f"dtype: DT_{dtype}" if dtype else ""} {dimensions}'.strip()
+
+
+def signature(name, inputs, outputs, rest=""):
+    """A tensor is its name, or the arguments of `tensor_info`."""
+    parts = (
+        f'{side} {{ key: "{key}" value {{ {tensor_info(*[tensor] if isinstance(tensor, str) else tensor)} }} }}'
+        for side, tensors in (("inputs", inputs), ("outputs", outputs))
+        for key, tensor in tensors.items()
+    )
+    return f'signature_def {{ key: "{name}" value {{ {" ".join(parts)} {rest} }} }}\n'
 
 
 def meta_graph(graph, rest="", tag="serve"):
+    """An input that states no dtype gets that of its node."""
+
+    def with_dtype(input):
+        stated = rf'node {{[^{{\n]*name: "{re.escape(input[2])}" .*?key: "(?:dtype|T)" value {{ type: (\w+)'
+        return f"{input[1]} dtype: {found[1]} }}" if (found := re.search(stated, graph)) else input[0]
+
+    rest = re.sub(r'(inputs { key: "[^"]*" value { name: "([^":]*)[^"]*") }', with_dtype, rest)
     return f'meta_graphs {{ meta_info_def {{ tags: "{tag}" }} graph_def {{ {graph} }} {rest} }}\n'
 
 
@@ -94,8 +112,8 @@ GRAPH = "".join(
     ]
 )
 ENTRIES = (
-    signature("predict", {"x": "x:0"}, {"y": "predict:0"})
-    + signature("bump", {"x": "x:0"}, {"y": "bumped:0"})
+    signature("predict", {"x": ("x:0", "FLOAT")}, {"y": "predict:0"})
+    + signature("bump", {"x": ("x:0", "FLOAT")}, {"y": "bumped:0"})
     + signature("__saved_model_init_op", {}, {"__saved_model_init_op": "NoOp"})
     + 'saver_def { filename_tensor_name: "path:0" restore_op_name: "assign" }'
 )
@@ -103,8 +121,8 @@ MODEL = meta_graph(GRAPH, ENTRIES)
 
 
 def fetching(*tensors):
-    """The signature `serve`, which feeds `x`."""
-    return signature("serve", {"x": "x:0"}, {f"y{index}": tensor for index, tensor in enumerate(tensors)})
+    """The default signature, which feeds `x`."""
+    return signature("serving_default", {"x": "x:0"}, {f"y{index}": tensor for index, tensor in enumerate(tensors)})
 
 
 def node_list(key, *names):

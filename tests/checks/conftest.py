@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from graphs import meta_graph, save
 from served import SERVE, X
@@ -12,6 +14,8 @@ def check(tmp_path_factory):
         for name, content in (files or {}).items():
             (folder / name).parent.mkdir(exist_ok=True)
             (folder / name).write_bytes(content)
-        return tfacts.load(folder).check()
+        report = tfacts.load(folder).check()
+        # The signature of these models is called `serve`, which is beside the point of their tests.
+        return replace(report, findings=tuple(each for each in report.findings if each.rule != "missing-signature"))
 
     return run

@@ -21,7 +21,7 @@ def export(folder, *variables):
         handle(name) + node(f"read_{name}", "ReadVariableOp", name, dtype=FLOAT) for name in variables
     )
     outputs = {"one": "one:0"} | {name: f"read_{name}:0" for name in variables}
-    return save(Path(folder), meta_graph(graph, signature("predict", {}, outputs)))
+    return save(Path(folder), meta_graph(graph, signature("serving_default", {}, outputs)))
 
 
 @pytest.fixture(autouse=True)

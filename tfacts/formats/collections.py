@@ -8,7 +8,7 @@ from contextlib import suppress
 from google.protobuf.message import DecodeError
 
 from tfacts.formats.messages import Message, new_message
-from tfacts.formats.meta_graphs import TRAIN_SIGNATURE, tensors_of
+from tfacts.formats.meta_graphs import INIT_SIGNATURE, TRAIN_SIGNATURE, tensors_of
 from tfacts.ir.attributes import as_dictionary, as_string
 from tfacts.ir.core import Mention, Operation
 from tfacts.ir.entry_points import split_tensor_name
@@ -51,9 +51,10 @@ def mentions(meta_graph: Message, graph: Message) -> Iterator[Mention]:
                 yield from (Mention(key, "tensor", name) for name in _strings(context) if ":" in name)
     saver, objects = meta_graph.saver_def, meta_graph.object_graph_def
     yield from (Mention("saver_def", "tensor", name) for name in (saver.filename_tensor_name, saver.save_tensor_name))
-    if TRAIN_SIGNATURE in meta_graph.signature_def:
-        names = tensors_of(meta_graph.signature_def[TRAIN_SIGNATURE].outputs)
-        yield from (Mention(TRAIN_SIGNATURE, "tensor" if ":" in name else "node", name) for name in names.values())
+    for holder in (INIT_SIGNATURE, TRAIN_SIGNATURE):
+        names = tensors_of(meta_graph.signature_def[holder].outputs) if holder in meta_graph.signature_def else {}
+        names.pop(INIT_SIGNATURE, None)  # This one is an entry point.
+        yield from (Mention(holder, "tensor" if ":" in name else "node", name) for name in names.values())
     yield from (Mention("object_graph_def", "node", each.constant.operation) for each in objects.nodes)
     yield from (Mention("object_graph_def", "function", name) for name in sorted(objects.concrete_functions))
     yield from (Mention("library", "function", each.gradient_func) for each in graph.library.registered_gradients)

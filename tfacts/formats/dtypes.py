@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache
 from typing import NamedTuple
 
 from tfacts.formats.messages import Malformed
-from tfacts.ir.types import reference_to
+from tfacts.ir.types import dereference, reference_to
 
 REFERENCE_OFFSET = 100
 
@@ -53,6 +54,16 @@ DATA_TYPES = {
     32: DataType("ui2"),
     33: DataType("f4E2M1FN"),
 }
+_PREFIXES = {"f": "float", "bf": "bfloat", "i": "int", "ui": "uint"}
+_NAMES = {"i1": "bool", "complex<f32>": "complex64", "complex<f64>": "complex128", "none": ""}
+
+
+def dtype_name(element: str) -> str:
+    """TensorFlow's Python name for an element type, or for what a reference holds. It is empty for `DT_INVALID`."""
+    plain = dereference(element)
+    if plain not in _NAMES and (sized := re.fullmatch(r"(b?f|u?i)([0-9]+)(\w*)", plain)):
+        return f"{_PREFIXES[sized[1]]}{sized[2]}{sized[3] and '_'}{sized[3].lower()}"
+    return _NAMES.get(plain, plain.removeprefix("!tf_type.").partition("<")[0])
 
 
 @cache

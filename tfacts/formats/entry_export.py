@@ -1,14 +1,26 @@
-"""Makes the signatures and the init op of a MetaGraphDef agree with a module's entry points."""
+"""Makes the signatures, the init op and the assets of a MetaGraphDef agree with a module's entry points."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from tfacts.formats.dtypes import REFERENCE_OFFSET, type_number
 from tfacts.formats.messages import Malformed, Message
-from tfacts.formats.meta_graphs import INIT_COLLECTIONS, INIT_SIGNATURE, init_targets, signatures, tensor_slots
+from tfacts.formats.meta_graphs import (
+    ASSET_COLLECTION,
+    INIT_COLLECTIONS,
+    INIT_SIGNATURE,
+    asset_messages,
+    asset_of,
+    entry_key,
+    init_op,
+    signatures,
+    spec_of,
+    tensor_slots,
+)
 from tfacts.ir.core import Value
-from tfacts.ir.entry_points import EntryPoint, GraphNames, split_tensor_name
+from tfacts.ir.entry_points import Asset, EntryPoint, GraphNames, TensorSpec, split_tensor_name
 from tfacts.ir.graph_nodes import STORES_VALUES
 from tfacts.ir.symbols import free_name
 from tfacts.ir.types import as_tensor, dereference, element_type, is_reference
@@ -19,7 +31,10 @@ def patch_signatures(meta_graph: Message, entries: Sequence[EntryPoint], names: 
     for declared in list(signatures(meta_graph)):
         entry = wanted.get(declared.name)
         if entry and (entry.feeds.keys(), entry.fetches.keys()) == (declared.feeds.keys(), declared.fetches.keys()):
-            _patch_outputs(meta_graph.signature_def[entry.name].outputs, wanted.pop(entry.name).fetches, names)
+            signature = meta_graph.signature_def[entry.name]
+            _patch_dtypes(signature.inputs, entry.inputs)
+            _patch_dtypes(signature.outputs, entry.outputs)
+            _patch_outputs(signature.outputs, wanted.pop(entry.name).fetches, names)
         else:
             del meta_graph.signature_def[declared.name]
     for entry in wanted.values():
@@ -27,33 +42,48 @@ def patch_signatures(meta_graph: Message, entries: Sequence[EntryPoint], names: 
             raise Malformed(f"a signature can only fetch tensors, and '{entry.targets[0]}' is a node")
         # `--output` makes a signature called `main`, and a server looks for the default one.
         signature = meta_graph.signature_def["serving_default" if entry.name == "main" else entry.name]
-        signature.method_name = "tensorflow/serving/predict"
-        for infos, tensors in ((signature.inputs, entry.feeds), (signature.outputs, entry.fetches)):
+        signature.method_name = "tensorflow/serving/predict" if entry.method is None else entry.method
+        sides = (signature.inputs, entry.feeds, entry.inputs), (signature.outputs, entry.fetches, entry.outputs)
+        for infos, tensors, specs in sides:
             for key, tensor in tensors.items():
-                _describe(infos[key.removesuffix(":0")], tensor, names.tensor(tensor))
+                _describe(infos[key.removesuffix(":0")], tensor, names.tensor(tensor), specs.get(key))
+
+
+def _patch_dtypes(infos: Mapping[str, Message], specs: Mapping[str, TensorSpec]) -> None:
+    for key, info in infos.items():
+        if (spec := specs.get(entry_key(key))) and spec != spec_of(info):
+            info.dtype = type_number(element_type(spec.type))
 
 
 def _patch_outputs(infos: Message, fetches: Mapping[str, str], names: GraphNames) -> None:
     for key, holder, field in tensor_slots(infos):
-        setattr(holder, field, fetches[key])
+        if getattr(holder, field) != fetches[key]:  # Even an empty name would add a field.
+            setattr(holder, field, fetches[key])
         value = names.tensor(fetches[key])
         if field == "name" and holder.dtype > REFERENCE_OFFSET and value and not is_reference(value.type):
             holder.dtype -= REFERENCE_OFFSET
 
 
-def _describe(info: Message, tensor: str, value: Value | None) -> None:
-    described = as_tensor(value.type) if value else None
-    if value is None or described is None:
+def _describe(info: Message, tensor: str, value: Value | None, spec: TensorSpec | None) -> None:
+    """Write what the signature declared, or else what the graph says."""
+    is_stated = spec is not None and element_type(spec.type) != "none"
+    described = as_tensor(spec.type if spec and is_stated else value.type if value else "")
+    if described is None:
         raise Malformed(f"a signature needs the type of '{tensor}', which is not known")
-    info.name = "{}:{}".format(*split_tensor_name(tensor))
-    info.dtype = type_number(dereference(element_type(value.type)))
+    info.name = tensor if is_stated else "{}:{}".format(*split_tensor_name(tensor))
+    info.dtype = type_number(dereference(described.element))
     info.tensor_shape.unknown_rank = described.shape is None
     for size in described.shape or ():
         info.tensor_shape.dim.add(size=-1 if size is None else size)
 
 
-def patch_init_op(meta_graph: Message, targets: Sequence[str], names: GraphNames) -> None:
-    is_same = [split_tensor_name(each.removeprefix("^"))[0] for each in init_targets(meta_graph)] == list(targets)
+def patch_init_op(meta_graph: Message, entry: EntryPoint, names: GraphNames) -> None:
+    declared, targets = init_op(meta_graph), entry.targets
+    is_same = (
+        declared is not None
+        and (declared.targets, declared.wrong_keys) == (targets, entry.wrong_keys)
+        and (len(targets) == 1 or declared.holder == entry.holder)
+    )
     # Of the ways to name an init op, only the signature works for a second model in one session.
     needs_signature = any(STORES_VALUES in names.nodes[each].attributes for each in targets if each in names.nodes)
     if is_same and not needs_signature:
@@ -63,8 +93,36 @@ def patch_init_op(meta_graph: Message, targets: Sequence[str], names: GraphNames
         name = free_name("init", names.nodes)
         meta_graph.graph_def.node.add(name=name, op="NoOp", input=[f"^{each}" for each in targets])
     if needs_signature or INIT_SIGNATURE in meta_graph.signature_def:
-        output = meta_graph.signature_def[INIT_SIGNATURE].outputs[INIT_SIGNATURE]
+        outputs = meta_graph.signature_def[INIT_SIGNATURE].outputs
+        if INIT_SIGNATURE not in outputs:
+            outputs.clear()
+        output = outputs[INIT_SIGNATURE]
         output.name, output.tensor_shape.unknown_rank = name, True
     else:
         key = next((each for each in INIT_COLLECTIONS if each in meta_graph.collection_def), INIT_COLLECTIONS[0])
         meta_graph.collection_def[key].node_list.value[:] = [name]
+
+
+def patch_assets(meta_graph: Message, assets: Sequence[Asset]) -> None:
+    """Drop the repeats of a declaration that the module has no op for. The object graph names an asset by its index."""
+    left = Counter(asset._replace(missing=()) for asset in assets)
+    first: dict[Asset | None, int] = {}
+    new_indices: list[int] = []
+    dropped: list[int] = []
+    for index, message in enumerate(asset_messages(meta_graph)):
+        asset = None if message is None else asset_of(message)
+        if asset and asset in first and left[asset] <= 0:
+            dropped.append(index)
+            new_indices.append(first[asset])
+            continue
+        left.subtract([asset] if asset else [])
+        new_indices.append(index - len(dropped))
+        first.setdefault(asset, new_indices[-1])
+    if not dropped:
+        return
+    listed = meta_graph.asset_file_def or meta_graph.collection_def[ASSET_COLLECTION].any_list.value
+    for index in reversed(dropped):
+        del listed[index]
+    for node in meta_graph.object_graph_def.nodes:
+        if node.HasField("asset") and 0 <= node.asset.asset_file_def_index < len(new_indices):
+            node.asset.asset_file_def_index = new_indices[node.asset.asset_file_def_index]

@@ -12,7 +12,7 @@ from tfacts.formats.importer import import_graph
 from tfacts.formats.messages import Message, new_message
 from tfacts.formats.source import GraphSource, Origin, Selection
 from tfacts.ir.core import Module, Surroundings
-from tfacts.ir.entry_points import EntryPoint
+from tfacts.ir.entry_points import ASSET, ENTRY_POINT, EntryPoint, GraphNames, describe_as, described_by
 from tfacts.ops.registry import op_def
 from tfacts.support.diagnostics import InputError
 
@@ -31,17 +31,30 @@ def import_message(place: str, message: Message, selection: Selection, is_text: 
     entries = [_signature(graph, inputs, outputs)] if outputs else list(meta_graphs.signatures(meta_graph))
     if (inputs and not outputs) or (init and not entries):
         raise InputError(place, "--input and --init need --output, to say what a request fetches")
-    assets, init_nodes = [], []
+    assets, init_op = [], None
     if entries or kind == "SavedModel":  # Otherwise any node may be fetched, and the whole graph is one request.
-        entries += meta_graphs.restore_op(meta_graph)
-        assets = meta_graphs.assets(place, meta_graph)
-        if targets := init or meta_graphs.init_targets(meta_graph):
-            entries.append(meta_graphs.load_step("init", targets))
-            init_nodes = list(entries[-1].targets)
-    source = GraphSource(place, Origin(Path(place).absolute(), message, index, graph, is_text, init_nodes))
+        init_op = meta_graphs.load_step("init", init) if init else meta_graphs.init_op(meta_graph)
+        entries += filter(None, (meta_graphs.restore_op(meta_graph), init_op))
+        assets = meta_graphs.assets(meta_graph)
+    is_guess = kind == "SavedModel" and tags is None and meta_graphs.tags_of(meta_graph) != meta_graphs.SERVING_TAGS
+    init_nodes = list(init_op.targets) if init_op else []
+    source = GraphSource(place, Origin(Path(place).absolute(), message, index, graph, is_text, init_nodes, is_guess))
     variables = [node.variable.name for node in meta_graph.object_graph_def.nodes if node.HasField("variable")]
     surroundings = Surroundings(kind == "SavedModel", variables, mentions=partial(mentions, meta_graph, graph))
-    return import_graph(source, graph, entries, assets)._replace(surroundings=surroundings)
+    module = import_graph(source, graph, entries, assets)
+    _mark_missing_names(module, [role for role, names in (("signature", outputs), ("init", init)) if names])
+    return module._replace(surroundings=surroundings)
+
+
+def _mark_missing_names(module: Module, given_roles: Sequence[str]) -> None:
+    """A wrong name in the model is for `check` to report. One that the user gave is left for the verifier to refuse."""
+    names = GraphNames(module.root)
+    for op in module.root.body:
+        if op.name in (ENTRY_POINT, ASSET):
+            described = described_by(op)
+            is_given = isinstance(described, EntryPoint) and described.role in given_roles
+            if not is_given and (missing := described.missing_from(names)):
+                describe_as(op, described._replace(missing=missing))
 
 
 def _signature(graph: Message, inputs: Sequence[str], outputs: Sequence[str]) -> EntryPoint:

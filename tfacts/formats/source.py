@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from tfacts.ir.attributes import quote
 from tfacts.ir.core import Attributes, Location, Module, Operation
-from tfacts.support.diagnostics import Source
+from tfacts.support.diagnostics import InputError, Source
 
 
 class Selection(NamedTuple):
@@ -29,6 +29,15 @@ class Origin(NamedTuple):
     graph: Any
     is_text: bool
     init: list[str]  # the nodes that run at load time
+    is_guess: bool  # No MetaGraph has the tags that a server asks for, and the user named none.
+
+    @property
+    def meta_graph(self) -> Any:
+        """None for a GraphDef."""
+        kind = self.message.DESCRIPTOR.name
+        if kind == "SavedModel":
+            return self.message.meta_graphs[self.meta_graph_index]
+        return None if kind == "GraphDef" else self.message
 
 
 class Imported(NamedTuple):
@@ -66,6 +75,16 @@ class GraphSource(Source):
 def origin_of(module: Module) -> Origin | None:
     source = module.root.location.source
     return source.origin if isinstance(source, GraphSource) else None
+
+
+def require_chosen(module: Module) -> None:
+    """Refuse to rewrite one of several MetaGraphs that was only a guess."""
+    origin = origin_of(module)
+    if origin and origin.is_guess and len(origin.message.meta_graphs) > 1:
+        from tfacts.formats.meta_graphs import tag_choices
+
+        choices = tag_choices(origin.message.meta_graphs)
+        raise InputError(module.root.location, f"no MetaGraph has exactly the tags 'serve'; use {choices}")
 
 
 def imported_as(op: Operation, kind: str) -> Imported | None:

@@ -8,12 +8,12 @@ from google.protobuf import text_format
 from google.protobuf.message import EncodeError
 
 from tfacts.formats.collections import patch_collections
-from tfacts.formats.entry_export import patch_init_op, patch_signatures
+from tfacts.formats.entry_export import patch_assets, patch_init_op, patch_signatures
 from tfacts.formats.graph_export import export_graph
 from tfacts.formats.messages import Malformed, Message, copy_of, new_message, pool, refusing_at
-from tfacts.formats.source import Origin, origin_of
+from tfacts.formats.source import Origin, origin_of, require_chosen
 from tfacts.ir.core import Module
-from tfacts.ir.entry_points import ASSET, ENTRY_POINT, EntryPoint, GraphNames
+from tfacts.ir.entry_points import ASSET, ENTRY_POINT, Asset, EntryPoint, GraphNames
 
 _MOST_BYTES = 2**31 - 1
 _TOO_LARGE = "the result is over 2 GB, which TensorFlow cannot read"
@@ -21,6 +21,7 @@ _TOO_LARGE = "the result is over 2 GB, which TensorFlow cannot read"
 
 def export_message(module: Module, kind: str) -> Message:
     """Build a message of this kind. What the input held beside the graph is kept, if the message has a field for it."""
+    require_chosen(module)
     origin = origin_of(module)
     model = _without_graph(origin)
     meta_graph = model.meta_graphs[origin.meta_graph_index if origin else 0]
@@ -36,7 +37,7 @@ def export_message(module: Module, kind: str) -> Message:
                 )
             return meta_graph.graph_def
         _check_describable(module, entries, origin, kind)
-        _patch_meta_graph(meta_graph, module, entries, init, origin)
+        _patch_meta_graph(meta_graph, module, entries, origin)
     if kind == "MetaGraphDef":
         return meta_graph
     if not meta_graph.meta_info_def.tags and not module.surroundings.is_saved_model:
@@ -56,7 +57,8 @@ def _without_graph(origin: Origin | None) -> Message:
         if origin:
             (meta_graph.graph_def if kind == "GraphDef" else meta_graph).CopyFrom(origin.message)
     graph = model.meta_graphs[origin.meta_graph_index if origin else 0].graph_def
-    graph.ClearField("node")
+    if graph.node:  # Clearing a field would make an absent graph present.
+        graph.ClearField("node")
     if graph.HasField("library"):
         graph.library.ClearField("function")
     return copy_of(model)  # Protobuf frees cleared fields only when the whole message is dropped.
@@ -70,16 +72,16 @@ def _check_describable(module: Module, entries: list[EntryPoint], origin: Origin
         raise Malformed("this input comes without its checkpoint and assets; rewrite the SavedModel's folder instead")
 
 
-def _patch_meta_graph(
-    meta_graph: Message, module: Module, entries: list[EntryPoint], init: list[str], origin: Origin | None
-) -> None:
+def _patch_meta_graph(meta_graph: Message, module: Module, entries: list[EntryPoint], origin: Origin | None) -> None:
     names = GraphNames(module.root)
     if entries:
         patch_signatures(meta_graph, entries, names)
+        patch_assets(meta_graph, [Asset.of(op) for op in module.root.body if op.name == ASSET])
     gone = {node.name for node in origin.graph.node} - names.nodes.keys() if origin else set()
     patch_collections(meta_graph, names.nodes, gone)
-    if init:
-        patch_init_op(meta_graph, init, names)
+    if steps := [entry for entry in entries if entry.role == "init" and entry.targets]:
+        targets = tuple(target for entry in steps for target in entry.targets)
+        patch_init_op(meta_graph, steps[0]._replace(targets=targets), names)
     if origin and (listed := meta_graph.meta_info_def.stripped_op_list.op):
         unused = _op_types(origin.graph) - _op_types(meta_graph.graph_def)
         for index in reversed(range(len(listed))):

@@ -14,7 +14,13 @@ from tfacts.rewriter.edits import insert_after
 from tfacts.support.diagnostics import RewriteRefused
 
 
+def require_clear_entries(analysis: Analysis, pass_name: str) -> None:
+    for op, reason in analysis["unclear_entry"]:
+        raise RewriteRefused(op.location, f"'{pass_name}' cannot tell what this model runs: {reason}")
+
+
 def entered_graph(analysis: Analysis, pass_name: str) -> Operation:
+    require_clear_entries(analysis, pass_name)
     for _, graph, _, _ in analysis["graph_entry"]:
         assert isinstance(graph, Operation)
         return graph

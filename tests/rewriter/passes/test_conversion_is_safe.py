@@ -31,7 +31,7 @@ def test_a_value_of_the_right_shape_needs_no_check(rewrite):
 def test_a_fetched_variable_shows_every_update_of_its_request(rewrite, fetched):
     graph = W + floats("first", "AssignSub", "w", "x") + BUMP
     written = rewrite(graph, fetching(fetched, "done:0") + signature("peek", {}, {"w": "w:0"}), CONVERT)
-    answer = written.meta_graph.signature_def["serve"].outputs["y0"].name.removesuffix(":0")
+    answer = written.meta_graph.signature_def["serving_default"].outputs["y0"].name.removesuffix(":0")
     assert written.nodes[answer].op == "ReadVariableOp" and "u" in written.upstream(answer)
     assert written.kinds("peek") == ["ReadVariableOp", "VarHandleOp"]
 
@@ -94,7 +94,7 @@ SHORT = const("j", "int_val: 0", "INT16")
 def test_a_row_read_does_not_become_a_copy_of_the_table(rewrite, row):
     assert stays(rewrite(W + SCATTER + row, fetching("y:0") + PUT, CONVERT), "a read copies all of it")
     unused = rewrite(W + SCATTER + row, fetching("y:0"), CONVERT)
-    assert unused.nodes["w"].op == "VarHandleOp" and "ResourceGather" not in unused.kinds("serve")
+    assert unused.nodes["w"].op == "VarHandleOp" and "ResourceGather" not in unused.kinds("serving_default")
 
 
 def test_an_update_whose_counterpart_has_no_kernel_blocks(rewrite):

@@ -42,7 +42,7 @@ LAYER = function(
 
 def test_the_init_op_does_the_work_after_all_that_it_did(rewrite):
     written = rewrite(BASE + WORK, fetching("y:0") + INIT, HOIST)
-    assert written.kinds("serve") == ["Mul", "ReadVariableOp", "VarHandleOp"]
+    assert written.kinds("serving_default") == ["Mul", "ReadVariableOp", "VarHandleOp"]
     assert written.meta_graph.collection_def["legacy_init_op"].node_list.value == ["init"]
     assert written.meta_graph.signature_def["__saved_model_init_op"].outputs["__saved_model_init_op"].name == "init"
     assert "hoisted/work" in written.upstream("init") and "w/assign" in written.upstream("hoisted/w/read")

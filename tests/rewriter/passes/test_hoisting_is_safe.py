@@ -74,7 +74,7 @@ def test_only_work_that_cannot_fail_moves(rewrite, graph, expected, reason):
 def test_a_file_is_read_on_each_request(rewrite):
     graph = weights() + const("name", 'string_val: "f"', "STRING", [2]) + node("text", "ReadFile", "name")
     written = rewrite(graph + node("work", "StringToNumber", "text") + Y, fetching("y:0") + INIT, HOIST + "{any-size}")
-    assert "ReadFile" in written.kinds("serve") and "uses files" in written.diagnostics
+    assert "ReadFile" in written.kinds("serving_default") and "uses files" in written.diagnostics
 
 
 TWO_RESULTS = function(
@@ -109,7 +109,7 @@ DIAGONAL = weights(500) + floats("root", "Sqrt", "read") + floats("work", "Diag"
 def test_what_is_much_larger_than_its_weights_is_stored_only_on_demand(rewrite):
     written = rewrite(DIAGONAL, fetching("y:0") + INIT, HOIST)
     assert stored(written) == ["root"] and "stored 2,000 bytes" in written.summary and "any-size" in written.diagnostics
-    assert "Diag" in written.kinds("serve") and "Sqrt" not in written.kinds("serve")
+    assert "Diag" in written.kinds("serving_default") and "Sqrt" not in written.kinds("serving_default")
     written = rewrite(DIAGONAL, fetching("y:0") + INIT, HOIST + "{any-size=true}")
     assert stored(written) == ["work"] and "stored 1,000,000 bytes" in written.summary
 
@@ -269,7 +269,7 @@ def test_a_tf1_model_keeps_its_init_op_and_its_signatures(rewrite):
     graph = weights() + SQRT + Y + node("main", "NoOp")
     written = rewrite(graph, fetching("y:0") + RESTORE + node_list("saved_model_main_op", "main"), HOIST)
     assert "hoisted/work" in written.upstream("init") and not written.nodes["main"].input
-    assert list(written.meta_graph.signature_def) == ["serve"]
+    assert list(written.meta_graph.signature_def) == ["serving_default"]
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,7 @@ def test_a_private_table_stays_one_table_and_is_filled_from_its_asset(tmp_path):
         + node("fill", "InitializeTableFromTextFileV2", "words", "file", key_index="i: -2", value_index="i: -1")
         + node("size", "LookupTableSizeV2", "words")
     )
-    rest = signature("s", {}, {"n": "size"}) + signature("__saved_model_init_op", {}, {"op": "fill"})
+    rest = signature("s", {}, {"n": "size"}) + signature("__saved_model_init_op", {}, {"__saved_model_init_op": "fill"})
     text = served(
         tmp_path, graph, rest + 'asset_file_def { tensor_info { name: "file:0" } filename: "w.txt" }'
     ).to_mlir()

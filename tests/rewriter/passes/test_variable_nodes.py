@@ -60,10 +60,10 @@ def test_a_read_waits_for_the_write_that_its_user_waited_for(rewrite, operand, o
 def test_fetched_references_stay_values(rewrite):
     outputs = fetching("u:0", "w:0").replace('name: "u:0"', 'name: "u:0" dtype: DT_FLOAT_REF')
     written = rewrite(W + floats("u", "AssignAdd", "w", "x"), outputs, CONVERT)
-    infos = written.meta_graph.signature_def["serve"].outputs
+    infos = written.meta_graph.signature_def["serving_default"].outputs
     assert (infos["y0"].name, infos["y0"].dtype) == ("u:0", 1)
     assert kinds(written, "u", infos["y1"].name.removesuffix(":0")) == ["ReadVariableOp"] * 2
-    assert "AssignAddVariableOp" in written.kinds("serve")
+    assert "AssignAddVariableOp" in written.kinds("serving_default")
 
 
 def test_a_merge_of_updates_waits_for_them(rewrite):
@@ -71,7 +71,7 @@ def test_a_merge_of_updates_waits_for_them(rewrite):
     graph += floats("a", "AssignAdd", "s:0", "x") + floats("b", "AssignSub", "s:1", "x")
     written = rewrite(graph + floats("m", "RefMerge", "a", "b", N="i: 2"), fetching("m:0"), CONVERT)
     assert (written.nodes["m"].op, written.nodes["m"].input) == ("Merge", ["s", "s:1", "^a", "^b"])
-    assert written.nodes[written.meta_graph.signature_def["serve"].outputs["y0"].name[:-2]].input == ["m"]
+    assert written.nodes[written.meta_graph.signature_def["serving_default"].outputs["y0"].name[:-2]].input == ["m"]
 
 
 def test_a_handle_goes_through_a_switch(rewrite):
@@ -97,7 +97,7 @@ def test_the_variables_of_one_update_convert_together_or_not_at_all(rewrite, mor
 
 
 def test_a_fed_variable_stays(rewrite):
-    written = rewrite(W + floats("y", "Neg", "w"), signature("serve", {"w": "w:0"}, {"y": "y:0"}), CONVERT)
+    written = rewrite(W + floats("y", "Neg", "w"), signature("serving_default", {"w": "w:0"}, {"y": "y:0"}), CONVERT)
     assert kinds(written, "w") == ["VariableV2"] and "it feeds the variable" in written.diagnostics
 
 

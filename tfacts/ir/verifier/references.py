@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tfacts.ir.attributes import as_array, as_string, format_symbol, symbol_paths
 from tfacts.ir.core import Operation
-from tfacts.ir.entry_points import ASSET, ENTRY_POINT, ROLES, Asset, EntryPoint, GraphNames
+from tfacts.ir.entry_points import ASSET, ENTRY_POINT, ROLES, EntryPoint, GraphNames, described_by
 from tfacts.ir.functions import argument_attributes, symbol_name
 from tfacts.ir.structure import FUNCTIONS
 from tfacts.ir.symbols import Symbols
@@ -39,14 +39,15 @@ def _require(op: Operation, reference: str, symbols: Symbols, role: str, name_pr
 def _check_graph_names(op: Operation, names: GraphNames) -> None:
     if names.graph is None:  # it has been converted, and these ops no longer mean anything
         return
-    entry = EntryPoint.of(op) if op.name == ENTRY_POINT else None
-    if entry and entry.role not in ROLES:
+    described = described_by(op)
+    if isinstance(described, EntryPoint) and described.role not in ROLES:
         raise fault(op, f"needs one of the roles {', '.join(ROLES)}")
-    tensors = [*entry.feeds.values(), *entry.fetches.values()] if entry else [Asset.of(op).tensor]
-    missing = [name for name in tensors if names.tensor(name) is None]
-    missing += (name for name in (entry.targets if entry else ()) if names.node(name) is None)
-    if missing:
-        raise InputError(op.location, f"there is no node or tensor '{missing[0]}'{suggestion(missing[0], names.nodes)}")
+    # A model may come with names that its graph lacks. No pass may add to them, or give one a meaning.
+    missing, expected = set(described.missing_from(names)), set(described.missing)
+    for name in sorted(missing - expected):
+        raise InputError(op.location, f"there is no node or tensor '{name}'{suggestion(name, names.nodes)}")
+    for name in sorted(expected - missing):
+        raise fault(op, f"lists '{name}' as missing, and it is not")
 
 
 def _check_unique(module: Operation) -> None:

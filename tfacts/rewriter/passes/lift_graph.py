@@ -15,6 +15,7 @@ from tfacts.ir.symbols import free_name
 from tfacts.ir.types import TFG_CONTROL, FunctionType, element_type, is_reference, without_reference
 from tfacts.rewriter.base import Pass, Plan
 from tfacts.rewriter.edits import insert_before, pass_on_versions
+from tfacts.rewriter.node_edits import require_clear_entries
 from tfacts.support.diagnostics import Diagnostic
 
 _CHECKPOINT = "variables/variables"
@@ -28,6 +29,7 @@ class LiftGraph(Pass):
     decisions = ("graph_entry", "unentered_graph", "unfed_placeholder")
 
     def plan(self, analysis: Analysis) -> Plan:
+        require_clear_entries(analysis, self.name)
         lifter = _Lifter(analysis)
         graphs: dict[Operation, list[Operation]] = {}
         for entry, graph, _, _ in analysis["graph_entry"]:

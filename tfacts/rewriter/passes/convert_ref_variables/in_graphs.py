@@ -8,7 +8,7 @@ from tfacts.datalog.analysis import Analysis
 from tfacts.formats.digest import private_container
 from tfacts.ir.attributes import as_string, quote
 from tfacts.ir.core import Block, Operation, Value
-from tfacts.ir.entry_points import EntryPoint
+from tfacts.ir.entry_points import EntryPoint, describe_as
 from tfacts.ir.graph_nodes import NodeNamer, build_node, control_of, name_of, op_type
 from tfacts.ir.node_types import tensor_of
 from tfacts.ir.structure import control_operands, data_results
@@ -82,7 +82,7 @@ class VariableNodes:
                 read = self._read(variable, value, node, ())
             described = EntryPoint.of(entry)
             fetches = {**described.fetches, key: f"{name_of(read)}:0"}
-            entry.attributes = described._replace(fetches=fetches).to_op(entry.location).attributes
+            describe_as(entry, described._replace(fetches=fetches))
 
     def _check_shape(self, variable: Operation, assignment: Operation) -> None:
         dtype, name = variable.attributes["dtype"], self._new_name(assignment, "EnsureShape")

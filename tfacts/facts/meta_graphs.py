@@ -1,0 +1,42 @@
+"""Facts of what a model says of its MetaGraphs, beside their entry points."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+
+from tfacts.facts.numbering import Numbering, Row
+from tfacts.formats.source import Origin, origin_of
+
+
+def _saved_model(ids: Numbering) -> Origin | None:
+    return origin_of(ids.module) if ids.module.surroundings.is_saved_model else None
+
+
+def meta_graph(ids: Numbering) -> Iterable[Row]:
+    offered = origin.message.meta_graphs if (origin := _saved_model(ids)) else ()
+    return [(index, ",".join(sorted(set(each.meta_info_def.tags)))) for index, each in enumerate(offered)]
+
+
+def meta_graph_tag(ids: Numbering) -> Iterable[Row]:
+    return [(tag,) for tag in origin.meta_graph.meta_info_def.tags] if (origin := _saved_model(ids)) else []
+
+
+def guessed_meta_graph(ids: Numbering) -> Iterable[Row]:
+    return [()] if (origin := _saved_model(ids)) and origin.is_guess else []
+
+
+def hub_module(ids: Numbering) -> Iterable[Row]:
+    folder = ids.module.surroundings.folder
+    return [()] if folder and os.path.lexists(folder / "tfhub_module.pb") else []
+
+
+def corrupt_asset(ids: Numbering) -> Iterable[Row]:
+    if (origin := _saved_model(ids)) is None:
+        return []
+    from tfacts.formats.meta_graphs import asset_messages
+
+    return [(index,) for index, each in enumerate(asset_messages(origin.meta_graph)) if each is None]
+
+
+TABLES = (meta_graph, meta_graph_tag, guessed_meta_graph, hub_module, corrupt_asset)

@@ -1,0 +1,59 @@
+"""Facts of what the signatures of a model declare."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from tfacts.facts.graph_entries import entries_of
+from tfacts.facts.numbering import Numbering, Row
+from tfacts.formats.dtypes import dtype_name
+from tfacts.ir.types import TensorType, as_tensor
+
+
+class _Declared(NamedTuple):
+    place: tuple[int, str, str]  # the entry point, the side and the key
+    tensor: str
+    type: TensorType
+    encoding: str
+
+
+def _declared(ids: Numbering) -> Iterator[_Declared]:
+    for number, entry, _ in entries_of(ids):
+        for side, specs, tensors in (("input", entry.inputs, entry.feeds), ("output", entry.outputs, entry.fetches)):
+            for key, spec in specs.items():
+                if type := as_tensor(spec.type):
+                    yield _Declared((number, side, key), tensors.get(key, ""), type, spec.encoding)
+
+
+def shape_text(shape: Sequence[int | None] | None) -> str:
+    return "unknown" if shape is None else f"[{', '.join('?' if size is None else str(size) for size in shape)}]"
+
+
+def signature_method(ids: Numbering) -> Iterable[Row]:
+    return [(number, entry.method) for number, entry, _ in entries_of(ids) if entry.method is not None]
+
+
+def signature_tensor(ids: Numbering) -> Iterable[Row]:
+    return [(*place, name, dtype_name(type.element), shape_text(type.shape)) for place, name, type, _ in _declared(ids)]
+
+
+def signature_encoding(ids: Numbering) -> Iterable[Row]:
+    return [(*each.place, each.encoding) for each in _declared(ids) if each.encoding != "dense"]
+
+
+def signature_rank(ids: Numbering) -> Iterable[Row]:
+    return [(*each.place, len(each.type.shape)) for each in _declared(ids) if each.type.shape is not None]
+
+
+def signature_dimension(ids: Numbering) -> Iterable[Row]:
+    for each in _declared(ids):
+        sizes = enumerate(each.type.shape or ())
+        yield from ((*each.place, index, size) for index, size in sizes if size is not None and size < 2**31)
+
+
+def type_dtype(ids: Numbering) -> Iterable[Row]:
+    return [(type, dtype_name(tensor.element)) for type in ids.types if (tensor := as_tensor(type))]
+
+
+TABLES = (signature_method, signature_tensor, signature_encoding, signature_rank, signature_dimension, type_dtype)
