@@ -6,7 +6,7 @@ import struct
 from collections.abc import Callable, Mapping
 
 from tfacts.formats.dtypes import element_type
-from tfacts.formats.messages import Malformed, Message
+from tfacts.formats.messages import Message
 from tfacts.formats.tensors import format_elements, is_large, tensor_type
 from tfacts.ir.attributes import UNIT, format_array, format_dictionary, format_symbol, quote, quote_bytes
 from tfacts.ir.text.numbers import format_number
@@ -50,9 +50,7 @@ class AttributeFormatter:
         }
 
     def attributes(self, values: Mapping[str, Message], prefix: str = "") -> dict[str, str]:
-        if "" in values and not prefix:
-            raise Malformed("an attribute has no name")
-        return {prefix + name: self.value(values[name]) for name in sorted(values)}
+        return {prefix + name: self.value(values[name]) for name in sorted(values) if prefix or name}
 
     def value(self, value: Message) -> str:
         kind = value.WhichOneof("value")

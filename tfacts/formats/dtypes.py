@@ -84,4 +84,4 @@ def element_type(number: int) -> str:
         return reference_to(DATA_TYPES[number - REFERENCE_OFFSET].element)
     if number == 0:  # DT_INVALID, which some ops use for "not set"
         return "none"
-    raise Malformed(f"the data type {number} is not known")
+    return f"!tf_type.number{number & 0xFFFFFFFF}"  # A later release may have it.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 
 from tfacts.formats.attribute_export import patch_attributes
@@ -10,11 +9,12 @@ from tfacts.formats.dtypes import type_number
 from tfacts.formats.importer import read_op_def
 from tfacts.formats.messages import Malformed, Message, copy_of, refusing_at
 from tfacts.formats.node_export import NodeExporter
-from tfacts.formats.source import Origin, imported_as, origin_of
+from tfacts.formats.source import Defect, Origin, defects_in, imported_as, origin_of, require_whole
 from tfacts.ir.attributes import as_array, as_dictionary, as_integer, as_string, symbol_paths
 from tfacts.ir.core import Module, Operation
 from tfacts.ir.entry_points import ASSET, ENTRY_POINT
 from tfacts.ir.functions import argument_attributes, data_inputs, function_type, result_attributes, symbol_name
+from tfacts.ir.graph_nodes import stated_versions
 from tfacts.ir.structure import control_operands, data_operands
 from tfacts.ir.types import element_type
 from tfacts.ops.registry import OpDef
@@ -25,6 +25,7 @@ _UNIQUE_ID = "tf._resource_arg_unique_id"
 
 def export_graph(module: Module, graph: Message) -> None:
     """Fill a GraphDef that has no nodes and no functions."""
+    require_whole(module)
     graphs = [op for op in module.root.body if op.name == "tfg.graph"]
     for op in module.root.body:
         if op.name not in ("tfg.func", ENTRY_POINT, ASSET) and op not in graphs[:1]:
@@ -37,20 +38,23 @@ def export_graph(module: Module, graph: Message) -> None:
             library[function.signature.name] = read_op_def(function.signature)
     for op, function in functions.items():
         with refusing_at(op.location):
-            _fill_body(function, op, module, library)
+            if defect := next((each for _, each in defects_in(op) if each.is_lossy), None):
+                _keep_broken(function, op, defect)
+            else:
+                _fill_body(function, op, module, library)
     _patch_gradients(graph.library, list(functions), origin_of(module))
     for op in graphs:
         NodeExporter(module, op.body, library, None).export(graph.node)
         if imported_as(op, "GraphDef") is None:
-            _fill_versions(graph.versions, op.attributes["version"])
+            _fill_versions(graph.versions, op)
 
 
-def _fill_versions(versions: Message, text: str) -> None:
-    for name, value in re.findall(r"(\w+) = (-?[0-9]+|\[[^]]*\])", text):
-        if name == "bad_consumers":
-            versions.bad_consumers[:] = map(int, as_array(value))
+def _fill_versions(versions: Message, graph: Operation) -> None:
+    for field, version in stated_versions(graph):
+        if field == "bad_consumers":
+            versions.bad_consumers.append(version)
         else:
-            setattr(versions, name, int(value))
+            setattr(versions, field, version)
 
 
 def _fill_header(function: Message, op: Operation) -> None:
@@ -90,6 +94,14 @@ def _fill_arguments(listed: Message, attributes: Sequence[Mapping[str, str]], ty
             listed.append(known[name])
         else:
             listed.add(name=name, type=type_number(element_type(type)))
+
+
+def _keep_broken(function: Message, op: Operation, defect: Defect) -> None:
+    """TensorFlow can never run a broken function, so it is written as it was read."""
+    original = imported_as(op, "FunctionDef")
+    if original is None or original.attributes != op.attributes or defect.kind == "unsupported":
+        raise Malformed(f"this function cannot be written: {defect.text}")
+    function.CopyFrom(original.message)
 
 
 def _fill_body(function: Message, op: Operation, module: Module, library: Mapping[str, OpDef]) -> None:

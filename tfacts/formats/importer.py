@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from tfacts.formats.attributes import AttributeFormatter
 from tfacts.formats.dtypes import element_type
-from tfacts.formats.messages import Malformed, Message
+from tfacts.formats.messages import Message
 from tfacts.formats.node_templates import NodeTemplates
 from tfacts.formats.nodes import NodeImporter, adopt_types
 from tfacts.formats.source import GraphSource
@@ -19,7 +19,6 @@ from tfacts.ir.functions import format_attribute_list
 from tfacts.ir.node_types import tensor_of
 from tfacts.ir.types import FunctionType
 from tfacts.ops.registry import Argument, OpDef
-from tfacts.support.diagnostics import InputError
 
 
 def read_op_def(signature: Message) -> OpDef:
@@ -40,61 +39,44 @@ def import_graph(source: GraphSource, graph: Message, entries: Sequence[EntryPoi
     return _Importer(source).module(graph, entries, assets)
 
 
-@contextmanager
-def _at(location: Location) -> Iterator[None]:
-    try:
-        yield
-    except Malformed as error:
-        raise InputError(location, str(error)) from None
-
-
 class _Importer:
     def __init__(self, source: GraphSource) -> None:
         self._source = source
-        self._location = source.locate("")  # An error is reported here.
         self._constants: list[Callable[[], str]] = []
         self._formatter = AttributeFormatter(self._defer)
         self._library: dict[str, OpDef] = {}
         self._templates = NodeTemplates(self._library, self._formatter)
 
     def module(self, graph: Message, entries: Sequence[EntryPoint], assets: Sequence[Asset]) -> Module:
-        root = _with_block("builtin.module", self._location)
-        functions = [(each, self._source.locate(f"@{each.signature.name}")) for each in graph.library.function]
-        for function, location in functions:
-            with _at(location):
-                self._library[function.signature.name] = read_op_def(function.signature)
+        root = _with_block("builtin.module", self._source.locate(""))
+        functions: dict[str, tuple[Message, Location]] = {}
+        for function in graph.library.function:
+            name = function.signature.name
+            if name not in functions:
+                functions[name] = function, self._source.locate(f"@{name}")
+                self._library[name] = read_op_def(function.signature)
+            elif function != functions[name][0]:
+                self._source.report(functions[name][1], "duplicate", "two different functions have this name")
         described = [entry.to_op(self._source.locate(f"{entry.role} {entry.name}")) for entry in entries]
         described += (asset.to_op(self._source.locate(f"asset {asset.filename}")) for asset in assets)
-        tensors = [[*entry.feeds.values(), *entry.fetches.values()] for entry in entries] + [
-            [each.tensor] for each in assets
-        ]
-        root.body.append(self._graph(graph, root.location, dict(zip(described, tensors, strict=True))))
+        tensors = [name for entry in entries for name in (*entry.feeds.values(), *entry.fetches.values())]
+        root.body.append(self._graph(graph, root.location, [*tensors, *(each.tensor for each in assets)]))
         gradients = {each.function_name: each.gradient_func for each in graph.library.gradient}
-        for op in (*described, *(self._function(*each, gradients) for each in functions)):
+        for op in (*described, *(self._function(*each, gradients) for each in functions.values())):
             root.body.append(op)
-        return Module(root, constants=self._constants)
+        return Module(root, constants=self._constants, is_imported=True)
 
     def _defer(self, tensor: Message) -> str:
-        location = self._location
-
-        def spell() -> str:
-            with _at(location):
-                return format_elements(tensor)
-
-        self._constants.append(spell)
+        self._constants.append(partial(format_elements, tensor))
         return deferred_constant(len(self._constants) - 1)
 
     def _add_nodes(self, importer: NodeImporter, nodes: Sequence[Message], suffix: str) -> None:
-        try:
-            for node in nodes:
-                name = node.name
-                self._location = self._source.locate(name + suffix)
-                importer.add_node(name, node, self._templates.of(node), self._location)
-        except Malformed as error:
-            raise InputError(self._location, str(error)) from None
+        for node in nodes:
+            name = node.name
+            importer.add_node(name, node, self._templates.of(node), self._source.locate(name + suffix))
         importer.connect()
 
-    def _graph(self, graph: Message, location: Location, named: Mapping[Operation, Sequence[str]]) -> Operation:
+    def _graph(self, graph: Message, location: Location, named: Sequence[str]) -> Operation:
         versions = graph.versions
         bad = f", bad_consumers = {format_array(map(str, versions.bad_consumers))}" if versions.bad_consumers else ""
         op = _with_block("tfg.graph", location)
@@ -102,12 +84,10 @@ class _Importer:
         op.attributes = {
             "version": f"#tf_type.version<producer = {producer}, min_consumer = {versions.min_consumer}{bad}>"
         }
-        importer = NodeImporter(op.body, in_function=False)
+        importer = NodeImporter(self._source, op.body, in_function=False)
         self._add_nodes(importer, graph.node, "")
-        for user, tensors in named.items():  # these may be the only users of an unknown op's results
-            for tensor in tensors:
-                with suppress(InputError):
-                    importer.values(tensor, user.location)
+        for tensor in named:  # these may be the only users of an unknown op's results
+            importer.lookup(tensor)
         self._finish(importer, op, graph, graph.node)
         return op
 
@@ -119,30 +99,33 @@ class _Importer:
 
     def _function(self, function: Message, location: Location, gradients: Mapping[str, str]) -> Operation:
         signature, op = function.signature, _with_block("tfg.func", location)
-        if not signature.name:
-            raise InputError(location, "a function has no name")
         definition = self._library[signature.name]
-        importer = NodeImporter(op.body, in_function=True)
+        importer = NodeImporter(self._source, op.body, in_function=True)
         for argument in definition.inputs:
-            if ":" in argument.name:  # it would be taken for an output of a node
-                raise InputError(location, f"the name of the argument '{argument.name}' has a colon")
-            importer.add_argument(argument.name, tensor_of(argument.type))
+            importer.add_argument(argument.name, tensor_of(argument.type), location)
         self._add_nodes(importer, function.node_def, f"@{signature.name}")
         returned = []
         for output in definition.outputs:
             values = importer.values(function.ret[output.name], location) if output.name in function.ret else []
             if len(values) != 1:
-                raise InputError(location, f"the output '{output.name}' is given {len(values)} values, not 1")
+                text = f"the output '{output.name}' is given {len(values)} values, not 1"
+                is_list = output.name in function.ret and (output.repeats or output.type.startswith("$"))
+                values = [importer.stand_in(location, text, "unsupported" if is_list else "input").results[0]]
             returned += values
         results = [tensor_of(output.type) for output in definition.outputs]
         adopt_types(returned, results)
         controls = sorted(function.control_ret)
         names = format_array(format_dictionary({"tfg.name": quote(name)}) for name in controls)
         returned += (importer.control(function.control_ret[name], location) for name in controls)
-        op.body.append(build("tfg.return", location, returned, attributes={"control_ret_attrs": names}))
-        self._location = location
-        with _at(location):
-            op.set_attributes(self._header(function, FunctionType(types_of(op.body.arguments), results), gradients))
+        op.body.append(
+            build(
+                "tfg.return",
+                self._source.locate(f"@{signature.name}"),
+                returned,
+                attributes={"control_ret_attrs": names},
+            )
+        )
+        op.set_attributes(self._header(function, FunctionType(types_of(op.body.arguments), results), gradients))
         self._finish(importer, op, function, function.node_def)
         return op
 

@@ -8,8 +8,10 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from tfacts.formats.attributes import AttributeFormatter, format_full_type
-from tfacts.formats.messages import Malformed, Message, copy_of
-from tfacts.formats.tensors import is_large
+from tfacts.formats.dtypes import element_type
+from tfacts.formats.messages import Message, copy_of
+from tfacts.formats.source import Defect
+from tfacts.formats.tensors import content_fault, has_known_shape, is_large, tensor_type
 from tfacts.ir.attributes import format_dictionary, format_symbol, quote
 from tfacts.ir.core import Attributes
 from tfacts.ir.node_types import result_types
@@ -27,6 +29,7 @@ class Template(NamedTuple):
     definition: OpDef | None
     result_types: Sequence[str]
     outputs: Mapping[str, slice] | None  # the results of each output argument; None if they are not known
+    defects: Sequence[Defect]
 
 
 class NodeTemplates:
@@ -51,9 +54,9 @@ class NodeTemplates:
         op_type, attributes = node.op, self._formatter.attributes(node.attr)
         definition = self._library.get(op_type) or op_def(op_type)
         groups = result_types(op_type, definition, attributes) if definition else None
-        if _RESERVED.fullmatch(op_type):
-            if op_type not in self._library:
-                raise Malformed(f"{op_type!r} is not the name of an op, or of a function of the library")
+        if _RESERVED.fullmatch(op_type) and op_type not in self._library:
+            op_type = repr(op_type)
+        elif _RESERVED.fullmatch(op_type):
             attributes = {"f": f"#tf_type.func<{format_symbol(op_type)}, {format_dictionary(attributes)}>"}
             op_type = "LegacyCall"
         if node.device:
@@ -65,6 +68,21 @@ class NodeTemplates:
         for argument, group in zip(definition.outputs if definition else (), groups or (), strict=False):
             outputs[argument.name] = slice(len(types), len(types) + len(group))
             types += group
-        return Template(
-            sys.intern(f"tfg.{op_type}"), attributes, definition, types, None if groups is None else outputs
-        )
+        name = sys.intern(f"tfg.{op_type}")
+        return Template(name, attributes, definition, types, None if groups is None else outputs, _defects(node))
+
+
+def _defects(node: Message) -> list[Defect]:
+    if "value" not in node.attr or not node.attr["value"].HasField("tensor"):
+        return []
+    tensor = node.attr["value"].tensor
+    if not has_known_shape(tensor):
+        return [Defect("shape", "a constant has a shape that is not fully known")]
+    if text := content_fault(tensor):
+        return [Defect("constant", text)]
+    if node.op == "Const" and (declared := node.attr["dtype"].type if "dtype" in node.attr else 0) not in (
+        0,
+        tensor.dtype,
+    ):
+        return [Defect("constant", f"a constant of type {element_type(declared)} holds a {tensor_type(tensor)}")]
+    return []

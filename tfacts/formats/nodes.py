@@ -6,50 +6,62 @@ from collections.abc import Iterable, Sequence
 
 from tfacts.formats.messages import Message
 from tfacts.formats.node_templates import Template
+from tfacts.formats.source import GraphSource
 from tfacts.ir.attributes import format_array, quote
 from tfacts.ir.core import Block, Location, Operation, Value
 from tfacts.ir.entry_points import split_tensor_name
 from tfacts.ir.node_types import argument_types
 from tfacts.ir.types import TFG_CONTROL, UNTYPED, as_tensor
-from tfacts.support.diagnostics import InputError, suggestion
+from tfacts.support.diagnostics import suggestion
 
+STAND_IN = "tfg._TfactsMissing"
 _MOST_RESULTS = 1 << 16  # of an op whose definition is not known
 
 
 class NodeImporter:
-    """Add every node, then `connect` them, then `finish`."""
+    """Add every node, then `connect` them, then `finish`. What is wrong with a node is reported to the source."""
 
-    def __init__(self, block: Block, in_function: bool) -> None:
+    def __init__(self, source: GraphSource, block: Block, in_function: bool) -> None:
+        self._source = source
         self._block = block
         self._in_function = in_function
-        self._nodes: dict[str, tuple[Operation, Template, Message]] = {}
+        self._added: list[tuple[Operation, Template, Message, Value]] = []  # The value is the node's control.
+        self._nodes: dict[str, tuple[Operation, Template]] = {}
         self._arguments: dict[str, Value] = {}
         self._controls: dict[str, Value] = {}
         # For each node whose results are not known: those that were asked for, by the name of their output.
         self._found: dict[Operation, dict[str, list[Value]]] = {}
 
-    def add_argument(self, name: str, type: str) -> None:
+    def add_argument(self, name: str, type: str, function: Location) -> None:
+        if name in self._arguments:
+            self._source.report(function, "input", f"two arguments are named '{name}'")
         self._arguments[name] = self._block.add_argument(type)
         self._controls[name] = self._block.add_argument(TFG_CONTROL)
 
     def add_node(self, name: str, node: Message, template: Template, location: Location) -> None:
-        if not name or name in self._controls:
-            raise InputError(location, "two nodes have this name" if name else "a node has no name")
         op = Operation(template.op_name, location, {**template.attributes, "_mlir_name": quote(name)})
         op.create_results(template.result_types)
-        self._nodes[name] = op, template, node
-        self._controls[name] = Value(TFG_CONTROL, op, 0)
+        control = Value(TFG_CONTROL, op, 0)
+        self._added.append((op, template, node, control))
         self._block.append(op)
+        if name in self._controls:
+            self._source.report(location, "duplicate", "two nodes have this name")
+        else:
+            self._nodes[name], self._controls[name] = (op, template), control
+        for defect in template.defects:
+            self._source.report(location, *defect)
 
     def connect(self) -> None:
-        for op, template, node in self._nodes.values():
+        for op, template, node, _ in self._added:
             data: list[Value] = []
             controls = []
             for name in node.input:
                 if name[:1] == "^":
                     controls.append(self.control(name[1:], op.location))
-                else:
-                    data += self.values(name, op.location)
+                    continue
+                if controls:
+                    self._source.report(op.location, "order", f"the input '{name}' follows a control input")
+                data += self.values(name, op.location)
             op.set_operands(data + controls)
             if (definition := template.definition) and UNTYPED in [value.type for value in data]:
                 groups = argument_types(definition.inputs, {**definition.defaults, **op.attributes})
@@ -59,27 +71,38 @@ class NodeImporter:
         for op, outputs in self._found.items() if self._in_function else ():
             names = {value: f"{output}:{i}" for output, values in outputs.items() for i, value in enumerate(values)}
             op.set_attributes({"_tfacts_results": format_array(quote(names[each]) for each in op.results)})
-        for name, (op, _, _) in self._nodes.items():
-            control = self._controls[name]
+        for op, _, _, control in self._added:
             control.index = len(op.results)
             op.results = [*op.results, control]
 
     def control(self, name: str, user: Location) -> Value:
-        if name not in self._controls:
-            raise self._missing(name, user)
-        return self._controls[name]
+        return self._controls.get(name) or self.stand_in(user, self._no_node(name)).results[1]
 
     def values(self, reference: str, user: Location) -> list[Value]:
+        """What an input names, or else one stand-in."""
+        if (found := self.lookup(reference)) is not None:
+            if self._in_function and ":" not in (path := split_tensor_name(reference)[0]) and path in self._nodes:
+                self._source.report(user, "spelling", f"'{reference}' does not name an output of that node")
+            return found
+        name = reference.partition(":")[0] if self._in_function else split_tensor_name(reference)[0]
+        if name in self._nodes:
+            op_type = self._nodes[name][0].name.removeprefix("tfg.")
+            text = f"'{reference}' is not an output of that {op_type} node"
+        elif name in self._arguments:
+            text = f"'{reference}' names a part of an argument that is one tensor"
+        else:
+            text = self._no_node(name)
+        return [self.stand_in(user, text).results[0]]
+
+    def lookup(self, reference: str) -> list[Value] | None:
         """What `node:index` names in a graph; in a function, `argument`, `node:output` or `node:output:index`."""
         path, index = split_tensor_name(reference)
         if path in self._arguments:
-            if index:
-                raise InputError(user, f"'{reference}' names a part of an argument that is one tensor")
-            return [self._arguments[path]]
+            return None if index else [self._arguments[path]]
         name, _, output = path.partition(":") if self._in_function else (path, "", "")
         if name not in self._nodes:
-            raise self._missing(name, user)
-        op, template, _ = self._nodes[name]
+            return None
+        op, template = self._nodes[name]
         if template.outputs is None:
             values = self._grown(op, output, index + 1) if index < _MOST_RESULTS else ()
         elif output in template.outputs:
@@ -88,9 +111,15 @@ class NodeImporter:
             values = () if output else op.results
         if output and path == reference and (template.outputs is None or output in template.outputs):
             return list(values)
-        if index >= len(values):
-            raise InputError(user, f"'{reference}' is not an output of that {op.name.removeprefix('tfg.')} node")
-        return [values[index]]
+        return [values[index]] if index < len(values) else None
+
+    def stand_in(self, user: Location, text: str, kind: str = "input") -> Operation:
+        """Report a missing input, and add an op whose result and control can take its place."""
+        self._source.report(user, kind, text)
+        op = Operation(STAND_IN, self._source.locate(self._source.labels[user.offset]), {"why": quote(text)})
+        op.create_results((UNTYPED, TFG_CONTROL))
+        self._block.append(op)
+        return op
 
     def _grown(self, op: Operation, output: str, count: int) -> Sequence[Value]:
         values = self._found.setdefault(op, {}).setdefault(output, [])
@@ -99,8 +128,9 @@ class NodeImporter:
         op.results = [*op.results, *added]
         return values
 
-    def _missing(self, name: str, user: Location) -> InputError:
-        return InputError(user, f"there is no node '{name}'{suggestion(name, self._controls)}")
+    def _no_node(self, name: str) -> str:
+        # Each suggestion searches all the nodes, so only the first defect gets one.
+        return f"there is no node '{name}'{'' if self._source.defects else suggestion(name, self._controls)}"
 
 
 def adopt_types(values: Iterable[Value], types: Iterable[str]) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -48,6 +48,18 @@ class Imported(NamedTuple):
     attributes: Attributes
 
 
+class Defect(NamedTuple):
+    """What is wrong with the message of a node or function. The kinds are listed at the fact `defect`."""
+
+    kind: str
+    text: str
+
+    @property
+    def is_lossy(self) -> bool:
+        """Whether the module differs from the message, which it could not represent."""
+        return self.kind in ("input", "duplicate", "unsupported")
+
+
 class GraphSource(Source):
     """An offset stands for a node, a function or an entry point. A node's label is `node` or `node@function`."""
 
@@ -56,6 +68,7 @@ class GraphSource(Source):
         self.origin = origin
         self.imported: dict[int, Imported] = {}  # by offset
         self.labels: list[str] = []
+        self.defects: dict[int, list[Defect]] = {}  # by offset
 
     def locate(self, label: str) -> Location:
         self.labels.append(label)
@@ -63,6 +76,9 @@ class GraphSource(Source):
 
     def remember(self, op: Operation, message: Any) -> None:
         self.imported[op.location.offset] = Imported(message, op.name, op.attributes)
+
+    def report(self, location: Location, kind: str, text: str) -> None:
+        self.defects.setdefault(location.offset, []).append(Defect(kind, text))
 
     def line_and_column(self, offset: int) -> tuple[int, int]:
         return 0, 0
@@ -92,3 +108,20 @@ def imported_as(op: Operation, kind: str) -> Imported | None:
     source, offset, _ = op.location
     found = source.imported.get(offset) if isinstance(source, GraphSource) else None
     return found if found and kind == found.message.DESCRIPTOR.name else None
+
+
+def defects_in(root: Operation) -> Iterator[tuple[Operation, Defect]]:
+    """The defects of an op and of all that it holds."""
+    source = root.location.source
+    if isinstance(source, GraphSource) and source.defects:
+        for op in root.walk():
+            if op.location.source is source:
+                yield from ((op, defect) for defect in source.defects.get(op.location.offset, ()))
+
+
+def require_whole(module: Module) -> None:
+    """Refuse to give out a graph that is not the one that was read. A broken function does not count."""
+    for outer in module.root.body:
+        for op, defect in defects_in(outer):
+            if defect.is_lossy and (outer.name == "tfg.graph" or (op is outer and defect.kind == "duplicate")):
+                raise InputError(op.location, defect.text)

@@ -16,14 +16,28 @@ _BIT_CODES = {"f": "I", "d": "Q"}
 
 
 def sizes_of(tensor: Message) -> list[int]:
-    sizes = [dimension.size for dimension in tensor.tensor_shape.dim]
-    if min(sizes, default=0) < 0:
-        raise Malformed("a constant has a shape that is not fully known")
-    return sizes
+    return [dimension.size for dimension in tensor.tensor_shape.dim]
+
+
+def has_known_shape(tensor: Message) -> bool:
+    return not tensor.tensor_shape.unknown_rank and min(sizes_of(tensor), default=0) >= 0
 
 
 def tensor_type(tensor: Message) -> str:
-    return f"tensor<{''.join(f'{size}x' for size in sizes_of(tensor))}{element_type(tensor.dtype)}>"
+    sizes = "".join("?x" if size < 0 else f"{size}x" for size in sizes_of(tensor))
+    return f"tensor<{sizes}{element_type(tensor.dtype)}>"
+
+
+def content_fault(tensor: Message) -> str | None:
+    """Why TensorFlow cannot make a tensor of this message, whose shape is known."""
+    data_type, count = DATA_TYPES.get(tensor.dtype), prod(sizes_of(tensor))
+    if data_type is None:
+        return f"a constant has the type {element_type(tensor.dtype)}" if count else None
+    if count and data_type.code and (size := len(tensor.tensor_content)):
+        wanted = count * struct.calcsize(data_type.code) * data_type.parts
+        if size != wanted:
+            return f"a constant of type {tensor_type(tensor)} has {size} bytes, not {wanted}"
+    return None
 
 
 def is_large(tensor: Message) -> bool:
@@ -38,6 +52,13 @@ def _is_splat(tensor: Message) -> bool:
 
 def format_elements(tensor: Message) -> str:
     """The constant without its type."""
+    try:
+        return _dense(tensor) if has_known_shape(tensor) and not content_fault(tensor) else _opaque(tensor)
+    except Malformed:
+        return _opaque(tensor)
+
+
+def _dense(tensor: Message) -> str:
     data_type, sizes = DATA_TYPES.get(tensor.dtype), sizes_of(tensor)
     if data_type is None or not data_type.field or (not data_type.code and tensor.tensor_content):
         return _opaque(tensor)
@@ -77,8 +98,6 @@ def _content(tensor: Message, data_type: DataType, count: int, width: int) -> by
     """The bytes of all the elements, or of one that stands for all. A list that stops early repeats its last value."""
     data: bytes = tensor.tensor_content
     if data:
-        if len(data) != count * width:
-            raise Malformed(f"a constant of type {tensor_type(tensor)} has {len(data)} bytes, not {count * width}")
         return data
     values = getattr(tensor, data_type.field)[: count * data_type.parts]
     try:

@@ -280,6 +280,7 @@ class Module(NamedTuple):
     surroundings: Surroundings = Surroundings()
     read_from: Sequence[Path] = ()  # the files and folders of the input, which no output may change
     server: Server = Server()
+    is_imported: bool = False  # It was read from a protobuf, whose calls need not fit their functions.
 
     def with_constants(self, text: str) -> str:
         """Some MLIR text, with the constants that were left undecoded spelled out."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 
 from tfacts.ir.attributes import as_string, quote
 from tfacts.ir.core import Attributes, Block, Location, Operation, Value, build
@@ -52,3 +53,9 @@ def build_node(
 ) -> Operation:
     named = {**(attributes or {}), "_mlir_name": quote(name)}
     return build(f"tfg.{type}", location, operands, [*result_types, TFG_CONTROL], named)
+
+
+def stated_versions(graph: Operation) -> Iterator[tuple[str, int]]:
+    """The `producer`, the `min_consumer` and each of the `bad_consumers` of a `tfg.graph`."""
+    for field, value in re.findall(r"(\w+) = (-?[0-9]+|\[[^]]*\])", graph.attributes["version"]):
+        yield from ((field, int(number)) for number in re.findall(r"-?[0-9]{1,20}", value))

@@ -41,7 +41,7 @@ def result_types(op_type: str, definition: OpDef, attributes: Attributes) -> lis
     attributes = {**definition.defaults, **attributes}
     element, shape = attributes.get("dtype", ""), attributes.get("shape")
     if op_type == "Const" and as_tensor(type := attributes.get("value", "").rpartition("> : ")[2]):
-        return [[type]]
+        return [[type if not element or type.endswith((f"<{element}>", f"x{element}>")) else tensor_of(element)]]
     if op_type in ("Placeholder", "PlaceholderWithDefault"):
         return [[tensor_of(element, shape)]]
     if op_type == "VariableV2":

@@ -17,6 +17,8 @@ def verify(module: Module) -> None:
     check_shapes(ops)
     check_dominance(module.root)
     passing = set(filter(has_signature, {op.name for op in ops}))
+    if module.is_imported:  # TensorFlow objects to a node only when it is to run, so `check` judges these.
+        passing = {name for name in passing if not name.startswith("tfg.")}
     for op in ops:
         if op.name in REFERRING:
             check_references(op, symbols)
