@@ -117,14 +117,8 @@ class _Importer:
         controls = sorted(function.control_ret)
         names = format_array(format_dictionary({"tfg.name": quote(name)}) for name in controls)
         returned += (importer.control(function.control_ret[name], location) for name in controls)
-        op.body.append(
-            build(
-                "tfg.return",
-                self._source.locate(f"@{signature.name}"),
-                returned,
-                attributes={"control_ret_attrs": names},
-            )
-        )
+        ending = self._source.locate(f"@{signature.name}")  # The function's defects are not this op's.
+        op.body.append(build("tfg.return", ending, returned, attributes={"control_ret_attrs": names}))
         op.set_attributes(self._header(function, FunctionType(types_of(op.body.arguments), results), gradients))
         self._finish(importer, op, function, function.node_def)
         return op

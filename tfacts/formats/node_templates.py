@@ -80,9 +80,7 @@ def _defects(node: Message) -> list[Defect]:
         return [Defect("shape", "a constant has a shape that is not fully known")]
     if text := content_fault(tensor):
         return [Defect("constant", text)]
-    if node.op == "Const" and (declared := node.attr["dtype"].type if "dtype" in node.attr else 0) not in (
-        0,
-        tensor.dtype,
-    ):
+    declared = node.attr["dtype"].type if "dtype" in node.attr else 0
+    if node.op == "Const" and declared not in (0, tensor.dtype):
         return [Defect("constant", f"a constant of type {element_type(declared)} holds a {tensor_type(tensor)}")]
     return []
