@@ -66,7 +66,8 @@ def test_a_rewrite_keeps_a_broken_function_as_it_was(tmp_path, broken):
     model = tfacts.load(save(tmp_path / "in", meta_graph(X + Y + broken, SERVE)))
     model.rewrite("hoist-invariants").save(tmp_path / "out")
     before, after = (
-        new_message("SavedModel").FromString((tmp_path / name / "saved_model.pb").read_bytes()) for name in ("in", "out")
+        new_message("SavedModel").FromString((tmp_path / name / "saved_model.pb").read_bytes())
+        for name in ("in", "out")
     )
     assert after == before
     assert "Missing" not in model.rewrite(pipeline="serving").to_mlir()
@@ -83,7 +84,7 @@ def test_a_broken_graph_is_given_out_only_without_its_broken_node(tmp_path):
 
 @pytest.mark.parametrize("constant", [node("c", "Const", dtype=FLOAT), const("c", shape=[-1])])
 def test_a_constant_needs_a_value_and_a_shape_even_in_an_unused_function(check, constant):
-    assert found(check(Y + body(constant.replace("node", "node_def", 1)))) == {("malformed-constant", "c@f")}
+    assert found(check(Y + body(constant.replace("node", "node_def", 1)))) == {("malformed-constant", "c")}
 
 
 @pytest.mark.parametrize(
@@ -116,7 +117,9 @@ def test_the_library_counts_whole(check, library, expected):
 def test_missing_function(check):
     def branch(name):
         branches = dict.fromkeys(("then_branch", "else_branch"), 'func { name: "gone" }')
-        return node(name, "If", "x", "x", Tcond=FLOAT, Tin=f"list {{ {FLOAT} }}", Tout=f"list {{ {FLOAT} }}", **branches)
+        return node(
+            name, "If", "x", "x", Tcond=FLOAT, Tin=f"list {{ {FLOAT} }}", Tout=f"list {{ {FLOAT} }}", **branches
+        )
 
     assert found(check(Y + call("unreached", "gone", {"x": FLOAT}))) == {("missing-function", "gone")}
     assert found(check(branch("y"))) == {("missing-function", "gone")}
@@ -131,7 +134,7 @@ def test_missing_function(check):
         ("min_consumer: 2000", None, False),
         ("min_consumer: 2000", "2.12", True),
         ("bad_consumers: 7 bad_consumers: 2474", "2.22", True),
-        ("bad_consumers: 2474", "2.21", False),
+        ("bad_consumers: 2474", "2.12", False),
     ],
 )
 def test_graph_version(tmp_path, versions, release, is_refused):

@@ -82,12 +82,14 @@ def test_a_node_may_lack_a_required_attribute(tmp_path, missing):
     assert ("add_bias_on_request" if missing == "Tin" else "VariableV2") in text
 
 
-def test_an_argument_has_no_second_tensor(tmp_path):
-    folder = save(tmp_path, meta_graph(WORK.replace('"h"', '"h:1"').replace('name: "h:1"', 'name: "h"'), ENTRIES))
-    with pytest.raises(tfacts.InputError, match="read@add_bias: error: 'h:1' names a part"):
-        tfacts.load(folder)
-
-
-def test_an_argument_is_not_named_like_an_output(tmp_path):
-    with pytest.raises(tfacts.InputError, match=r"@add_bias: error: .* argument 'read:value' has a colon"):
-        tfacts.load(save(tmp_path, meta_graph(WORK.replace('"h"', '"read:value"'), ENTRIES)))
+@pytest.mark.parametrize(
+    ("graph", "message"),
+    [
+        (WORK.replace('"h"', '"h:1"').replace('name: "h:1"', 'name: "h"'), "'h:1' names a part of an argument"),
+        (WORK.replace('"h"', '"read:value"'), "the argument 'read:value' is taken, or has a colon"),
+    ],
+    ids=["part", "colon"],
+)
+def test_an_argument_is_not_mistaken_for_an_output(tmp_path, graph, message):
+    findings = tfacts.load(save(tmp_path, meta_graph(graph, ENTRIES))).check().findings
+    assert any(message in finding.message for finding in findings)

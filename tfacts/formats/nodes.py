@@ -33,8 +33,8 @@ class NodeImporter:
         self._found: dict[Operation, dict[str, list[Value]]] = {}
 
     def add_argument(self, name: str, type: str, function: Location) -> None:
-        if name in self._arguments:
-            self._source.report(function, "input", f"two arguments are named '{name}'")
+        if name in self._arguments or ":" in name:
+            self._source.report(function, "input", f"the name of the argument '{name}' is taken, or has a colon")
         self._arguments[name] = self._block.add_argument(type)
         self._controls[name] = self._block.add_argument(TFG_CONTROL)
 
