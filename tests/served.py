@@ -29,8 +29,8 @@ FIND = node("y", "LookupTableFindV2", "t", "x", "x", Tin=STRING, Tout=INT64)
 
 
 def fill(name="fill", on="t", key="a"):
-    keys = const(f"{name}_keys", f'string_val: "{key}"', "STRING")
-    return keys + node(name, "LookupTableImportV2", on, f"{name}_keys", f"{name}_keys", Tin=STRING, Tout=STRING)
+    keys = const(f"{name}_keys", f'string_val: "{key}"', "STRING") + const(f"{name}_values", "", "INT64")
+    return keys + node(name, "LookupTableImportV2", on, f"{name}_keys", f"{name}_values", Tin=STRING, Tout=INT64)
 
 
 NOISE = const("shape", "int_val: 1", "INT32", [1]) + node("noise", "RandomUniform", "shape", dtype=FLOAT)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from tfacts.facts.numbering import Numbering, Row
-from tfacts.ir.attributes import DEFERRED_CONSTANT, STRING, as_array, as_string, format_name, unquote
+from tfacts.ir.attributes import DEFERRED_CONSTANT, STRING, as_array, as_integer, as_string, format_name, unquote
 from tfacts.ir.devices import device_fields
 from tfacts.ir.functions import argument_attributes
 from tfacts.ir.structure import FUNCTIONS
@@ -18,7 +18,6 @@ _FIRST_ELEMENT = re.compile(r"dense<\[*(-?[0-9]{1,20})[],>]")
 _ONE_STRING = re.compile(rf"dense<({STRING})> : tensor<!tf_type\.string>")
 _SPLAT = re.compile(r'dense<(?!\[|"0x|\0)(.+)> : ', re.DOTALL)
 _FEW_INTEGERS = re.compile(r"dense<\[?((?:-?[0-9]{1,9}(?:, )?){1,8})\]?> : tensor<([1-8]x)?i(?:32|64)>")
-_KEYS = re.compile(r"tensor<(?!1x)[1-9][0-9]*x(?:i32|i64|!tf_type\.string)>$")
 _SAME_AS = {"false": "0", "0.000000e+00": "0", "-0.000000e+00": "0", "true": "1", "1.000000e+00": "1"}
 _INTEGER_TENSOR = re.compile(r"[<x][su]?i[0-9]+>$")
 
@@ -69,6 +68,16 @@ def string_element(ids: Numbering, only: str | None = None) -> Iterable[Row]:
     ]
 
 
+def integer_attribute(ids: Numbering, only: str | None = None) -> Iterable[Row]:
+    decoded = ((number, name, as_integer(text)) for number, name, text in _written(ids, only))
+    return [(number, name, str(integer)) for number, name, integer in decoded if integer is not None]
+
+
+def array_length(ids: Numbering, only: str | None = None) -> Iterable[Row]:
+    length = cache(lambda array: len(as_array(array)))
+    return [(number, name, length(text)) for number, name, text in _written(ids, only) if text[0] == "["]
+
+
 def argument_attribute(ids: Numbering, only: str | None = None) -> Iterable[Row]:
     spelled = "" if only is None else format_name(only)
     for function, _ in ids.named(FUNCTIONS.__contains__):
@@ -101,23 +110,6 @@ def integer_element(ids: Numbering) -> Iterable[Row]:
             elements = list(map(int, match[1].split(", ")))
             count = int((match[2] or "1")[0])
             yield from ((number, index, elements[index % len(elements)]) for index in range(count))
-
-
-def repeats_element(ids: Numbering) -> Iterable[Row]:
-    for number, text in _constants(ids):
-        if _KEYS.search(text[-48:]):
-            elements = ids.module.with_constants(text).removeprefix("dense<").rpartition("> : ")[0]
-            if _has_repeat(elements, 4 if text.endswith("i32>") else 8, text.endswith("string>")):
-                yield (number,)
-
-
-def _has_repeat(elements: str, width: int, are_strings: bool) -> bool:
-    """The elements are a list, one that stands for all, or the bytes of many numbers in hexadecimal."""
-    if elements.startswith('"0x') and not are_strings:
-        listed = re.findall(f".{{{2 * width}}}", elements[3:-1])
-    else:
-        listed = as_array(elements) or [elements, elements]
-    return len(set(listed)) < len(listed)
 
 
 def string_constant(ids: Numbering) -> Iterable[Row]:
@@ -153,13 +145,12 @@ def malformed_device(ids: Numbering) -> Iterable[Row]:
     return [(device,) for device in _devices(ids) if device_fields(device) is None]
 
 
-TABLES_BY_NAME = (attribute, string_attribute, string_element, argument_attribute)
+TABLES_BY_NAME = (attribute, string_attribute, string_element, integer_attribute, array_length, argument_attribute)
 TABLES = (
     *TABLES_BY_NAME,
     first_integer,
     splat,
     integer_element,
-    repeats_element,
     string_constant,
     constant_digest,
     attribute_default,

@@ -8,6 +8,7 @@ import re
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # CI runners obey `::command` at the start of a line of the log, and `##[command]` anywhere in one.
 _LOG_COMMAND = re.compile(r"^( *):(?=:)|#(?=#(?:vso)?\[)", re.MULTILINE)
+_LONGEST_EXCERPT = 80
 
 
 def printable(text: object) -> str:
@@ -22,6 +23,11 @@ def printable_lines(text: str) -> list[str]:
 
 def defuse_commands(text: str) -> str:
     return _LOG_COMMAND.sub(lambda match: f"{match[0][:-1]}\\x{ord(match[0][-1]):02x}", text)
+
+
+def excerpt(text: str) -> str:
+    """Enough of a word or a line to find it by."""
+    return text if len(text) <= _LONGEST_EXCERPT else f"{text[:_LONGEST_EXCERPT]}..."
 
 
 def dump_json(document: object) -> str:

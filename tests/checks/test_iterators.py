@@ -1,0 +1,42 @@
+"""The check of iterators and queues."""
+
+import pytest
+from graphs import FLOAT, const, node, signature
+from packages import package, summary
+
+RULE = "unstarted-iterator"
+ELEMENTS = {"output_types": f"list {{ {FLOAT} }}", "output_shapes": "list { shape {} }"}
+DATASET = const("one") + node(
+    "data", "TensorDataset", "one", Toutput_types=ELEMENTS["output_types"], output_shapes=ELEMENTS["output_shapes"]
+)
+
+
+def iterator(name, shared=""):
+    return node(name, "IteratorV2", shared_name=f's: "{shared}"', container='s: ""', **ELEMENTS)
+
+
+START = DATASET + node("start", "MakeIterator", "data", "it")
+TAKE = node("take", "IteratorGetNext", "it", **ELEMENTS)
+ITERATOR = iterator("it") + START + TAKE
+QUEUE = (
+    const("one")
+    + node("it", "FIFOQueueV2", component_types=ELEMENTS["output_types"])
+    + node("start", "QueueEnqueueV2", "it", "one", Tcomponents=ELEMENTS["output_types"])
+    + node("take", "QueueDequeueV2", "it", component_types=ELEMENTS["output_types"])
+)
+
+
+@pytest.mark.parametrize(("graph", "cause"), [(ITERATOR, "iterator"), (QUEUE, "queue")])
+def test_something_must_start_what_a_request_takes_from(tmp_path, graph, cause):
+    assert summary(package(tmp_path, graph, (), ["take"]), RULE) == {("error", f"{cause}:it")}
+    assert not summary(package(tmp_path, graph, ["start"], ["take"]), RULE)
+    assert not summary(package(tmp_path, graph, (), ["start", "take"]), RULE)
+    graph += node("started", "Identity", "one", "^start", T=FLOAT)
+    other = signature("start", {}, {"y": "started:0"})
+    assert summary(package(tmp_path, graph, (), ["take"], other), RULE) == {("warning", "other-signature:it")}
+
+
+@pytest.mark.parametrize(("shared", "is_started"), [("both", True), ("", False)])
+def test_iterators_are_one_by_their_shared_name(tmp_path, shared, is_started):
+    graph = iterator("it", shared) + iterator("twin", shared) + DATASET + node("start", "MakeIterator", "data", "twin")
+    assert bool(summary(package(tmp_path, graph + TAKE, ["start"], ["take"]), RULE)) != is_started

@@ -1,0 +1,97 @@
+"""Facts of a model's assets, and of how they read as vocabularies."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from tfacts.facts.numbering import Numbering, Row
+from tfacts.formats.assets import asset_path, leaves_model, look_for_asset
+from tfacts.formats.folder import may_quote, open_file
+from tfacts.formats.source import origin_of
+from tfacts.formats.vocabulary import FIELD_TYPES, LINE_NUMBER, WHOLE_LINE, Layout, Stop, read_vocabulary
+from tfacts.ir.attributes import as_integer, as_string
+from tfacts.ir.entry_points import ASSET, Asset
+from tfacts.ir.functions import data_inputs
+from tfacts.ir.structure import kind_of
+from tfacts.support.escaping import excerpt
+
+_INITIALIZERS = ("tf.InitializeTableFromTextFile", "tf.InitializeTableFromTextFileV2")
+_MOST_LAYOUTS = 32
+_LARGEST_NUMBER = 2**31 - 1
+
+
+def _filenames(ids: Numbering) -> Iterable[str]:
+    return dict.fromkeys(Asset.of(op).filename for op in ids.by_name.get(ASSET, ()))
+
+
+def asset_state(ids: Numbering) -> Iterable[Row]:
+    folder = ids.module.surroundings.folder
+    return [(filename, look_for_asset(folder, filename)) for filename in _filenames(ids)] if folder else []
+
+
+def outside_asset(ids: Numbering) -> Iterable[Row]:
+    return [(filename,) for filename in _filenames(ids) if leaves_model(ids.module.surroundings.folder, filename)]
+
+
+def captured_asset(ids: Numbering) -> Iterable[Row]:
+    origin = origin_of(ids.module)
+    if origin is None or not getattr(origin.message, "meta_graphs", None):
+        return
+    meta_graph = origin.message.meta_graphs[origin.meta_graph_index]
+    objects, functions = meta_graph.object_graph_def, ids.symbols.table(ids.module.root)
+    declared = dict(enumerate(each.filename for each in meta_graph.asset_file_def))
+    filenames = {
+        number: declared.get(node.asset.asset_file_def_index)
+        for number, node in enumerate(objects.nodes)
+        if node.HasField("asset")
+    }
+    for name in sorted(functions.keys() & objects.concrete_functions.keys()):
+        captures = objects.concrete_functions[name].bound_inputs
+        for position, node in enumerate(captures, len(data_inputs(functions[name])) - len(captures)):
+            if (filename := filenames.get(node)) is not None:
+                yield ids.ops[functions[name]], position, filename
+
+
+def _layouts(ids: Numbering) -> Iterator[tuple[int, Layout, int]]:
+    """Each initializer with the types of each table, since only the rules know which table it fills."""
+    held = dict.fromkeys((each.get("key_dtype", ""), each.get("value_dtype", "")) for each in ids.attributes.values())
+    types = [pair for pair in held if all(type in FIELD_TYPES for type in pair)]
+    for op, number in ids.named(lambda name: kind_of(name) in _INITIALIZERS):
+        key, value, size = (as_integer(op.attributes.get(name)) for name in ("key_index", "value_index", "vocab_size"))
+        delimiter = (as_string(op.attributes.get("delimiter", '"\\09"')) or "").encode("utf-8", "surrogateescape")
+        if key is None or value is None or min(key, value) < WHOLE_LINE or len(delimiter) != 1:
+            continue
+        lines = _LARGEST_NUMBER if size is None or size < 0 else min(size, _LARGEST_NUMBER)
+        for key_type, value_type in types:
+            if (key != LINE_NUMBER or key_type == "i64") and (value != LINE_NUMBER or value_type == "i64"):
+                yield number, Layout(key, value, delimiter, key_type, value_type), lines
+
+
+def _name(layout: Layout) -> str:
+    return "{} {} 0x{} {} {}".format(*layout[:2], layout.delimiter.hex(), *layout[3:])
+
+
+def vocabulary_layout(ids: Numbering) -> Iterable[Row]:
+    return [(op, layout.key_type, layout.value_type, _name(layout), lines) for op, layout, lines in _layouts(ids)]
+
+
+def vocabulary_stop(ids: Numbering) -> Iterable[Row]:
+    folder = ids.module.surroundings.folder
+    layouts = list(dict.fromkeys(layout for _, layout, _ in _layouts(ids)))[:_MOST_LAYOUTS]
+    if folder is None or not layouts:
+        return
+    read: dict[str, list[Stop]] = {}  # Many names may lead to one file.
+    for filename in _filenames(ids):
+        path = asset_path(filename)
+        real = os.path.realpath(folder / path)
+        if real not in read:
+            with suppress(OSError), open_file(folder, path) as file:
+                read[real] = [read_vocabulary(file, layout) for layout in layouts]
+        for layout, (line, reason, word, earlier) in zip(layouts, read.get(real, ()), strict=False):
+            text = word.decode("utf-8", "surrogateescape") if may_quote(folder, path) else ""
+            yield filename, _name(layout), line, reason, excerpt(text), earlier
+
+
+TABLES = (asset_state, outside_asset, captured_asset, vocabulary_layout, vocabulary_stop)
