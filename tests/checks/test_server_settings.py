@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+from graphs import node
 
 import tfacts
 from tfacts.ir.core import Server
@@ -20,6 +21,26 @@ def test_flags_replace_the_settings():
     assert tfacts.load_server() == {"tf_version": "2.10", "custom_ops": ("Mine*",), "verify_weights": False}
     flags = {"tf_version": "2.12.0rc1", "custom_ops": [], "verify_weights": True}
     assert tfacts.load_settings(**flags).server == Server("2.12", (), True)
+
+
+@pytest.mark.parametrize(
+    ("flags", "release", "op"),
+    [([], "2.10", "MineA"), (["--tf-version", "2.12.1", "--custom-op", "Other,Yours"], "2.12", "Yours")],
+)
+def test_every_command_judges_by_the_same_server(cli, flags, release, op):
+    Path("ci.toml").write_text(SETTINGS)
+    Path("graph.pbtxt").write_text(node("a", "MineA") + node("b", "Yours"))
+
+    def run(command, *arguments):
+        return cli(command, "graph.pbtxt", *arguments, "--config", "ci.toml", *flags).stdout
+
+    assert f"judged by TensorFlow {release}, weights not verified" in run("check")
+    assert run("query", "server_release(release), declared_op(op)", "--format", "csv").split()[1:] == [
+        f"{release},{op}"
+    ]
+    assert release in run("why", "server_release(_)")
+    run("facts", "-o", "facts")
+    assert Path("facts/declared_op.facts").read_text().split() == [op]
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,6 @@ from tfacts.formats.arrival import arrival_of
 from tfacts.formats.source import origin_of
 from tfacts.formats.versions import served_version
 from tfacts.ir.core import Module
-from tfacts.ops.releases import releases
 from tfacts.support.diagnostics import InputError, suggestion
 
 
@@ -29,6 +28,7 @@ def check_module(module: Module, name: str, targets: Sequence[str], ruleset: Rul
     user_checks = declared_checks(ruleset)
     analysis = Analysis(module, {}, ruleset)
     view = UserView(analysis)
+    ((release,),) = analysis["server_release"]
     report = Report(
         name,
         blind_spots=tuple(view.blind_spots()),
@@ -39,7 +39,7 @@ def check_module(module: Module, name: str, targets: Sequence[str], ruleset: Rul
         calls=view.calls(),
         user_checks=user_checks,
         version=served_version(arrival_of(module).versions),
-        tf_version=module.server.tf_version or releases()[-1],
+        tf_version=release,
         verify_weights=module.server.verifies_weights,
     )
     served = list(view.findings())

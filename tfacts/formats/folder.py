@@ -74,11 +74,20 @@ def unsizable_paths(folder: Path) -> Iterator[tuple[str, str]]:
         is_inside = real.is_relative_to(root)
         for child in children:
             shown = posixpath.normpath(f"{name}/{child.name}") if is_inside else name
-            if child.is_symlink() and not os.path.exists(child):  # noqa: PTH110 (never raises)
-                yield shown, "dangling"
+            if reason := _why_unreachable(child):
+                yield shown, reason
             elif child.is_dir():
                 target = Path(os.path.realpath(child) if child.is_symlink() else child)
                 if child.is_symlink() and any(each.is_relative_to(target) for each in way):
                     yield shown, "cycle"
                 else:
                     pending.append((shown, (*way, target) if child.is_symlink() else (*way[:-1], target)))
+
+
+def _why_unreachable(entry: os.DirEntry[str]) -> str | None:
+    try:
+        if entry.is_symlink():
+            entry.stat()
+    except OSError as error:
+        return "unreadable" if isinstance(error, PermissionError) else "dangling"
+    return None
