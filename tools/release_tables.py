@@ -65,13 +65,12 @@ class Tables:
         from tensorflow.core.framework.kernel_def_pb2 import KernelList
 
         self._versions[release] = found.graph_version
-        ops = {op.name: _definition(op) for op in _ops(found.ops) if op.name not in found.test_ops}
-        self._entries["registry.tsv"][release] = ops
+        ops = {op.name: op for op in _ops(found.ops) if op.name not in found.test_ops}
+        self._entries["registry.tsv"][release] = {name: _definition(op) for name, op in ops.items()}
         for device, table in KERNEL_TABLES.items():
             kernels = defaultdict(list)
             for kernel in KernelList.FromString(found.kernels).kernel:
-                needs_python = "python" in traits().get(f"tf.{kernel.op}", ())
-                if kernel.device_type in _DEVICE_TYPES[device] and kernel.op in ops and not needs_python:
+                if kernel.device_type in _DEVICE_TYPES[device] and kernel.op in ops and _is_usable(kernel, ops[kernel.op]):
                     kernels[kernel.op].append(_restrictions(kernel))
             self._entries[table][release] = {op: compact(_merged(each)) for op, each in kernels.items()}
 
@@ -125,6 +124,13 @@ def _definition(op: Any) -> str:
         attributes[each.name] = _trimmed(attribute)
     removal = [op.deprecation.version] if op.HasField("deprecation") else []
     return compact([list(map(_trimmed, inputs)), list(map(_trimmed, outputs)), attributes, *removal])
+
+
+def _is_usable(kernel: Any, op: Any) -> bool:
+    """A server has no Python, and no node can match a kernel that restricts an attribute which its op lacks."""
+    attributes = {each.name for each in op.attr}
+    needs_python = "python" in traits().get(f"tf.{op.name}", ())
+    return not needs_python and all(each.name in attributes for each in kernel.constraint)
 
 
 def _restrictions(kernel: Any) -> _Kernel:
