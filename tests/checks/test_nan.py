@@ -86,6 +86,11 @@ def test_a_variable_that_a_request_sets_may_start_as_nan(found):
         (floats("y", "RealDiv", "x", "nan"), [("error", "nan")]),
         (floats("y", "AddV2", "x", "some"), [("error", "some")]),
         (node("y", "Gather", "some", "row", **FIRST_ROW), [("warning", "some")]),
+        (
+            const("all", "float_val: nan", shape=[9]) + node("y", "Gather", "all", "row", **FIRST_ROW),
+            [("warning", "all")],
+        ),
+        (const("all", f"float_val: {[nan] * 200}", shape=[200]) + floats("y", "Identity", "all"), []),
         (floats("y", "Identity", "nan"), []),
         (floats("s", "SelectV2", "flag", "x", "nan") + floats("y", "Neg", "s"), []),
         (floats("m", "Mul", "x", "nan") + floats("y", "SelectV2", "flag", "x", "m"), []),

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from tfacts.facts.numbering import Numbering, Row
-from tfacts.formats.nan import can_be_nan, has_nan, is_nan
+from tfacts.formats.nan import has_nan, is_nan, number_width
 from tfacts.formats.source import imported_as
 from tfacts.ir.attributes import DEFERRED_CONSTANT
 from tfacts.ir.core import Module, Operation
@@ -28,18 +28,25 @@ def nan_constant(ids: Numbering) -> Iterable[Row]:
 def _nan_extent(op: Operation, module: Module) -> str | None:
     text = op.attributes["value"]
     element = element_type(text.rpartition("> : ")[2])
-    if not can_be_nan(element):
+    if not number_width(element):
         return None
     # A large constant is read from its message, since spelling it out takes several times its size.
     node = imported_as(op, "NodeDef")
     if node and DEFERRED_CONSTANT.match(text) and node.attributes.get("value") == text:
-        return "some" if has_nan(_stored_bytes(node.message.attr["value"].tensor), element) else None
+        return _extent_in(_stored_bytes(node.message.attr["value"].tensor), element)
     text = module.with_constants(text)
     if match := _BYTES.match(text):
-        return "some" if has_nan(bytes.fromhex(match[1]), element) else None
+        return _extent_in(bytes.fromhex(match[1]), element)
     if any(is_nan(int(bits, 16), element) for bits in _BITS.findall(text.rpartition("> : ")[0])):
         return "some" if text.startswith("dense<[") else "all"
     return None
+
+
+def _extent_in(data: bytes, element: str) -> str | None:
+    if not has_nan(data, element):
+        return None
+    width = number_width(element)
+    return "all" if data.startswith(memoryview(data)[width:]) else "some"
 
 
 def _stored_bytes(tensor: Any) -> bytes:

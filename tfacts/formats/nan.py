@@ -26,8 +26,9 @@ _FINITE = {
 }
 
 
-def can_be_nan(element: str) -> bool:
-    return element in _FORMATS
+def number_width(element: str) -> int:
+    """The bytes of one floating-point number of this element type, or 0 if it has none."""
+    return _FORMATS[element].width if element in _FORMATS else 0
 
 
 def is_nan(bits: int, element: str) -> bool:
