@@ -67,9 +67,7 @@ class _Shard:
             return "size"
         if entry.element == _VARIANT and self._order == ">":
             return "byte-order"
-        # TensorFlow reads as many bytes of a string or variant as its lengths say, whatever the entry's size.
-        end = entry.offset + (entry.size if is_numeric or not self._reads_data else 0)
-        if entry.offset < 0 or (entry.size and end > self._length):
+        if entry.offset < 0 or (entry.size and entry.offset + entry.size > self._length):
             return "short"
         if not self._reads_data:
             return "skipped"

@@ -95,7 +95,9 @@ class Index:
         part = whole if slice == Slice.all_of(whole.shape) else self._entry(slice.key(_key(name)))
         if part is None:
             raise CheckpointFault("uncovered")
-        return part._replace(shape=slice.shape, slices=())
+        if part.shape != slice.shape:
+            raise CheckpointFault("damaged", "a slice is stored in the wrong shape")
+        return part
 
     def _entry(self, key: bytes) -> Entry | None:
         if (stored := self._table.get(key)) is None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import struct
 from bisect import bisect_left
 from collections.abc import Iterator
 from typing import BinaryIO
@@ -87,8 +88,10 @@ def _entries(block: bytes) -> dict[bytes, bytes]:
     restarts = int.from_bytes(block[-4:], "little")
     end, key_budget = len(block) - 4 * (restarts + 1), _MOST_EXPANSION * len(block)
     entries: dict[bytes, bytes] = {}
-    position, previous = 0, b""
+    position, previous, whole_keys = 0, b"", {0}
     while position < end:
+        if block[position] == 0:
+            whole_keys.add(position)
         shared, position = _varint(block, position)
         added, position = _varint(block, position)
         value_size, position = _varint(block, position)
@@ -98,7 +101,8 @@ def _entries(block: bytes) -> dict[bytes, bytes]:
         if shared > len(previous) or key_budget < 0 or (entries and key <= previous):
             raise CheckpointFault("damaged", "has malformed keys")
         entries[key], previous = block[position - value_size : position], key
-    if position != end:
+    # TensorFlow starts each search at a restart, which must be an entry that spells out its key.
+    if position != end or not restarts or not whole_keys.issuperset(struct.unpack_from(f"<{restarts}I", block, end)):
         raise CheckpointFault("damaged", "has malformed entries")
     return entries
 
