@@ -1,7 +1,7 @@
 """Parts of the small SavedModels on which the checks are tested."""
 
 from checkpoints import checkpoint, scalar
-from graphs import FLOAT, STRING, const, handle, node, signature
+from graphs import FLOAT, INT, STRING, const, handle, node, signature
 
 BOOL, INT64 = "type: DT_BOOL", "type: DT_INT64"
 X = node("x", "Placeholder", dtype=FLOAT)
@@ -25,7 +25,8 @@ def table(name="t", kind="HashTableV2", shared="words", values=INT64):
     return node(name, kind, key_dtype=STRING, value_dtype=values, shared_name=f's: "{shared}"')
 
 
-FIND = node("y", "LookupTableFindV2", "t", "x", "x", Tin=STRING, Tout=INT64)
+FIND = const("word", "", "STRING") + const("unknown", "", "INT64")
+FIND += node("y", "LookupTableFindV2", "t", "word", "unknown", Tin=STRING, Tout=INT64)
 
 
 def fill(name="fill", on="t", key="a"):
@@ -33,4 +34,4 @@ def fill(name="fill", on="t", key="a"):
     return keys + node(name, "LookupTableImportV2", on, f"{name}_keys", f"{name}_values", Tin=STRING, Tout=INT64)
 
 
-NOISE = const("shape", "int_val: 1", "INT32", [1]) + node("noise", "RandomUniform", "shape", dtype=FLOAT)
+NOISE = const("shape", "int_val: 1", "INT32", [1]) + node("noise", "RandomUniform", "shape", dtype=FLOAT, T=INT)

@@ -1,7 +1,7 @@
 """Each check on a model that it must report, and on one that differs as little as possible and is sound."""
 
 import pytest
-from graphs import FLOAT, RESOURCE, STRING, call, const, function, handle, inner, node
+from graphs import FLOAT, INT, RESOURCE, STRING, call, const, function, handle, inner, node, reference
 from served import (
     ASSIGN_V,
     BOOL,
@@ -77,7 +77,7 @@ def test_unfed_placeholder(check):
         found(
             check(
                 product
-                + node("rate", "PlaceholderWithDefault", "one", dtype=FLOAT)
+                + node("rate", "PlaceholderWithDefault", "one", dtype=FLOAT, shape="shape {}")
                 + node("label", "Placeholder", dtype=FLOAT)
             )
         )
@@ -90,7 +90,11 @@ def test_signature_writes_state(check):
     assert found(check(graph + node("y", "Identity", "x", "^add", T=FLOAT), init("set"))) == {
         ("signature-writes-state", "v")
     }
-    stack = const("n", "int_val: 1", "INT32") + node("s", "StackV2", "n") + node("y", "StackPushV2", "s", "x", T=FLOAT)
+    stack = (
+        const("n", "int_val: 1", "INT32")
+        + node("s", "StackV2", "n", elem_type=FLOAT)
+        + node("y", "StackPushV2", "s", "x", T=FLOAT)
+    )
     assert found(check(graph + stack, init("set"))) == set()
 
 
@@ -103,9 +107,8 @@ def test_random_output(check):
 @pytest.mark.parametrize(("update", "is_random"), [(["^add"], True), ([], False)])
 def test_a_stateless_op_is_random_if_the_request_updates_its_seed(check, update, is_random):
     graph = handle("v") + ASSIGN_V + node("add", "AssignAddVariableOp", "v", "x", dtype=FLOAT)
-    graph += node("seed", "ReadVariableOp", "v", *update, dtype=FLOAT) + node(
-        "y", "StatelessRandomUniform", "x", "seed"
-    )
+    graph += node("state", "ReadVariableOp", "v", *update, dtype=FLOAT) + node("size", "Shape", "x", T=FLOAT)
+    graph += node("seed", "Cast", "state", SrcT=FLOAT, DstT=INT64) + node("y", "StatelessRandomUniform", "size", "seed")
     assert (("random-output", "y") in found(check(graph, init("set")))) == is_random
 
 
@@ -114,9 +117,10 @@ def test_a_branch_that_a_default_rules_out_does_not_count(check, default, expect
     graph = "".join(
         [
             const("default", f"bool_val: {default}", "BOOL"),
-            node("training", "PlaceholderWithDefault", "default", dtype=BOOL),
+            node("training", "PlaceholderWithDefault", "default", dtype=BOOL, shape="shape {}"),
             node("switch", "Switch", "x", "training", T=FLOAT),
-            node("noise", "RandomUniform", "switch:1", dtype=FLOAT),
+            node("size", "Shape", "switch:1", T=FLOAT),
+            node("noise", "RandomUniform", "size", dtype=FLOAT, T=INT),
             node("y", "Merge", "switch:0", "noise", T=FLOAT, N="i: 2"),
         ]
     )
@@ -143,15 +147,29 @@ def test_blind_spots_of_one_kind_make_one_line(check):
     assert spot.site.node == "use0"
 
 
-@pytest.mark.parametrize(
-    ("control", "rest", "is_blind"), [([], init("set"), False), (["^add"], init("set"), True), ([], "", True)]
-)
-def test_a_dataset_that_only_reads_a_loaded_variable_is_no_blind_spot(check, control, rest, is_blind):
-    body = inner("add", "AssignAddVariableOp", "h", "x", dtype=FLOAT) if control else ""
-    body += inner("read", "ReadVariableOp", "h", *control, dtype=FLOAT)
+def mapped(body):
     graph = function("scale", {"x": FLOAT, "h": RESOURCE}, {"y": "read:value:0"}, body) + handle("v") + ASSIGN_V
-    graph += node("y", "MapDataset", "x", "v", f='func { name: "scale" }', Targuments=f"list {{ {RESOURCE} }}")
-    assert any("MapDataset" in spot.text for spot in check(graph, rest).blind_spots) == is_blind
+    elements = {"output_types": f"list {{ {FLOAT} }}", "output_shapes": "list { shape {} }"}
+    graph += node(
+        "rows", "TensorDataset", "x", Toutput_types=elements["output_types"], output_shapes="list { shape {} }"
+    )
+    captured = {"f": 'func { name: "scale" }', "Targuments": f"list {{ {RESOURCE} }}"}
+    graph += node("scaled", "MapDataset", "rows", "v", **captured, **elements)
+    return graph + node("y", "DatasetToSingleElement", "scaled", **elements)
+
+
+def test_a_dataset_that_only_reads_a_variable_is_no_blind_spot(check):
+    graph = mapped(inner("read", "ReadVariableOp", "h", dtype=FLOAT))
+    assert not check(graph, init("set")).blind_spots
+    assert found(check(graph, init("set"))) == set()
+    assert found(check(graph)) == {("uninitialized-variable", "v")}
+
+
+def test_a_dataset_that_may_assign_a_variable_is_a_blind_spot(check):
+    assignment = inner("set", "AssignVariableOp", "h", "x", dtype=FLOAT)
+    report = check(mapped(assignment + inner("read", "ReadVariableOp", "h", "^set", dtype=FLOAT)))
+    assert found(report) == set()
+    assert [spot.text for spot in report.blind_spots] == ["it is not known what tf.MapDataset does with 'v'"]
 
 
 def test_init_overwrites_checkpoint(check):
@@ -207,14 +225,15 @@ def test_dropout_at_a_default_rate_of_zero_is_not_random(check, default, is_rand
     graph = (
         NOISE
         + const("default", f"float_val: {default}")
-        + node("rate", "PlaceholderWithDefault", "default", dtype=FLOAT)
+        + node("rate", "PlaceholderWithDefault", "default", dtype=FLOAT, shape="shape {}")
     )
     assert bool(found(check(graph + node("y", "GreaterEqual", "noise", "rate", T=FLOAT)))) == is_random
 
 
 @pytest.mark.parametrize(("flag", "is_random"), [("true", False), ("false", True)])
 def test_a_constant_flag_is_followed_through_a_call_and_a_negation(check, flag, is_random):
-    body = inner("not", "LogicalNot", "flag") + inner("noise", "RandomUniform", "x", dtype=FLOAT)
+    body = inner("not", "LogicalNot", "flag") + inner("size", "Shape", "x", T=FLOAT)
+    body += inner("noise", "RandomUniform", "size:output:0", dtype=FLOAT, T=INT)
     body += inner("pick", "SelectV2", "not:y:0", "noise:output:0", "x", T=FLOAT)
     graph = function("layer", {"x": FLOAT, "flag": BOOL}, {"y": "pick:output:0"}, body) + const(
         "flag", f"bool_val: {flag}", "BOOL"
@@ -243,3 +262,49 @@ def test_an_init_op_that_reads_what_a_missing_checkpoint_would_hold(check):
     (finding,) = check(graph, RESTORE + init("r")).findings
     assert "variables/ folder" in finding.fix
     assert finding.keys == ("at-load:v",)
+
+
+def either(then, otherwise):
+    """`y` is an If on the input, whose branches `read` the variable or `skip` it."""
+    graph = function("read", {"h": RESOURCE}, {"y": "r:value:0"}, inner("r", "ReadVariableOp", "h", dtype=FLOAT))
+    graph += function("again", {"h": RESOURCE}, {"y": "r:value:0"}, inner("r", "ReadVariableOp", "h", dtype=FLOAT))
+    one = inner("c", "Const", dtype=FLOAT, value="tensor { dtype: DT_FLOAT tensor_shape {} }")
+    graph += function("skip", {"h": RESOURCE}, {"y": "c:output:0"}, one)
+    branches = {"then_branch": f'func {{ name: "{then}" }}', "else_branch": f'func {{ name: "{otherwise}" }}'}
+    types = {"Tcond": FLOAT, "Tin": f"list {{ {RESOURCE} }}", "Tout": f"list {{ {FLOAT} }}"}
+    return graph + node("y", "If", "x", "v", **branches, **types)
+
+
+V1_BRANCH = node("flag", "Less", "x", "x", T=FLOAT) + node("switch", "Switch", "x", "flag", T=FLOAT)
+V1_BRANCH += node("pivot", "Identity", "switch:1", T=FLOAT) + node("r", "ReadVariableOp", "v", "^pivot", dtype=FLOAT)
+V1_BRANCH += node("merge", "Merge", "switch:0", "r", T=FLOAT, N="i: 2")
+
+
+@pytest.mark.parametrize(
+    ("graph", "severity"),
+    [
+        (either("read", "skip"), "warning"),
+        (either("read", "again"), "error"),
+        (V1_BRANCH + node("y", "Identity", "merge", T=FLOAT), "warning"),
+        (V1_BRANCH + node("y", "ReadVariableOp", "v", "^merge", dtype=FLOAT), "error"),
+    ],
+    ids=["one-branch", "both-branches", "v1-branch", "after-v1-branch"],
+)
+def test_a_variable_that_only_some_inputs_lead_to_is_a_warning(check, graph, severity):
+    (finding,) = check(handle("v") + graph).findings
+    assert (finding.severity, finding.keys) == (severity, ("never-assigned:v",))
+
+
+def test_a_fetched_reference_variable_needs_a_value(check):
+    graph = reference("y") + const("one") + node("set", "Assign", "y", "one", T=FLOAT)
+    assert found(check(graph)) == {("uninitialized-variable", "y")}
+    assert found(check(graph, init("set"))) == set()
+
+
+@pytest.mark.parametrize(("used", "severity"), [("x", "warning"), ("p", "error")])
+def test_an_unfed_placeholder_that_a_function_ignores_is_a_warning(check, used, severity):
+    graph = function("f", {"x": FLOAT, "p": FLOAT}, {"y": "n:y:0"}, inner("n", "Neg", used, T=FLOAT))
+    (finding,) = check(
+        graph + node("p", "Placeholder", dtype=FLOAT) + call("y", "f", {"x": FLOAT, "p": FLOAT})
+    ).findings
+    assert (finding.severity, finding.keys) == (severity, ("unfed:p",))

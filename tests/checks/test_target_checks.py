@@ -1,7 +1,7 @@
 """Each refusal of a pass as a check: on a module that it must report, and on a near miss."""
 
-import pytest
 import graphs
+import pytest
 from graphs import FLOAT, X, const, floats, node
 from support import assign, constant, model, read, variable
 

@@ -1,10 +1,9 @@
 """Dropout, seeds and updates: which are worth a warning, and the advice that each gets."""
 
 import pytest
-from graphs import FLOAT, const, floats, function, handle, inner, node, signature
+from graphs import FLOAT, INT, const, floats, function, handle, inner, node, signature
 from served import ASSIGN_V, BOOL, INT64, NOISE, found, init
 
-INT32 = "type: DT_INT32"
 NUMBERS = const("zero", "float_val: 0") + const("unit") + const("half", "float_val: 0.5")
 RATE = floats("rate", "Sub", "unit", "keep")
 SCALED = floats("width", "Sub", "unit", "zero") + floats("wide", "Mul", "noise", "width")
@@ -91,7 +90,7 @@ def test_a_flag_may_choose_the_keep_prob(check, choice, flag):
 ADVANCE = node("add", "AssignAddVariableOp", "v", "x", dtype=FLOAT)
 STATE = handle("v") + ASSIGN_V + ADVANCE + node("state", "ReadVariableOp", "v", "^add", dtype=FLOAT)
 MASK = const("size", "int_val: 1", "INT32", [1]) + node("seed", "Cast", "state", SrcT=FLOAT, DstT=INT64)
-MASK += node("mask", "StatelessRandomUniform", "size", "seed", T=INT32, Tseed=INT64)
+MASK += node("mask", "StatelessRandomUniform", "size", "seed", T=INT, Tseed=INT64)
 UNMASKED = floats("y", "Identity", "x", "^add")
 
 

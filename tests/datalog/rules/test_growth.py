@@ -3,6 +3,7 @@
 import pytest
 from graphs import (
     FLOAT,
+    INT,
     RESOURCE,
     X,
     call,
@@ -100,12 +101,14 @@ def heads_on_a_graph(count):
     """Each layer has a variable that nothing assigns, and dropout."""
 
     def layer(n):
-        mask = node(f"u{n}", "RandomUniform", "size", dtype=FLOAT) + floats(f"k{n}", "GreaterEqual", f"u{n}", "rate")
+        mask = node(f"u{n}", "RandomUniform", "size", dtype=FLOAT, T=INT) + floats(
+            f"k{n}", "GreaterEqual", f"u{n}", "rate"
+        )
         weighted = reference(f"v{n}") + floats(f"w{n}", "Mul", f"h{n}", f"v{n}")
         return mask + weighted + floats(f"h{n + 1}", "SelectV2", f"k{n}", f"w{n}", "half")
 
     graph = X + const("size", "int_val: 1", "INT32", [1]) + const("half", "float_val: 0.5") + floats("h0", "Neg", "x")
-    graph += node("rate", "PlaceholderWithDefault", "half", dtype=FLOAT) + lines(count, layer)
+    graph += node("rate", "PlaceholderWithDefault", "half", dtype=FLOAT, shape="shape {}") + lines(count, layer)
     graph += lines(
         count, lambda n: node(f"b{n}", "Placeholder", dtype=FLOAT) + floats(f"y{n}", "Mul", f"h{count}", f"b{n}")
     )
