@@ -70,7 +70,11 @@ class Tables:
         for device, table in KERNEL_TABLES.items():
             kernels = defaultdict(list)
             for kernel in KernelList.FromString(found.kernels).kernel:
-                if kernel.device_type in _DEVICE_TYPES[device] and kernel.op in ops and _is_usable(kernel, ops[kernel.op]):
+                if (
+                    kernel.device_type in _DEVICE_TYPES[device]
+                    and kernel.op in ops
+                    and _is_usable(kernel, ops[kernel.op])
+                ):
                     kernels[kernel.op].append(_restrictions(kernel))
             self._entries[table][release] = {op: compact(_merged(each)) for op, each in kernels.items()}
 

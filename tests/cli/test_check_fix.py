@@ -1,19 +1,20 @@
 import json
 
 import pytest
-from graphs import FLOAT, X, const, fetching, floats, meta_graph, node, save
+from graphs import FLOAT, INT, X, const, fetching, floats, meta_graph, node, save
 
 TABLE = (
-    node("table", "HashTableV2", key_dtype=FLOAT, value_dtype=FLOAT, shared_name='s: "words"')
-    + const("keys")
-    + node("y", "LookupTableFindV2", "table", "x", "x", Tin=FLOAT, Tout=FLOAT)
+    node("table", "HashTableV2", key_dtype=INT, value_dtype=FLOAT, shared_name='s: "words"')
+    + const("keys", "int_val: 1", "INT32", [1])
+    + const("values", shape=[1])
+    + node("y", "LookupTableFindV2", "table", "keys", "x", Tin=INT, Tout=FLOAT)
     + X
 )
 
 
 @pytest.fixture
 def broken(tmp_path):
-    fill = node("fill", "LookupTableImportV2", "table", "keys", "keys", Tin=FLOAT, Tout=FLOAT)
+    fill = node("fill", "LookupTableImportV2", "table", "keys", "values", Tin=INT, Tout=FLOAT)
     pinned = floats("z", "Neg", "y").replace("{", '{ device: "/GPU:0"', 1)
     graph = TABLE + fill + pinned + node("unused", "MyOp")
     return save(tmp_path / "broken", meta_graph(graph, fetching("z:0")))

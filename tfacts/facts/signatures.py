@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tfacts.facts.graph_entries import entries_of
 from tfacts.facts.numbering import Numbering, Row
 from tfacts.formats.dtypes import dtype_name
+from tfacts.formats.source import origin_of
 from tfacts.ir.types import TensorType, as_tensor
 
 
@@ -52,8 +53,29 @@ def signature_dimension(ids: Numbering) -> Iterable[Row]:
         yield from ((*each.place, index, size) for index, size in sizes if size is not None and size < 2**31)
 
 
+def signature_default(ids: Numbering) -> Iterable[Row]:
+    origin = origin_of(ids.module)
+    if origin is None or origin.meta_graph is None:
+        return
+    from tfacts.formats.fed_tensors import fed_tensor
+    from tfacts.formats.meta_graphs import entry_key
+
+    for number, entry, _ in entries_of(ids):
+        if entry.method is not None:
+            defaults = origin.meta_graph.signature_def[entry.name].defaults
+            yield from ((number, entry_key(key), fed_tensor(defaults[key]).dtype) for key in sorted(defaults))
+
+
 def type_dtype(ids: Numbering) -> Iterable[Row]:
     return [(type, dtype_name(tensor.element)) for type in ids.types if (tensor := as_tensor(type))]
 
 
-TABLES = (signature_method, signature_tensor, signature_encoding, signature_rank, signature_dimension, type_dtype)
+TABLES = (
+    signature_method,
+    signature_tensor,
+    signature_encoding,
+    signature_rank,
+    signature_dimension,
+    signature_default,
+    type_dtype,
+)
