@@ -151,10 +151,8 @@ MODELS = {
     "big-endian-words": Model(READ_TEXT, checkpoint({"text": Tensor([b"a", b"bc"], dtype="STRING")}, order=">")),
     "index-empty": Model(PLAIN, SOUND | {INDEX_FILE: b""}, f"index-short:{INDEX_FILE}", "too short"),
     "index-cut": Model(PLAIN, SOUND | {INDEX_FILE: SOUND[INDEX_FILE][:-1]}, f"index-ending:{INDEX_FILE}", "bad magic"),
-    "index-pointer": Model(
-        only_restoring("w"), SOUND | {INDEX_FILE: POINTER}, f"index-pointer:{INDEX_FILE}", "bad magic"
-    ),
-    "index-folder": Model(only_restoring("w"), {f"{INDEX_FILE}/x": b""}, f"index-unopened:{INDEX_FILE}", "directory"),
+    "index-pointer": Model(PLAIN, SOUND | {INDEX_FILE: POINTER}, f"index-pointer:{INDEX_FILE}", "bad magic"),
+    "index-folder": Model(PLAIN, {f"{INDEX_FILE}/x": b""}, f"index-unopened:{INDEX_FILE}", "directory"),
     "index-flipped": Model(PLAIN, flipped(SOUND, INDEX_FILE, 4), f"index-damaged:{INDEX_FILE}", "block checksum"),
     "index-unused": Model(restore_all() + const("y"), {INDEX_FILE: b""}),
     "needed-block-flipped": Model(
