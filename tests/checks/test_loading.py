@@ -67,7 +67,7 @@ def test_the_likeliest_meta_graph_is_checked_but_not_rewritten(tmp_path):
     folder = save(tmp_path / "in", tagged(["train"]) + tagged(["serve", "gpu"], fetching("gone:0")))
     assert "missing-signature-tensor node:gone:0" in keys(folder)
     model = tfacts.load(folder)
-    for rewrite in (lambda: model.rewrite("clear-devices"), lambda: model.save(tmp_path / "out")):
+    for rewrite in (model.rewrite, lambda: model.save(tmp_path / "out")):
         with pytest.raises(tfacts.InputError, match="use --tags 'train' or --tags 'serve,gpu'"):
             rewrite()
 

@@ -77,6 +77,7 @@ def test_tensors_that_are_named_twice(judge):
     assert judge(IN | {"z": "x"}) == [f"warning tensor-fed-twice two-spellings:{key}" for key in "xz"]
     assert judge(IN, {"key": "x:0"}) == ["error tensor-fed-and-fetched passed-through:x:0"]
     assert judge(IN, {"key": "x"}) == ["error tensor-fed-and-fetched passed-through:x"]
+    assert judge(IN | {"z": "x:0"}, {"key": "x:0"}, tag="eval") == []
     assert judge(IN | {"z": "y"}, OUT) == []  # Under another spelling, the node is run.
 
 

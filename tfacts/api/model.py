@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.ruleset import Ruleset
 from tfacts.formats.arrival import arrival_of
-from tfacts.formats.source import origin_of
+from tfacts.formats.source import origin_of, require_chosen
 from tfacts.formats.versions import readable_version, served_version
 from tfacts.ir.core import Module
 from tfacts.ir.text import print_module
@@ -122,6 +122,7 @@ class Model:
         `copy=False` saves the time and memory of a copy, but this model cannot be used again, even if a pass refuses.
         """
         chosen = parse_passes(with_pipeline(pipeline, self._module, passes))
+        require_chosen(self._module)
         if not chosen:
             return self
         module = self._module.clone() if copy else self._module

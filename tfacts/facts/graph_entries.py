@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from weakref import WeakKeyDictionary
 
 from tfacts.facts.numbering import Numbering, Row
 from tfacts.ir.entry_points import ASSET, ENTRY_POINT, Asset, EntryPoint, GraphNames, described_by
 
+_ENTRIES: WeakKeyDictionary[Numbering, list[tuple[int, EntryPoint, GraphNames]]] = WeakKeyDictionary()
 
-def entries_of(ids: Numbering) -> Iterator[tuple[int, EntryPoint, GraphNames]]:
-    for op, number in ids.by_name.get(ENTRY_POINT, {}).items():
-        if (names := ids.symbols.graph_names(op)).graph:
-            yield number, EntryPoint.of(op), names
+
+def entries_of(ids: Numbering) -> list[tuple[int, EntryPoint, GraphNames]]:
+    """The entry points that stand beside a graph. Many tables ask, so each is decoded once."""
+    if ids not in _ENTRIES:
+        found = ((op, number, ids.symbols.graph_names(op)) for op, number in ids.by_name.get(ENTRY_POINT, {}).items())
+        _ENTRIES[ids] = [(number, EntryPoint.of(op), names) for op, number, names in found if names.graph]
+    return _ENTRIES[ids]
 
 
 def graph_entry(ids: Numbering) -> Iterable[Row]:

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.ruleset import Ruleset
-from tfacts.formats.source import require_chosen
 from tfacts.ir.core import Module
 from tfacts.rewriter import passes
 from tfacts.rewriter.base import Pass
@@ -58,7 +57,6 @@ class Outcome(NamedTuple):
 
 def run_passes(module: Module, chosen: Iterable[Pass], ruleset: Ruleset) -> Outcome:
     """Edit a module in place. If this raises, the module may be half edited."""
-    require_chosen(module)
     outcome, before = Outcome([], []), census(module)
     for each in chosen:
         with step(f"Applying {each.name}"):

@@ -159,3 +159,5 @@ def test_pruning_is_tried_only_for_a_finding_that_it_removes(fix):
     assert fix(GRAPH + MISNAMED, SERVE)[::2] == (["prune-unreachable"], set())
     assert fix(GRAPH + MISNAMED + const("_z"), fetching("_z:0"))[::2] == ([], {"malformed-graph"})
     assert fix(GRAPH + MISNAMED, RUNS_NOTHING)[0] == []
+    pinned = node("unreached", "NoOp").replace("{", '{ device: "/GPU:0"', 1)
+    assert fix(GRAPH + pinned, SERVE)[::2] == (["clear-devices"], set())
