@@ -3,7 +3,19 @@
 import pytest
 from checkpoints import Tensor, checkpoint
 from graphs import const, node
-from restored_models import DATA, MODELS, PLAIN, SOUND, Model, answer, reference, resource, restore, restore_all
+from restored_models import (
+    DATA,
+    MODELS,
+    PLAIN,
+    SOUND,
+    Model,
+    answer,
+    flipped,
+    reference,
+    resource,
+    restore,
+    restore_all,
+)
 
 import tfacts
 
@@ -63,3 +75,20 @@ def test_only_a_check_reads_the_data(tmp_path, monkeypatch):
     assert len(model.query("read_only")) == len(model.query("stored_tensor")) == 1
     with pytest.raises(ZeroDivisionError):
         model.check()
+
+
+def test_the_search_among_slices_is_bounded(tmp_path, monkeypatch):
+    monkeypatch.setattr("tfacts.formats.checkpoint.index._MOST_COMPARISONS", 1)
+    report = tfacts.load(MODELS["slice-across"].save(tmp_path)).check()
+    assert not report.findings
+    assert "too many slices" in report.blind_spots[0].text
+
+
+def test_a_linked_checkpoint_is_verified_and_never_quoted(tmp_path):
+    files = flipped(checkpoint({"w": Tensor([1, 2]), "zz-secret": Tensor([1])}), DATA, 0)
+    folder = Model(PLAIN, files).save(tmp_path / "model")
+    for number, name in enumerate(files):
+        (folder / name).symlink_to((folder / name).rename(tmp_path / str(number)))
+    model = tfacts.load(folder)
+    assert keys(model.check()) == ["checksum:w"]
+    assert "secret" not in f"{model.check()}{model.query('stored_tensor').rows}"

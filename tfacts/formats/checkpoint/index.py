@@ -17,6 +17,7 @@ from tfacts.ir.types import element_count
 
 _VERSION = 1
 _MOST_DIMENSIONS = 254
+_MOST_COMPARISONS = 200_000  # of wanted slices with stored ones that differ from them, which is quadratic work
 # TensorFlow cuts and joins the slices of these types alone.
 _JOINABLE = {"f32", "f64", "bf16", "i1", "i4", "ui4", "i8", "ui8", "i16", "i32", "i64", "complex<f32>", "complex<f64>"}
 _JOINABLE |= {"!tf_type.qint8", "!tf_type.quint8", "!tf_type.qint32"}
@@ -48,6 +49,7 @@ class Index:
         self.shards: int = header.num_shards
         self.is_big_endian: bool = header.endianness == 1
         self._table = table
+        self._comparisons = 0
         self._entries: dict[str, Entry | None] = {}
         self._partitions: dict[str, dict[tuple[tuple[int, int], ...], Slice]] = {}
 
@@ -73,6 +75,9 @@ class Index:
         stored = self._partition(name, entry)
         if wanted.bounds in stored:
             return [self._part(name, entry, stored[wanted.bounds])]
+        self._comparisons += len(stored)
+        if self._comparisons > _MOST_COMPARISONS:
+            raise CheckpointFault("unsearched")
         overlaps = {each: count for each in stored.values() if (count := wanted.overlap(each))}
         if sum(overlaps.values()) != element_count(wanted.shape):
             raise CheckpointFault("uncovered")
