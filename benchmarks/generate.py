@@ -27,7 +27,9 @@ _SPECIAL = {
     "call-tree": cleanup.call_tree,
     "branch-tree": stacks.branch_tree,
 }
-FORMS = (*_LAYERED, "saved-model", *_SPECIAL, "frozen")
+# The size is a number of signatures.
+_SHARED = {"shared-graph": protobufs.write_shared_graph, "shared-function": protobufs.write_shared_function}
+FORMS = (*_LAYERED, "saved-model", *_SHARED, *_SPECIAL, "frozen")
 
 
 def generate(form: str, size: int, path: Path, shape: str = "wide") -> None:
@@ -35,6 +37,8 @@ def generate(form: str, size: int, path: Path, shape: str = "wide") -> None:
         protobufs.write_frozen_graph(size, path)
     elif form == "saved-model":
         protobufs.write_saved_model(SHAPES[shape](Size(size)), path)
+    elif form in _SHARED:
+        _SHARED[form](size, path)
     elif form in _SPECIAL:
         path.write_text(_SPECIAL[form](size))
     else:
@@ -48,7 +52,8 @@ def generate(form: str, size: int, path: Path, shape: str = "wide") -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("form", choices=FORMS)
-    parser.add_argument("size", type=int, help=f"ops; for {', '.join(_SPECIAL)} a count or a depth; for frozen, bytes")
+    counted = ", ".join((*_SHARED, *_SPECIAL))
+    parser.add_argument("size", type=int, help=f"ops; for {counted} a count or a depth; for frozen, bytes")
     parser.add_argument("path", type=Path)
     parser.add_argument("--shape", choices=SHAPES, default="wide")
     generate(**vars(parser.parse_args()))

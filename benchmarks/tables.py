@@ -38,7 +38,8 @@ class Bench:
     def generated(self, form: str, size: int, shape: str = "wide") -> Iterator[Path]:
         folder = self.scratch / f"{form}-{shape}-{size}"
         folder.mkdir()
-        path = folder / {"saved-model": "model", "frozen": "graph.pb"}.get(form, "module.mlir")
+        is_model = form == "saved-model" or form.startswith("shared-")
+        path = folder / ("model" if is_model else "graph.pb" if form == "frozen" else "module.mlir")
         try:
             self.meter.once([sys.executable, str(_HERE / "generate.py"), form, str(size), str(path), "--shape", shape])
             yield path
@@ -101,6 +102,20 @@ def scaling(bench: Bench) -> Table:
         growth = after.wall / before.wall, after.memory / before.memory
         verdicts = _verdict(max(growth) <= allowed), _verdict(after.wall <= 60 and after.memory <= 4000)
         yield [name, shape, *before.cells(), *after.cells(), *(f"{each:.1f}x" for each in growth), *verdicts]
+
+
+def signatures(bench: Bench) -> Table:
+    """`check` of many signatures that share as many layers"""
+    sizes = (500, 2000)
+    costs = (f"{size:,} signatures: {unit}" for size in sizes for unit in _COST)
+    yield ["Shared", *costs, "Time grows", "Memory grows", "At most 4.8x"]
+    for shared in ("graph", "function"):
+        form = f"shared-{shared}"
+        with bench.generated(form, sizes[0]) as first, bench.generated(form, sizes[1]) as second:
+            before, after = bench.meter.compare(_tfacts("check", first), _tfacts("check", second), warm=False)
+        growth = after.wall / before.wall, after.memory / before.memory
+        verdict = _verdict(max(growth) <= 4.8)
+        yield [f"A {shared}", *before.cells(), *after.cells(), *(f"{each:.1f}x" for each in growth), verdict]
 
 
 def frozen(bench: Bench) -> Table:
@@ -194,5 +209,5 @@ def warm_up(bench: Bench) -> None:
 
 
 BENCHMARKS: dict[str, Callable[[Bench], Table]] = {
-    each.__name__: each for each in (hoist, check, small, coarsen, scaling, frozen, engines, blowups)
+    each.__name__: each for each in (hoist, check, small, coarsen, scaling, signatures, frozen, engines, blowups)
 }

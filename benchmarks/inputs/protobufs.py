@@ -69,19 +69,26 @@ class _Nodes:
         return value
 
 
-def write_saved_model(functions: Iterable[Function], folder: Path) -> None:
-    """Signatures are parts of the graph, and other functions are in its library."""
+def write_saved_model(functions: Iterable[Function], folder: Path, trunk: Function | None = None) -> None:
+    """Signatures are parts of the graph, and other functions are in its library.
+
+    With a `trunk`, all signatures have one input, which goes through that part of the graph first.
+    """
     model = new_message("SavedModel")
     model.saved_model_schema_version = 1
     meta_graph = model.meta_graphs.add()
     meta_graph.meta_info_def.tags.append("serve")
     graph, layers = _Nodes(meta_graph.graph_def.node), 0
+    if trunk:
+        x = graph.add("x", "Placeholder", dtype=_FLOAT)
+        start = graph.body(trunk, x)
     for function in functions:
         layers = max(layers, function.layers.stop)
         if function.exported:
-            x = graph.add(f"{function.name}/x", "Placeholder", dtype=_FLOAT)
+            if not trunk:
+                x = start = graph.add(f"{function.name}/x", "Placeholder", dtype=_FLOAT)
             signature = meta_graph.signature_def[function.name]
-            for tensor, name in ((signature.inputs["x"], x), (signature.outputs["y"], graph.body(function, x))):
+            for tensor, name in ((signature.inputs["x"], x), (signature.outputs["y"], graph.body(function, start))):
                 tensor.name, tensor.dtype = f"{name}:0", _FLOAT
         else:
             definition = meta_graph.graph_def.library.function.add()
@@ -94,6 +101,18 @@ def write_saved_model(functions: Iterable[Function], folder: Path) -> None:
     (folder / "variables").mkdir(parents=True, exist_ok=True)
     (folder / "variables" / "variables.index").touch()
     (folder / "saved_model.pb").write_bytes(model.SerializeToString())
+
+
+def write_shared_graph(signatures: int, folder: Path) -> None:
+    """Each signature adds a layer of its own to one graph, which has as many layers as there are signatures."""
+    heads = (Function(f"head{n}", range(n, n + 1), exported=True) for n in range(signatures, 2 * signatures))
+    write_saved_model(heads, folder, Function("trunk", range(signatures)))
+
+
+def write_shared_function(signatures: int, folder: Path) -> None:
+    """The same, with the shared layers in a function that each signature calls."""
+    heads = (Function(f"head{n}", range(n, n + 1), ("trunk",), True) for n in range(signatures, 2 * signatures))
+    write_saved_model([Function("trunk", range(signatures)), *heads], folder)
 
 
 def _add_restoring(graph: _Nodes, layers: int) -> None:
