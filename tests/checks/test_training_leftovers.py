@@ -1,8 +1,10 @@
 """Dropout, seeds and updates: which are worth a warning, and the advice that each gets."""
 
 import pytest
-from graphs import FLOAT, INT, const, floats, function, handle, inner, node, signature
-from served import ASSIGN_V, BOOL, INT64, NOISE, found, init
+from graphs import FLOAT, INT, const, floats, function, handle, inner, meta_graph, node, save, signature
+from served import ASSIGN_V, BOOL, INT64, NOISE, SERVE, X, found, init
+
+import tfacts
 
 NUMBERS = const("zero", "float_val: 0") + const("unit") + const("half", "float_val: 0.5")
 RATE = floats("rate", "Sub", "unit", "keep")
@@ -141,3 +143,10 @@ def test_the_advice_on_randomness_fits_the_case(check, name, source, is_left_ove
     (finding,) = check(graph, signature(name, {"x": "x:0"}, {"z": f"{source}:0"})).findings
     assert ("training=False" in finding.fix) == is_left_over
     assert finding.keys == (f"random-op:{source}",)
+
+
+def test_a_model_that_is_tagged_for_training_gets_no_advice_to_stop(tmp_path):
+    graph = X + NOISE + floats("y", "Mul", "x", "noise")
+    report = tfacts.load(save(tmp_path, meta_graph(graph, SERVE, tag="train")), tags=["train"]).check()
+    (finding,) = (each for each in report.findings if each.rule == "random-output")
+    assert "training=False" not in finding.fix
