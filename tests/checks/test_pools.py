@@ -62,3 +62,14 @@ def test_the_check_of_a_user_names_the_signatures(named, tmp_path):
     rules.write_text('check("no-abs", "note", "Abs", ""). report("no-abs", op, "") :- op_kind(op, "tf.Abs").')
     graph = const("c") + floats("abs", "Abs", "c")
     assert named(graph, serves("a", "abs", "x") + serves("b", "plain", "x"), rules=[rules]) == {"no-abs": {"a"}}
+
+
+def test_the_path_and_the_matrix_of_a_pool(tmp_path):
+    graph = X + floats("plain", "Neg", "x") + GET + handle("v") + call("bad", "get", {"v": RESOURCE})
+    report = tfacts.load(save(tmp_path, meta_graph(graph, serves("a", "bad", "x") + OTHERS))).check()
+    paths = {finding.rule: [step.text for step in finding.path] for finding in report.findings}
+    assert paths == {
+        "uninitialized-variable": ["a request", "StatefulPartitionedCall 'bad' calls @get", "ReadVariableOp 'read'"],
+        "missing-signature": [],
+    }
+    assert report.resources == (("v", "variable", (("any of 21 signatures", True, False),)),)

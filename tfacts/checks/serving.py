@@ -23,7 +23,8 @@ class ServingView:
         self._entries: dict[Operation, tuple[str, str]] = {}
         for entry, name, phase in analysis["entry_point"]:
             self._entries.setdefault(entry, (name if phase == "request" else _load_step_name(entry, name), phase))
-        self._pools: dict[Operation, Operation] = dict(analysis["pooled"])
+        # Many signatures are followed as a pool, for which their graph stands; see rules/core/pools.dl.
+        self._pool_of: dict[Operation, Operation] = dict(analysis["pooled"])
 
     def entry_names(self, wanted_phase: str) -> tuple[str, ...]:
         return tuple(name for name, phase in self._entries.values() if phase == wanted_phase)
@@ -34,10 +35,12 @@ class ServingView:
             name = self._entries[entry][0] if entry in self._entries else None
             evidence = Evidence(subject or subject_of(op, self._module), name, op)
             groups.setdefault((rule, cause, detail), []).append((entry, evidence))
-        pools = set(self._pools.values())
+        pools = set(self._pool_of.values())
         for key, rows in groups.items():
-            entry, first = next((row for row in rows if row[1].entry is not None or row[0] in pools), rows[0])
-            path = self._path(entry, first) if first.entry is not None or entry in pools else ()
+            # The entry is the op itself if nothing runs it, and that may be the graph.
+            run = (row for row in rows if row[1].entry is not None or (row[0] in pools and row[0] is not row[1].op))
+            entry, first = next(run, (None, rows[0][1]))
+            path = self._path(entry, first) if entry is not None else ()
             pooled = [first._replace(entry=name) for name in self._pooled_names.get(key, ())]
             yield make_finding(*key, [*(each for _, each in rows), *pooled], site_of(first.op, self._module), path)
 
@@ -45,20 +48,19 @@ class ServingView:
     def _pooled_names(self) -> dict[tuple[str, str, str], list[str]]:
         """The signatures of a pool that each finding is about."""
         names: dict[tuple[str, str, str], list[str]] = {}
-        for rule, cause, detail, entry in self._analysis["pooled_in_finding"] if self._pools else ():
+        for rule, cause, detail, entry in self._analysis["pooled_in_finding"] if self._pool_of else ():
             names.setdefault((rule, cause, detail), []).append(self._entries[entry][0])
         return names
 
     def _name(self, entry: Operation) -> str:
-        return self._entries[entry][0] if entry in self._entries else f"{len(self._pools):,} signatures"
+        return self._entries[entry][0] if entry in self._entries else f"any of {len(self._pool_of):,} signatures"
 
     def _path(self, entry: Operation, evidence: Evidence) -> list[Step]:
         """The steps from an entry point to the op. Calls that pass the subject on are preferred."""
-        if evidence.op is not entry:
-            entry = self._pools.get(entry, entry)
-        function = enclosing_function(evidence.op)
-        calls = self._calls_to(entry, function, frozenset(self._calls_passing.get((entry, evidence.subject), ())))
-        steps = [(self._first_step(entry), entry)]
+        function, followed = enclosing_function(evidence.op), self._pool_of.get(entry, entry)
+        calls = self._calls_to(followed, function, frozenset(self._calls_passing.get((followed, evidence.subject), ())))
+        start = followed if calls else entry  # A pool's call may be that of any of its signatures.
+        steps = [(self._first_step(start), start)]
         steps += ((f"{describe(call, self._module)} calls @{symbol_name(callee)}", call) for call, callee in calls)
         if evidence.op is not entry:
             steps.append((describe(evidence.op, self._module), evidence.op))
@@ -108,7 +110,8 @@ class ServingView:
         places: dict[str, dict[Operation, None]] = {}
         names: dict[str, dict[str, None]] = {}
         for op, text, name in self._analysis["named_blind_spot"]:
-            places.setdefault(text, {})[op] = names.setdefault(text, {})[name] = None
+            places.setdefault(text, {})[op] = None
+            names.setdefault(text, {})[name] = None
         for op, text in self._analysis["blind_spot"]:
             places.setdefault(text, {})[op] = None
         for text, ops in places.items():
