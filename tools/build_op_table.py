@@ -20,9 +20,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from release_tables import Tables, compact
-
 from tfacts.ops.releases import releases
+from tools.release_tables import Tables, compact
 
 FOLDER = Path(__file__).resolve().parent.parent / "tfacts" / "ops"
 HEADERS = [

@@ -9,8 +9,6 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from wheel_registries import Registries, read_registries, unpacked
-
 from tfacts.formats.attributes import AttributeFormatter
 from tfacts.formats.importer import read_op_def
 from tfacts.ir.attributes import as_array, quote
@@ -19,6 +17,7 @@ from tfacts.ops.kernels import KERNEL_TABLES, LABEL
 from tfacts.ops.registry import Attribute
 from tfacts.ops.releases import PYTHON, graph_versions, releases_in
 from tfacts.ops.table import read_lines
+from tools.wheel_registries import Registries, read_registries, unpacked
 
 _DEVICE_TYPES = {"CPU": ("CPU", "DEFAULT"), "XLA": ("XLA_CPU_JIT",)}
 # Decision Forests has no wheel for most releases, so its last one stands for all since TF Serving links it.
@@ -70,11 +69,8 @@ class Tables:
         for device, table in KERNEL_TABLES.items():
             kernels = defaultdict(list)
             for kernel in KernelList.FromString(found.kernels).kernel:
-                if (
-                    kernel.device_type in _DEVICE_TYPES[device]
-                    and kernel.op in ops
-                    and _is_usable(kernel, ops[kernel.op])
-                ):
+                op = ops.get(kernel.op)
+                if op and kernel.device_type in _DEVICE_TYPES[device] and _is_usable(kernel, op):
                     kernels[kernel.op].append(_restrictions(kernel))
             self._entries[table][release] = {op: compact(_merged(each)) for op, each in kernels.items()}
 

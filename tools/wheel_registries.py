@@ -49,7 +49,7 @@ def unpacked(*requirements: str) -> Iterator[Path]:
         subprocess.run([sys.executable, "-m", "pip", "download", *options, *requirements], check=True)
         for wheel in list(Path(name).glob("*.whl")):
             with zipfile.ZipFile(wheel) as archive:
-                archive.extractall(name, filter(_WANTED.search, archive.namelist()))
+                archive.extractall(name, [each for each in archive.namelist() if _WANTED.search(each)])
             wheel.unlink()
         yield Path(name)
 
@@ -66,7 +66,7 @@ def _read(package: Path, custom_libraries: Sequence[Path]) -> Registries:
     if not path.exists():  # Before 2.12, the only library is Python's wrapper.
         path = package / "python/_pywrap_tensorflow_internal.so"
         test_ops = _APPLIED_OP.findall((package / "python/framework/test_ops.py").read_text())
-    library = ctypes.CDLL(path)
+    library = ctypes.CDLL(str(path))
     library.TF_GetAllOpList.restype = library.TF_GetAllRegisteredKernels.restype = ctypes.POINTER(_Buffer)
     library.TF_NewStatus.restype = ctypes.c_void_p
     status = ctypes.c_void_p(library.TF_NewStatus())
@@ -74,7 +74,7 @@ def _read(package: Path, custom_libraries: Sequence[Path]) -> Registries:
     ops = library.TF_GetAllOpList().contents.read()
     kernels = library.TF_GetAllRegisteredKernels(status).contents.read()
     for custom in custom_libraries:
-        ctypes.CDLL(custom)
+        ctypes.CDLL(str(custom))
     all_ops = library.TF_GetAllOpList().contents.read()
     header = (package / "include/tensorflow/core/public/version.h").read_text()
     (version,) = re.findall(r"#define TF_GRAPH_DEF_VERSION ([0-9]+)", header)
