@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property, lru_cache
 from itertools import chain, islice, repeat
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -72,11 +72,11 @@ class _Forms:
                 known[key] = form
             self.of_node.append((number, form))
 
-    def defined(self) -> Iterator[tuple[int, _Form, OpDef, Attributes]]:
+    @cached_property
+    def defined(self) -> list[tuple[int, _Form, OpDef, Attributes]]:
         """Each form that has a definition, with the values that are of the right kind and the defaults."""
-        for form, number in self.numbers.items():
-            if definition := self.definitions[form.op_type]:
-                yield number, form, definition, _values(form, definition)
+        found = ((number, form, self.definitions[form.op_type]) for form, number in self.numbers.items())
+        return [(number, form, each, _values(form, each)) for number, form, each in found if each]
 
 
 _FORMS: WeakKeyDictionary[Numbering, _Forms] = WeakKeyDictionary()
@@ -88,6 +88,7 @@ def _forms(ids: Numbering) -> _Forms:
     return _FORMS[ids]
 
 
+@lru_cache(maxsize=4096)
 def _plain_type(type: str) -> str:
     """Without a reference, and without what a resource or a variant holds."""
     return dereference(type.partition("<")[0]) if type.startswith("!") else type
@@ -119,6 +120,7 @@ def _unrestricted(op_type: str, release: str) -> frozenset[str]:
     return frozenset(free.difference(definition.typing_attributes(), by_kernels))
 
 
+@lru_cache(maxsize=4096)
 def _kind(text: str) -> str:
     if not text.startswith("["):
         return (found.lastgroup or "") if (found := _KINDS.match(text)) else ""
@@ -150,8 +152,14 @@ def _values(form: _Form, definition: OpDef) -> Attributes:
     return values
 
 
-def _elements(text: str) -> list[str]:
+@lru_cache(maxsize=4096)
+def _elements(text: str) -> Sequence[str]:
     return as_array(text) if text.startswith("[") else [text]
+
+
+def _plain_value(text: str) -> str:
+    """As the tables of ops spell it."""
+    return text.partition("<")[0] if text.startswith("!") else text.removesuffix(" : i64")
 
 
 def _runs_of_types(arguments: Sequence[Argument], values: Attributes) -> list[tuple[str, int]] | None:
@@ -187,17 +195,13 @@ def form_attribute(ids: Numbering) -> Iterable[Row]:
 
 
 def form_value(ids: Numbering) -> Iterable[Row]:
-    for number, form, _, values in _forms(ids).defined():
+    for number, form, _, values in _forms(ids).defined:
         for name in sorted(values.keys() - _unrestricted(form.op_type, release_of(ids))):
-            elements = dict.fromkeys(_elements(values[name]))
-            yield from (
-                (number, name, each.removesuffix(" : i64") if each[0] != "!" else each.partition("<")[0])
-                for each in elements
-            )
+            yield from ((number, name, _plain_value(each)) for each in dict.fromkeys(_elements(values[name])))
 
 
 def form_size(ids: Numbering) -> Iterable[Row]:
-    for number, _, definition, values in _forms(ids).defined():
+    for number, _, definition, values in _forms(ids).defined:
         for name, attribute in definition.attributes.items():
             if attribute.minimum is not None and name in values:
                 size = as_integer(values[name])
@@ -205,18 +209,18 @@ def form_size(ids: Numbering) -> Iterable[Row]:
 
 
 def form_inputs(ids: Numbering) -> Iterable[Row]:
-    for number, _, definition, values in _forms(ids).defined():
+    for number, _, definition, values in _forms(ids).defined:
         if (runs := _runs_of_types(definition.inputs, values)) is not None:
             yield number, min(sum(count for _, count in runs), _LARGEST)
 
 
 def form_input(ids: Numbering) -> Iterable[Row]:
-    for number, form, definition, values in _forms(ids).defined():
+    for number, form, definition, values in _forms(ids).defined:
         yield from ((number, *each) for each in _first_types(definition.inputs, values, form.operands))
 
 
 def form_output(ids: Numbering) -> Iterable[Row]:
-    for number, form, definition, values in _forms(ids).defined():
+    for number, form, definition, values in _forms(ids).defined:
         yield from ((number, *each) for each in _first_types(definition.outputs, values, form.results))
 
 
