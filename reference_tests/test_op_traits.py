@@ -39,3 +39,17 @@ def test_each_suspect_op_that_declares_no_effect_has_a_trait():
     assert {name for name in suspects if f"tf.{name}" not in traits() and not HARMLESS.fullmatch(name)} == set()
     # A misspelt name would give its trait to no op. Only the `tfg` dialect has these two.
     assert {name for name in traits() if lookup(name) is None} == {"tf.ForRegion", "tf.SwitchN"}
+
+
+def test_each_op_that_uses_files_says_how():
+    """The checks of untrusted models take an op for a reader unless it has one of these traits."""
+    ops = json.loads(subprocess.run([sys.executable, "-c", LIST_OPS], capture_output=True, check=True).stdout)
+    writers = {
+        name for name in ops if re.match("Write|Save|Dump|Create.*Writer|Cache|Debug(Id|Nan|NumericSummary$)", name)
+    }
+    assert {"WriteFile", "SaveV2"} < writers
+    assert {
+        name for name in writers if not {"writes-files", "caches", "dumps"} & {*traits().get(f"tf.{name}", ())}
+    } == set()
+    callers = {name for name, arguments in ops.items() if any(each.endswith("address") for each in arguments)}
+    assert {name for name in callers if "network" not in traits().get(f"tf.{name}", ())} == set()

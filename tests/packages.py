@@ -37,6 +37,11 @@ def summary(folder, *rules):
     return {(each.severity, *each.keys) for each in findings(folder, *rules)}
 
 
+def alarms(folder, *rules):
+    """As `summary`, without the notes."""
+    return {each for each in summary(folder, *rules) if each[0] != "note"}
+
+
 def used(name):
     """Reads the file that the node `name` names. The result is used, or Grappler would drop the read."""
     return node("read", "ReadFile", name) + node("use", "Identity", "read", T=STRING)

@@ -2,7 +2,7 @@
 
 import pytest
 from graphs import STRING, node
-from packages import PATH, asset, findings, from_file, hash_table, package, summary, used
+from packages import PATH, alarms, asset, findings, from_file, hash_table, package, summary, used
 
 import tfacts
 
@@ -42,7 +42,7 @@ def test_a_missing_asset_matters_as_much_as_it_is_opened(tmp_path, more, request
 
 def test_a_request_is_not_fed_an_asset(tmp_path):
     direct = package(tmp_path / "direct", PATH + used("path"), (), ["use"], asset("words.txt"), WORDS)
-    assert summary(direct, *RULES) == {("error", "not-declared:/exported/words.txt")}
+    assert alarms(direct, *RULES) == {("error", "not-declared:/exported/words.txt")}
     assert not findings(
         package(tmp_path / "kept", KEPT + used("kept"), ["keep"], ["use"], asset("words.txt"), WORDS), *RULES
     )

@@ -2,7 +2,7 @@
 
 import pytest
 from graphs import FLOAT, STRING, binary, const, inner, node, node_list, signature
-from packages import PATH, asset, findings, package, summary, text, used
+from packages import PATH, alarms, asset, findings, package, summary, text, used
 from served import BOOL
 
 import tfacts
@@ -56,8 +56,8 @@ def dumping(url):
     ],
 )
 def test_what_an_entry_point_runs(tmp_path, when, graph, expected):
-    assert summary(package(tmp_path, graph, **{when: ["io"]}), *RULES) == expected
-    assert not summary(package(tmp_path, graph), *RULES)
+    assert alarms(package(tmp_path, graph, **{when: ["io"]}), *RULES) == expected
+    assert not alarms(package(tmp_path, graph), *RULES)
 
 
 def test_printing_to_the_log_is_a_note(tmp_path):
@@ -89,7 +89,16 @@ SWAPPABLE = 'attr { key: "api_implements" value { s: "same" } }'
     ids=["constant condition", "no checkpoint", "feed", "object graph", "swapped function", "caller's attribute"],
 )  # fmt: skip
 def test_a_write_cannot_hide(tmp_path, graph, options, expected):
-    assert summary(package(tmp_path, graph, **options), *RULES) == expected
+    assert alarms(package(tmp_path, graph, **options), *RULES) == expected
+
+
+def test_an_empty_cache_name_may_be_changed_in_place(tmp_path):
+    graph = caching("") + node("change", "InplaceUpdate", "file", "path", "path", T=STRING)
+    assert alarms(package(tmp_path, graph, ["change", "io"]), *RULES) == WRITES
+
+
+def test_a_request_that_writes_keeps_its_note(tmp_path):
+    assert summary(package(tmp_path, WRITE, (), ["io"]), *RULES) == {("note", "files:io"), *WRITES}
 
 
 def test_python_runs_the_default_initializers(check):
@@ -101,10 +110,10 @@ def test_each_signature_that_saves_is_a_subject_of_its_own(tmp_path):
     graph = SAVE + node("other", "WriteFile", "path", "path") + node("saved", "Identity", "x", "^io", "^other", T=FLOAT)
     saving = signature("save", {"x": "x:0"}, {"y": "saved:0"})
     other = ("error", "writes:other")
-    assert summary(package(tmp_path, graph, rest=saving), *RULES) == {("error", "signature:save"), other}
+    assert alarms(package(tmp_path, graph, rest=saving), *RULES) == {("error", "signature:save"), other}
     (both,) = findings(package(tmp_path, graph, (), ["io"], saving), "saves-checkpoint")
     assert set(both.subjects) == {"save", "serving_default"}
-    assert summary(package(tmp_path, graph, ["io"], (), saving), *RULES) == {
+    assert alarms(package(tmp_path, graph, ["io"], (), saving), *RULES) == {
         ("error", "signature:save"),
         other,
         *WRITES,
@@ -134,14 +143,27 @@ ASKED = node("asked", "Placeholder", dtype=STRING) + used("asked")
     ],
 )  # fmt: skip
 def test_reading(tmp_path, graph, options, expected):
-    assert summary(package(tmp_path, graph, files=WORDS, **options), *RULES) == expected
+    assert alarms(package(tmp_path, graph, files=WORDS, **options), *RULES) == expected
+
+
+@pytest.mark.parametrize(("waits", "expected"), [(["^keep"], set()), ([], READS)])
+def test_a_restored_path_counts_until_the_init_op_replaces_it(tmp_path, waits, expected):
+    graph = PATH + text("prefix", "") + node("v", "VarHandleOp", dtype=STRING, shape="shape {}", shared_name='s: "v"')
+    graph += node("stored", "RestoreV2", "prefix", "prefix", "prefix", dtypes=f"list {{ {STRING} }}")
+    graph += "".join(
+        node(name, "AssignVariableOp", "v", value, dtype=STRING)
+        for name, value in (("restore", "stored"), ("keep", "path"))
+    )
+    graph += node("kept", "ReadVariableOp", "v", *waits, dtype=STRING) + used("kept")
+    rest = asset("words.txt") + 'saver_def { restore_op_name: "restore" filename_tensor_name: "prefix:0" }'
+    assert alarms(package(tmp_path, graph, ["keep", "use"], (), rest, WORDS), *RULES) == expected
 
 
 def test_only_the_restore_op_is_given_the_checkpoint(tmp_path):
     graph = PATH + node("read", "RestoreV2", "path", "path", "path", dtypes=f"list {{ {FLOAT} }}")
     saver = 'saver_def { restore_op_name: "read" filename_tensor_name: "path:0" }'
-    assert not summary(package(tmp_path, graph, rest=saver), *RULES)
-    assert summary(package(tmp_path, graph, ["read"], rest=saver), *RULES) == READS
+    assert not alarms(package(tmp_path, graph, rest=saver), *RULES)
+    assert alarms(package(tmp_path, graph, ["read"], rest=saver), *RULES) == READS
 
 
 @pytest.mark.parametrize(("captured", "expected"), [(0, set()), (1, READS)])
@@ -149,7 +171,7 @@ def test_python_gives_a_function_what_the_object_graph_binds(tmp_path, captured,
     objects = f"""object_graph_def {{ nodes {{ asset {{}} }} nodes {{ constant {{ operation: "path" }} }}
         concrete_functions {{ key: "f" value {{ bound_inputs: {captured} }} }} }}"""
     graph = PATH + function("f", inner("read", "ReadFile", "arg")) + node("call", "f", "path")
-    assert summary(package(tmp_path, graph, ["call"], (), asset("words.txt") + objects, WORDS), *RULES) == expected
+    assert alarms(package(tmp_path, graph, ["call"], (), asset("words.txt") + objects, WORDS), *RULES) == expected
 
 
 @pytest.mark.parametrize(
@@ -160,9 +182,9 @@ def test_a_link_leaves_the_model_unless_the_graph_lies_there_too(tmp_path, linke
     (tmp_path / "blobs").mkdir()
     for number, name in enumerate(linked):
         (model / name).symlink_to((model / name).rename(tmp_path / "blobs" / str(number)))
-    assert summary(model, *RULES) == expected
+    assert alarms(model, *RULES) == expected
 
 
 def test_a_function_of_mlir_is_a_request():
     module = '!s = tensor<!tf_type.string>\nfunc.func @f(%p: !s) { "tf.WriteFile"(%p, %p) : (!s, !s) -> ()\n return }'
-    assert [each.rule for each in tfacts.parse(module).check("serving").findings] == ["writes-files"]
+    assert tfacts.parse(module).check("serving").findings[0].rule == "writes-files"

@@ -40,3 +40,15 @@ def test_something_must_start_what_a_request_takes_from(tmp_path, graph, cause):
 def test_iterators_are_one_by_their_shared_name(tmp_path, shared, is_started):
     graph = iterator("it", shared) + iterator("twin", shared) + DATASET + node("start", "MakeIterator", "data", "twin")
     assert bool(summary(package(tmp_path, graph + TAKE, ["start"], ["take"]), RULE)) != is_started
+
+
+@pytest.mark.parametrize(
+    ("waits_for", "expected"), [("taken", ("warning", "in-branch:it")), ("merged", ("error", "iterator:it"))]
+)
+def test_only_some_requests_take_a_branch(tmp_path, waits_for, expected):
+    graph = iterator("it") + node("flag", "IsNan", "x", T=FLOAT) + node("switch", "Switch", "x", "flag", T=FLOAT)
+    graph += node("taken", "Identity", "switch:1", T=FLOAT) + node(
+        "merged", "Merge", "switch", "taken", T=FLOAT, N="i: 2"
+    )
+    graph += node("take", "IteratorGetNext", "it", f"^{waits_for}", **ELEMENTS)
+    assert summary(package(tmp_path, graph, (), ["take"]), RULE) == {expected}

@@ -3,7 +3,7 @@
 import pytest
 from graphs import INT, RESOURCE, STRING, const, inner, node
 from packages import PATH, asset, findings, from_file, hash_table, package, summary, text, vocabulary_model
-from served import BOOL, INT64
+from served import BOOL, INT64, fill, table
 
 import tfacts
 from tfacts.formats import vocabulary
@@ -78,7 +78,7 @@ def test_what_is_left_unread_is_a_blind_spot(tmp_path, monkeypatch):
     monkeypatch.setattr(vocabulary, "LONGEST_LINE", 10)
     report = tfacts.load(vocabulary_model(tmp_path, b"a\n" + b"b" * 20, size=5)).check()
     assert not [each for each in report.findings if each.rule in RULES]
-    assert "'words.txt' was not read from line 2 on" in str(report.blind_spots)
+    assert any("end of the vocabulary 'words.txt'" in each.text for each in report.blind_spots)
 
 
 def strings(words, shape=None):
@@ -127,3 +127,11 @@ FLATTENED = (
 def test_constant_keys_and_values(tmp_path, graph, options, expected):
     found = findings(import_model(tmp_path, graph, **options), *RULES)
     assert [(each.severity, expected in each.message) for each in found] == ([("error", True)] if expected else [])
+
+
+@pytest.mark.parametrize(
+    ("kind", "expected"), [("HashTableV2", {("error", "immutable:words")}), ("MutableHashTableV2", set())]
+)
+def test_only_a_mutable_table_takes_an_insertion(tmp_path, kind, expected):
+    graph = table(kind=kind) + fill().replace("Import", "Insert")
+    assert summary(package(tmp_path, graph, ["fill"]), *RULES) == expected
