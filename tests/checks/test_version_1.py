@@ -20,14 +20,19 @@ def check():
 
 def test_each_entry_of_the_baseline_still_matches():
     result = check()
-    assert (result.exit_status, result.diagnostics) == (0, [])
+    assert ([len(report.suppressed) for report in result.reports], result.diagnostics) == ([1] * 5, [])
 
 
-def test_a_finding_of_a_newer_rule_is_not_accepted():
+def test_only_the_findings_of_newer_rules_are_left():
     Path("models/unset/2").mkdir()
     result = check()
-    assert [each.rule for report in result.reports for each in report.findings] == ["unservable-version"]
-    assert (result.exit_status, result.diagnostics) == (1, [])
+    left = [each.rule for report in result.reports for each in report.findings]
+    assert (result.exit_status, left) == (1, ["unservable-version", "writes-files"])
+
+
+def test_a_warning_that_became_an_error_is_still_accepted():
+    result = tfacts.CheckRun(["models/pinned"]).check()
+    assert (result.exit_status, result.reports[0].suppressed[0].finding.severity) == (0, "error")
 
 
 def test_the_json_report_keeps_its_fields_and_fingerprints():

@@ -100,7 +100,7 @@ def test_an_output_copies_the_checkpoint_and_says_what_stays_a_link(cli, snapsho
     done = cli("rewrite", snapshot, "-o", "out")
     assert links_in("out") == ["assets/sub/words.txt"]
     assert done.stderr.startswith("out/assets/sub/words.txt: warning: this stays a link to ")
-    assert seen("out") == seen("plain")
+    assert all(Path("out", name).read_bytes() == content for name, content in FILES.items())
     assert "stays a link" in cli("check", snapshot, "--fix", "-o", "fixed").stderr
 
 
