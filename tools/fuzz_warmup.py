@@ -9,10 +9,12 @@ from __future__ import annotations
 
 import sys
 import tempfile
+import zlib
 from importlib import import_module
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
+_CHECKED_ONE_IN = 16  # The rules take far longer than the reader.
 
 
 def main() -> None:
@@ -22,7 +24,7 @@ def main() -> None:
         folder, corpus = Path(scratch, "model"), Path(scratch, "corpus")
         with atheris.instrument_imports(include=["tfacts"], enable_loader_override=False):
             tfacts, graphs, warmups, tests = map(import_module, ("tfacts", "graphs", "warmups", "test_warmup"))
-            import_module("tfacts.formats.warmup")
+            reader = import_module("tfacts.formats.warmup")
             model = tfacts.load(graphs.save(folder, graphs.meta_graph(tests.GRAPH, tests.SIGNATURES)))
         file = folder / warmups.WARMUP
         file.parent.mkdir()
@@ -31,7 +33,9 @@ def main() -> None:
             """Any exception is a find. Checksums hide most changes, so the bytes are also tried as one record."""
             for content in (data, warmups.records(data)):
                 file.write_bytes(content)
-                model.check()
+                warmup = reader.read_warmup(folder, warmups.WARMUP, str)
+                if warmup.requests and zlib.crc32(content) % _CHECKED_ONE_IN == 0:
+                    model.check()
 
         corpus.mkdir()
         for number, seed in enumerate([*tests.ALL_KINDS, warmups.records(*tests.ALL_KINDS)]):

@@ -165,7 +165,7 @@ def test_what_rest_cannot_carry_is_a_note(judge):
 
 def test_the_facts_of_a_signature(tmp_path):
     rest = f'method_name: "mine" outputs {{ {SPARSE} }}'
-    declared = signature("s", {"x": ("x:0", "FLOAT", [-1, 3, 2**40])}, {"y": ("y", "BFLOAT16")}, rest)
+    declared = signature("s", {"x": ("x:0", "FLOAT", [-1, 3, 2**40, 2**63 - 1])}, {"y": ("y", "BFLOAT16")}, rest)
     read = tfacts.load(save(tmp_path, meta_graph(GRAPH, declared)))
     for model in (read, tfacts.parse(read.to_mlir())):
         rows = {name: {row[1:] for row in model.query(f"signature_{name}").rows} for name in EXPECTED_FACTS}
@@ -175,7 +175,7 @@ def test_the_facts_of_a_signature(tmp_path):
 EXPECTED_FACTS = {
     "method": {("mine",)},
     "tensor": {
-        ("input", "x", "x:0", "float32", f"[?, 3, {2**40}]"),
+        ("input", "x", "x:0", "float32", f"[?, 3, {2**40}, ?]"),
         ("output", "y", "y", "bfloat16", "unknown"),
         ("output", "s", "", "", "unknown"),
     },

@@ -16,6 +16,7 @@ INIT_SIGNATURE = "__saved_model_init_op"
 TRAIN_SIGNATURE = "__saved_model_train_op"
 ASSET_COLLECTION = "saved_model_assets"
 INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op")  # in the order in which the loader tries them
+_TOO_LARGE = 10**18  # for a size in MLIR text
 
 
 def tags_of(meta_graph: Message) -> frozenset[str]:
@@ -63,10 +64,9 @@ def entry_key(key: str) -> str:
 
 def spec_of(info: Message) -> TensorSpec:
     is_ranked = info.HasField("tensor_shape") and not info.tensor_shape.unknown_rank
-    sizes = (
-        "".join(f"{each.size}x" if each.size >= 0 else "?x" for each in info.tensor_shape.dim) if is_ranked else "*x"
-    )
-    return TensorSpec(f"tensor<{sizes}{element_type(info.dtype)}>", _encoding(info))
+    sizes = (f"{each.size}x" if 0 <= each.size < _TOO_LARGE else "?x" for each in info.tensor_shape.dim)
+    shape = "".join(sizes) if is_ranked else "*x"
+    return TensorSpec(f"tensor<{shape}{element_type(info.dtype)}>", _encoding(info))
 
 
 def _encoding(info: Message) -> str:
