@@ -180,6 +180,6 @@ EXPECTED_FACTS = {
         ("output", "s", "", "", "unknown"),
     },
     "encoding": {("output", "s", "sparse")},
-    "rank": {("input", "x", 3)},
+    "rank": {("input", "x", 4)},
     "dimension": {("input", "x", 1, 3)},
 }
