@@ -23,13 +23,13 @@ def check_bytes(data: bytes) -> None:
     """Raises if anything but a result or a located error comes of it, or if writing changes the message."""
     from tfacts import TfactsError, facts, parse
     from tfacts.datalog.ruleset import built_in_program
-    from tfacts.formats.inputs import Selection, module_readers
+    from tfacts.formats.inputs import Content, Selection, module_readers
     from tfacts.formats.source import origin_of
     from tfacts.formats.writer import export_message
     from tfacts.ir.text import print_module
 
     try:
-        (read,) = module_readers(_NAME, data, Selection(), split=False)
+        (read,) = module_readers(Content(_NAME, data), Selection(), split=False)
         module = read()
         numbering = facts.Numbering(module)
         for relation in sorted(built_in_program().inputs):

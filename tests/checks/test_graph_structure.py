@@ -79,7 +79,7 @@ def test_a_broken_graph_is_given_out_only_without_its_broken_node(tmp_path):
         with pytest.raises(tfacts.InputError, match=r"saved_model\.pb:n: error: there is no node 'gone'"):
             give_out()
     model.rewrite("prune-unreachable").save(tmp_path / "out")
-    assert tfacts.load(tmp_path / "out").check().findings == ()
+    assert rules(tfacts.load(tmp_path / "out").check()) == set()
 
 
 @pytest.mark.parametrize("constant", [node("c", "Const", dtype=FLOAT), const("c", shape=[-1])])

@@ -4,7 +4,7 @@ import pytest
 from graphs import node
 
 import tfacts
-from tfacts.ir.core import Server
+from tfacts.ir.server import Server
 
 SETTINGS = 'tf-version = "2.10.1"\ncustom-ops = ["Mine*"]\nverify-weights = false\n'
 

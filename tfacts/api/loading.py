@@ -10,8 +10,8 @@ from tfacts.api.model import Model
 from tfacts.api.rules import Rules, as_ruleset
 from tfacts.datalog.ruleset import Ruleset
 from tfacts.formats.inputs import Selection, module_readers, read_model_file, text_readers
-from tfacts.ir.core import Module, Server
-from tfacts.ir.server import make_server
+from tfacts.ir.core import Module
+from tfacts.ir.server import Server, make_server
 from tfacts.ir.text import SPLIT_MARKER
 from tfacts.support.arguments import listed
 from tfacts.support.files import as_source
@@ -74,12 +74,13 @@ class InputFile:
     def __init__(self, path: str | Path, *, trust_links: bool = False) -> None:
         """With `trust_links`, an error may quote the file even if `path` is a link out of its folder."""
         self._path = str(path)
-        self.name, self._data, self._versions, may_quote = read_model_file(path)
-        self._may_quote = may_quote or trust_links
+        content = read_model_file(path)
+        self._content = content._replace(may_quote=content.may_quote or trust_links)
+        self.name = content.name
 
     @property
     def text(self) -> str:
-        return as_source(self.name, self._data).text
+        return as_source(self.name, self._content.data).text
 
     def parts(
         self,
@@ -97,9 +98,7 @@ class InputFile:
         """A function for each part that loads it, so that an invalid part does not hide the others."""
         selection = Selection(None if tags is None else listed(tags), *map(listed, (inputs, outputs, init)))
         server = make_server(tf_version, custom_ops, verify_weights)
-        readers = module_readers(
-            self.name, self._data, selection, split, versions=self._versions, may_quote=self._may_quote
-        )
+        readers = module_readers(self._content, selection, split)
         ruleset = as_ruleset(rules)
         return [partial(_load_part, read, server, ruleset, self._path) for read in readers]
 

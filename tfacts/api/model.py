@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.ruleset import Ruleset
-from tfacts.formats.arrival import arrival_of
-from tfacts.formats.source import origin_of, require_chosen
+from tfacts.formats.source import origin_of, require_chosen, require_whole
 from tfacts.formats.versions import readable_version, served_version
 from tfacts.ir.core import Module
 from tfacts.ir.text import print_module
@@ -63,7 +62,7 @@ class Model:
     @property
     def warnings(self) -> list[Diagnostic]:
         """Says so if this is not the version that TF Serving would pick from the folder that was named."""
-        versions = arrival_of(self._module).versions
+        versions = self._module.surroundings.versions
         served, read = served_version(versions), readable_version(versions)
         if served is None or served == read:
             return []
@@ -167,6 +166,7 @@ class Model:
     @step("Printing")
     def to_mlir(self, *, generic: bool = False, locations: bool = False) -> str:
         """The text that TensorFlow would print: if asked, with every op in generic form, or with its `loc(...)`."""
+        require_whole(self._module)
         return print_module(self._module, generic, locations)
 
     def _analysis(self, passes: Sequence[str]) -> Analysis:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from tfacts.checks.rule_settings import configured_server, settings_table
-from tfacts.ir.core import Server
+from tfacts.ir.server import Server
 
 
 class ServerArguments(TypedDict):

@@ -11,7 +11,6 @@ from tfacts.checks.targets import target_findings
 from tfacts.checks.user_checks import UserView, declared_checks
 from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.ruleset import Ruleset
-from tfacts.formats.arrival import arrival_of
 from tfacts.formats.source import origin_of
 from tfacts.formats.versions import served_version
 from tfacts.ir.core import Module
@@ -38,7 +37,7 @@ def check_module(module: Module, name: str, targets: Sequence[str], ruleset: Rul
         resources=tuple(view.resources()),
         calls=view.calls(),
         user_checks=user_checks,
-        version=served_version(arrival_of(module).versions),
+        version=served_version(module.surroundings.versions),
         tf_version=release,
         verify_weights=module.server.verifies_weights,
     )

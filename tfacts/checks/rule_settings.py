@@ -7,8 +7,7 @@ from pathlib import Path
 
 from tfacts.checks.settings_file import Entry, find_table, read_table
 from tfacts.datalog.ruleset import ENGINES, Ruleset, read_ruleset
-from tfacts.ir.core import Server
-from tfacts.ir.server import make_server, minor_release
+from tfacts.ir.server import Server, make_server, minor_release
 from tfacts.support.arguments import listed
 
 VERSION = 1

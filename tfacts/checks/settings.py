@@ -15,7 +15,7 @@ from tfacts.checks.settings_file import Entry, unknown
 from tfacts.checks.suppressions import Suppression
 from tfacts.checks.user_checks import all_checks, declared_checks
 from tfacts.datalog.ruleset import Ruleset
-from tfacts.ir.core import Server
+from tfacts.ir.server import Server
 from tfacts.support.arguments import listed
 from tfacts.support.diagnostics import InputError
 

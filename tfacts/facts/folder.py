@@ -7,7 +7,6 @@ from contextlib import suppress
 
 from tfacts.facts.numbering import Numbering, Row
 from tfacts.formats import versions
-from tfacts.formats.arrival import arrival_of
 from tfacts.formats.detection import BINARY_MODEL, TEXT_MODEL, model_file_in
 from tfacts.formats.folder import open_file, shipped_files, unsizable_paths
 from tfacts.formats.source import origin_of
@@ -49,7 +48,7 @@ def loader_file(ids: Numbering) -> Iterable[Row]:
 
 
 def refused_text(ids: Numbering) -> Iterable[Row]:
-    objection = arrival_of(ids.module).objection
+    objection = ids.module.surroundings.objection
     return [tuple(objection)] if objection else []
 
 
@@ -60,18 +59,18 @@ def model_version(ids: Numbering) -> Iterable[Row]:
 
 
 def version_folder(ids: Numbering) -> Iterable[Row]:
-    for name, number, content in arrival_of(ids.module).versions:
+    for name, number, content in ids.module.surroundings.versions:
         yield name, "" if number is None else str(number), content
 
 
 def served_version(ids: Numbering) -> Iterable[Row]:
-    name = versions.served_version(arrival_of(ids.module).versions)
+    name = versions.served_version(ids.module.surroundings.versions)
     return [(name,)] if name else []
 
 
 def unversioned_file(ids: Numbering) -> Iterable[Row]:
     origin = origin_of(ids.module)
-    if origin and arrival_of(ids.module).versions and (file := model_file_in(origin.file.parent.parent)):
+    if origin and ids.module.surroundings.versions and (file := model_file_in(origin.file.parent.parent)):
         yield (file.name,)
 
 

@@ -10,9 +10,10 @@ from google.protobuf.message import DecodeError
 from tfacts.formats.messages import Message, new_message
 from tfacts.formats.meta_graphs import INIT_SIGNATURE, TRAIN_SIGNATURE, tensors_of
 from tfacts.ir.attributes import as_dictionary, as_string
-from tfacts.ir.core import Mention, Operation
+from tfacts.ir.core import Operation
 from tfacts.ir.entry_points import split_tensor_name
 from tfacts.ir.graph_nodes import LOCAL_VARIABLE
+from tfacts.ir.surroundings import Mention
 
 # TensorFlow's Python loader parses the entries of these, and fails on one that names a missing node.
 _ENTRY_TYPES = {

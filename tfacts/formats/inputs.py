@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from tfacts.formats.arrival import Arrival, Objection, record_arrival
 from tfacts.formats.detection import (
     BINARY_MODEL,
     MODEL_FILES,
@@ -21,8 +20,8 @@ from tfacts.formats.detection import (
 from tfacts.formats.folder import may_quote, open_file
 from tfacts.formats.locating import locate_model
 from tfacts.formats.source import Selection
-from tfacts.formats.versions import Version
 from tfacts.ir.core import Module
+from tfacts.ir.surroundings import Objection, Version
 from tfacts.ir.text import is_blank, parse_module, split_source
 from tfacts.ir.verifier import verify
 from tfacts.support.diagnostics import InputError, Place, Source
@@ -33,7 +32,7 @@ from tfacts.support.progress import step
 if TYPE_CHECKING:
     from tfacts.formats.messages import Message
 
-__all__ = ["Selection", "input_paths", "module_readers", "read_model_file", "text_readers"]
+__all__ = ["Content", "Selection", "input_paths", "module_readers", "read_model_file", "text_readers"]
 
 _NOT_QUOTED = "this is a link out of its folder, and what it leads to is not a valid model; name that file to see why"
 
@@ -64,17 +63,9 @@ def input_paths(path: str) -> list[Path]:
         return [Path(path)]
 
 
-def module_readers(
-    name: str,
-    data: bytes,
-    selection: Selection,
-    split: bool,
-    *,
-    versions: Sequence[Version] = (),
-    may_quote: bool = True,
-) -> list[Callable[[], Module]]:
+def module_readers(content: Content, selection: Selection, split: bool) -> list[Callable[[], Module]]:
     """One reader for the input; with `split`, one for each part of an MLIR text, which may be empty."""
-    readers = _readers(Content(name, data, versions, may_quote), selection, split)
+    name, readers = content.name, _readers(content, selection, split)
     return readers if name == STANDARD_INPUT else [partial(_read_from, Path(name), read) for read in readers]
 
 
@@ -124,10 +115,9 @@ def _read_protobuf(content: Content, selection: Selection) -> Module:
     message, is_text, objection = _parse_protobuf(content)
     module = import_message(name, message, selection, is_text=is_text)
     verify(module)
-    record_arrival(module, Arrival(content.versions, objection))
-    if not module.surroundings.is_saved_model or name == STANDARD_INPUT:
-        return module
-    return module._replace(surroundings=module.surroundings._replace(folder=Path(name).absolute().parent))
+    folder = Path(name).absolute().parent if module.surroundings.is_saved_model and name != STANDARD_INPUT else None
+    found = module.surroundings._replace(folder=folder, versions=content.versions, objection=objection)
+    return module._replace(surroundings=found)
 
 
 def _parse_protobuf(content: Content) -> tuple[Message, bool, Objection | None]:

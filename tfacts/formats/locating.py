@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from tfacts.formats.detection import explain_no_model, model_file_in
 from tfacts.formats.folder import open_file
-from tfacts.formats.versions import Version, readable_version, version_number, versions_in
+from tfacts.formats.versions import readable_version, version_number, versions_in
+from tfacts.ir.surroundings import Version
 from tfacts.support.files import trying_to
 
 

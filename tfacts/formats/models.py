@@ -11,8 +11,9 @@ from tfacts.formats.collections import mentions
 from tfacts.formats.importer import import_graph
 from tfacts.formats.messages import Message, new_message
 from tfacts.formats.source import GraphSource, Origin, Selection
-from tfacts.ir.core import Module, Surroundings
+from tfacts.ir.core import Module
 from tfacts.ir.entry_points import ASSET, ENTRY_POINT, EntryPoint, GraphNames, describe_as, described_by
+from tfacts.ir.surroundings import Surroundings
 from tfacts.ops.registry import op_def
 from tfacts.support.diagnostics import InputError
 

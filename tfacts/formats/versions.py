@@ -6,19 +6,12 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from tfacts.formats.detection import model_file_in
+from tfacts.ir.surroundings import Version
 
 _NUMBER = re.compile(r"\s*[-+]?\d+\s*", re.ASCII)
-
-
-class Version(NamedTuple):
-    """A child of the base folder whose name is a number."""
-
-    name: str
-    number: int | None  # None if it does not fit in 64 bits, so that TF Serving passes over it.
-    content: Literal["model", "folder", "file"]
 
 
 def version_number(name: str) -> int | None:

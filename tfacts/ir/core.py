@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from tfacts.ir.attributes import DEFERRED_CONSTANT
+from tfacts.ir.server import Server
+from tfacts.ir.surroundings import Surroundings
 from tfacts.ops import lookup
 from tfacts.support.diagnostics import Place, Source
 
@@ -242,32 +244,6 @@ class Block:
             self.last = earlier
         else:
             later.previous = earlier
-
-
-class Mention(NamedTuple):
-    """A place outside a graph that names one of its nodes or functions; see the fact `mention`."""
-
-    holder: str
-    role: str
-    name: str
-    variable: str = ""  # if this is a part of a variable
-
-
-class Surroundings(NamedTuple):
-    """What a SavedModel has beside its graph."""
-
-    is_saved_model: bool = False
-    object_graph_variables: Sequence[str] = ()
-    folder: Path | None = None  # absolute; None if it was not read from a folder
-    mentions: Callable[[], Iterable[Mention]] = tuple
-
-
-class Server(NamedTuple):
-    """What a model is judged by."""
-
-    tf_version: str | None = None  # a minor release such as `2.12`; None for the newest that tfacts knows
-    custom_ops: Sequence[str] = ()  # the op types that it has beyond the stock ones
-    verifies_weights: bool = True  # whether the checkpoint's data is read
 
 
 class Module(NamedTuple):

@@ -1,14 +1,22 @@
-"""Validates what users say of the server by which a model is judged."""
+"""The server by which a model is judged, as users describe it."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from tfacts.ir.core import Server
 from tfacts.ops.releases import releases
 from tfacts.support.arguments import listed
 from tfacts.support.diagnostics import InputError
+
+
+class Server(NamedTuple):
+    """What a model is judged by."""
+
+    tf_version: str | None = None  # a minor release such as `2.12`; None for the newest that tfacts knows
+    custom_ops: Sequence[str] = ()  # the op types that it has beyond the stock ones
+    verifies_weights: bool = True  # whether the checkpoint's data is read
 
 
 def make_server(tf_version: str | None, custom_ops: Sequence[str], verify_weights: bool) -> Server:
