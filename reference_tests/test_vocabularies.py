@@ -15,7 +15,7 @@ def is_refused(folder):
     with tf.Session(graph=tf.Graph()) as session:
         try:
             tf.saved_model.load(session, ["serve"], folder)
-        except tf.errors.OpError:
+        except (tf.errors.OpError, UnicodeDecodeError):  # An error may quote bytes that are not UTF-8.
             return True
     return False
 print(json.dumps(list(map(is_refused, sys.argv[1:]))))

@@ -6,6 +6,7 @@ from packages import PATH, asset, findings, from_file, hash_table, package, summ
 from served import BOOL, INT64, fill, table
 
 import tfacts
+from tfacts.datalog.engine.costs import profiled
 from tfacts.formats import vocabulary
 
 RULES = ("invalid-vocabulary", "invalid-table-data")
@@ -135,3 +136,20 @@ def test_constant_keys_and_values(tmp_path, graph, options, expected):
 def test_only_a_mutable_table_takes_an_insertion(tmp_path, kind, expected):
     graph = table(kind=kind) + fill().replace("Import", "Insert")
     assert summary(package(tmp_path, graph, ["fill"]), *RULES) == expected
+
+
+def test_rows_grow_linearly_with_the_vocabularies(tmp_path):
+    def rows(count):
+        names = [f"v{number}" for number in range(count)]
+        graph = "".join(
+            text(name, "") + hash_table(f"{name}/t") + from_file(f"{name}/fill", f"{name}/t", name, size=size)
+            for size, name in enumerate(names, 2)
+        )
+        assets, files = "".join(asset(name, name) for name in names), {f"assets/{name}": b"a\n" for name in names}
+        model = package(tmp_path / str(count), graph, [f"{name}/fill" for name in names], (), assets, files)
+        with profiled() as profile:
+            assert len(findings(model, *RULES)) == count
+        return profile.rows.total()
+
+    first, second, third = map(rows, (20, 40, 60))
+    assert 0 < third - second <= 1.02 * (second - first)
