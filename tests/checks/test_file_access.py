@@ -10,6 +10,7 @@ import tfacts
 RULES = ("writes-files", "saves-checkpoint", "unsafe-op", "file-access", "missing-asset")
 WRITE = PATH + node("io", "WriteFile", "path", "path")
 SAVE = PATH + node("io", "SaveV2", "path", "path", "path", "path", dtypes=f"list {{ {STRING} }}")
+ASKED = node("asked", "Placeholder", dtype=STRING) + used("asked")
 WRITES = {("error", "writes:io")}
 READS = {("warning", "files:read")}
 WORDS = {"assets/words.txt": b"a\n"}
@@ -120,14 +121,13 @@ def test_each_signature_that_saves_is_a_subject_of_its_own(tmp_path):
     }
 
 
-@pytest.mark.parametrize(("graph", "expected"), [(SAVE, []), (WRITE, ["warning"])])
+@pytest.mark.parametrize(("graph", "expected"), [(SAVE, []), (WRITE, ["warning"]), (ASKED, ["warning"])])
 def test_a_graph_without_signatures_has_no_error(tmp_path, graph, expected):
     (tmp_path / "graph.pb").write_bytes(binary(graph, "GraphDef"))
     assert [each.severity for each in findings(tmp_path / "graph.pb", *RULES)] == expected
 
 
 JOINED = PATH + node("joined", "StringJoin", "path", "path", N="i: 2") + used("joined")
-ASKED = node("asked", "Placeholder", dtype=STRING) + used("asked")
 
 
 @pytest.mark.parametrize(

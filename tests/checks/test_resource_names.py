@@ -9,8 +9,8 @@ CONFLICT, INVALID = "resource-name-conflict", "invalid-resource-name"
 DIFFERENT = "initializers:words"
 
 
-def fill_with_two(name, on):
-    keys = const("two_keys", 'string_val: ["a", "b"]', "STRING", [2]) + const("two_values", "", "INT64", [2])
+def fill_with_two(name, on, second="b"):
+    keys = const("two_keys", f'string_val: ["a", "{second}"]', "STRING", [2]) + const("two_values", "", "INT64", [2])
     return keys + node(name, "LookupTableImportV2", on, "two_keys", "two_values", Tin=STRING, Tout=INT64)
 
 
@@ -29,6 +29,13 @@ def fill_with_two(name, on):
 )
 def test_a_table_and_a_second_initializer(tmp_path, second, expected):
     assert summary(package(tmp_path, table() + fill() + second, ["fill", "again"]), CONFLICT) == expected
+
+
+def test_a_second_initializer_counts_the_keys_that_the_table_holds_once(tmp_path):
+    again = node("again", "LookupTableImportV2", "t", "two_keys", "two_values", Tin=STRING, Tout=INT64)
+    for second, expected in ("b", set()), ("a", {("error", DIFFERENT)}):
+        model = package(tmp_path, table() + fill_with_two("fill", "t", second) + again, ["fill", "again"])
+        assert summary(model, CONFLICT) == expected
 
 
 @pytest.mark.parametrize(("dtype", "expected"), [(FLOAT, set()), (INT, {("error", "types:v")})])

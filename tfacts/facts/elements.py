@@ -12,7 +12,7 @@ from tfacts.ir.attributes import STRING, as_string
 from tfacts.ir.types import as_tensor, element_count
 from tfacts.support.escaping import excerpt
 
-_MOST_REPEATS = 1000
+_MOST_REPEATS, _MOST_KEYS = 1000, 5_000_000
 _STRING_TYPE = "!tf_type.string"
 _KEY_TYPES = ("i32", "i64", _STRING_TYPE)
 _WIDTHS = {"i32": 4, "i64": 8, "f32": 4, "f64": 8}
@@ -55,9 +55,11 @@ def _repeats(elements: Sequence[str], count: int) -> Iterator[tuple[int, int, st
         yield from ((at, first[each], each) for at, each in enumerate(elements) if first.setdefault(each, at) != at)
 
 
-def _all_repeats(ids: Numbering) -> Iterator[tuple[_Constant, int, int, str]]:
+def _repeated_keys(ids: Numbering) -> Iterator[tuple[_Constant, int, int, str]]:
+    """Decoding is slow, so only what could be a table's keys is looked at."""
+    key_types = {each.get("key_dtype") for each in ids.attributes.values()}
     for constant in _constants(ids):
-        if constant.type in _KEY_TYPES and (count := element_count(constant.shape)) > 1:
+        if constant.type in key_types and 1 < (count := element_count(constant.shape)) <= _MOST_KEYS:
             yield from ((constant, *each) for each in islice(_repeats(_elements(ids, constant), count), _MOST_REPEATS))
 
 
@@ -66,18 +68,19 @@ def constant_shape(ids: Numbering) -> Iterable[Row]:
 
 
 def repeats_element(ids: Numbering) -> Iterable[Row]:
-    return dict.fromkeys((constant.op,) for constant, *_ in _all_repeats(ids) if len(constant.shape) == 1)
+    vectors = (each for each in _constants(ids) if each.type in _KEY_TYPES and len(each.shape) == 1)
+    return [(each.op,) for each in vectors if any(_repeats(_elements(ids, each), each.shape[0]))]
 
 
 def repeated_element(ids: Numbering) -> Iterable[Row]:
-    for constant, index, first, element in _all_repeats(ids):
+    for constant, index, first, element in _repeated_keys(ids):
         string = as_string(element)
         yield constant.op, index, first, excerpt(element if string is None else string)
 
 
 def element_class(ids: Numbering) -> Iterable[Row]:
     wanted: dict[tuple[int, ...], set[int]] = {}
-    for constant, index, first, _ in _all_repeats(ids):
+    for constant, index, first, _ in _repeated_keys(ids):
         wanted.setdefault(constant.shape, set()).update((index, first))
     for constant in _constants(ids):
         if constant.shape in wanted and (elements := _elements(ids, constant)):
