@@ -104,20 +104,15 @@ def patch_init_op(meta_graph: Message, entry: EntryPoint, names: GraphNames) -> 
 
 
 def patch_assets(meta_graph: Message, assets: Sequence[Asset]) -> None:
-    """Drop the repeats of a declaration that the module has no op for. The object graph names an asset by its index."""
-    left = Counter(asset._replace(missing=()) for asset in assets)
-    first: dict[Asset | None, int] = {}
-    new_indices: list[int] = []
-    dropped: list[int] = []
+    """Drop the repeats of an asset that the module declares once. The object graph names an asset by its index."""
+    counts = Counter(asset._replace(missing=()) for asset in assets)
+    places: dict[Asset | int, int] = {}
+    new_indices, dropped = [], []
     for index, message in enumerate(asset_messages(meta_graph)):
-        asset = None if message is None else asset_of(message)
-        if asset and asset in first and left[asset] <= 0:
+        key = asset_of(message) if message is not None and counts[asset_of(message)] == 1 else index
+        if key in places:
             dropped.append(index)
-            new_indices.append(first[asset])
-            continue
-        left.subtract([asset] if asset else [])
-        new_indices.append(index - len(dropped))
-        first.setdefault(asset, new_indices[-1])
+        new_indices.append(places.setdefault(key, len(places)))
     if not dropped:
         return
     listed = meta_graph.asset_file_def or meta_graph.collection_def[ASSET_COLLECTION].any_list.value
