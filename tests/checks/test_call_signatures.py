@@ -24,9 +24,10 @@ def test_a_branch_is_compared_at_load_only_if_it_is_lowered(tmp_path):
     assert verdicts(tmp_path, TAKES_TWO + branch("c", "f", is_lowered=False) + answer("c")) == WARNING
 
 
-def test_inlining_hides_a_wrong_declaration(tmp_path):
+def test_grappler_hides_a_wrong_declaration_but_not_from_the_loader(tmp_path):
     declares_half = as_function("f", "", "x").replace(f'name: "y" {FLOAT}', f'name: "y" {HALF}')
     assert verdicts(tmp_path, declares_half + CALL + answer("c")) == WARNING
+    assert verdicts(tmp_path, declares_half + branch("c", "f", is_lowered=True) + answer("x")) == ERROR
 
 
 def test_a_call_by_name_is_checked_like_any_node(tmp_path):

@@ -2,7 +2,7 @@
 
 import pytest
 from faulty_nodes import FLOATS, answer, load, pinned, placed, verdicts
-from graphs import FLOAT, const, floats, function, handle, node, reference
+from graphs import FLOAT, RESOURCE, call, const, floats, function, handle, inner, node, reference
 
 CALLBACK = node("n", "PyFunc", "x", Tin=FLOATS, Tout=FLOATS, token='s: "pyfunc_0"')
 NEG = floats("n", "Neg", "x")
@@ -46,6 +46,12 @@ def test_a_node_follows_its_variable(tmp_path):
     read = pinned(node("n", "ReadVariableOp", "v", dtype=FLOAT), "/gpu:0") + answer("x")
     assert verdicts(tmp_path, pinned(handle("v"), "/cpu:0") + read) == [("pinned-device", "warning")]
     assert verdicts(tmp_path, handle("v") + read) == [("pinned-device", "error")]
+
+
+def test_a_node_follows_a_variable_that_is_passed_in(tmp_path):
+    read = pinned(inner("n", "ReadVariableOp", "h", dtype=FLOAT), "/task:1")
+    graph = function("f", {"h": RESOURCE}, {"y": "n:value:0"}, read) + handle("v") + call("y", "f", {"v": RESOURCE})
+    assert ("pinned-device", "warning") in verdicts(tmp_path, graph)
 
 
 @pytest.mark.parametrize(
