@@ -1,8 +1,8 @@
 """Nodes against the kernels of a CPU and of XLA."""
 
 import pytest
-from faulty_nodes import NO_KERNEL, cast, load, placed, verdicts
-from graphs import FLOAT, STRING, const, floats, node
+from faulty_nodes import FLOATS, NO_KERNEL, as_function, cast, load, placed, verdicts
+from graphs import FLOAT, INT, STRING, const, floats, node
 
 DOUBLE, ONES = "type: DT_DOUBLE", "list { i: 1 i: 1 i: 1 i: 1 }"
 NCHW = {"data_format": 's: "NCHW"'}
@@ -51,6 +51,17 @@ def test_xla_needs_a_kernel_for_what_it_cannot_fold(tmp_path):
     assert set(verdicts(tmp_path, placed(varying, "compiled"))) == {("missing-xla-kernel", "error")}
     assert verdicts(tmp_path, placed(varying, "needed")) == []
     assert verdicts(tmp_path, placed(constant, "compiled")) == []
+
+
+@pytest.mark.parametrize(("condition", "severity"), [("x", "error"), ("size", "warning")])
+def test_xla_may_compile_only_one_branch(tmp_path, condition, severity):
+    functions = {"then_branch": 'func { name: "g" }', "else_branch": 'func { name: "g" }'}
+    choice = node(
+        "n", "If", condition, "x", Tcond=FLOAT if condition == "x" else INT, Tin=FLOATS, Tout=FLOATS, **functions
+    )
+    strings = as_function("g", floats("text", "AsString", "x") + node("n", "StringToNumber", "text"))
+    graph = placed(floats("size", "Size", "x") + choice, "compiled") + strings
+    assert {each for _, each in verdicts(tmp_path, graph)} == {severity}
 
 
 def test_xla_takes_no_strings(tmp_path):
