@@ -7,9 +7,7 @@ import posixpath
 from pathlib import Path
 
 from tfacts.formats.detection import MODEL_FILES
-from tfacts.formats.folder import may_quote, open_file
-
-_LFS_POINTER = b"version https://git-lfs"
+from tfacts.formats.folder import LFS_POINTER, may_quote, open_file
 
 
 def asset_path(filename: str) -> str:
@@ -21,7 +19,7 @@ def look_for_asset(folder: Path, filename: str) -> str:
     path = asset_path(filename)
     try:
         with open_file(folder, path) as file:
-            return "lfs-pointer" if file.read(len(_LFS_POINTER)) == _LFS_POINTER else "file"
+            return "lfs-pointer" if file.read(len(LFS_POINTER)) == LFS_POINTER else "file"
     except OSError:
         return "folder" if os.path.isdir(folder / path) else "missing"  # noqa: PTH112 (never raises)
 

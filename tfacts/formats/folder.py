@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-_LFS_POINTER = b"version https://git-lfs"
+LFS_POINTER = b"version https://git-lfs"
 _MOST_ENTRIES = 200_000  # A link could lead to a whole disk.
 
 
@@ -47,7 +47,7 @@ def _is_shipped(folder: Path, name: str) -> bool:
     if not os.path.exists(folder / name) or os.path.isdir(folder / name):  # noqa: PTH110, PTH112 (they never raise)
         return False
     with suppress(OSError), open_file(folder, name) as file:
-        return file.read(len(_LFS_POINTER)) != _LFS_POINTER
+        return file.read(len(LFS_POINTER)) != LFS_POINTER
     return True
 
 
