@@ -57,5 +57,7 @@ def test_other_ignored_attributes(tmp_path):
     newer = placed(floats("n", "MatMul", "x", "x", grad_a="b: true"), "reached")
     assert verdicts(tmp_path, newer, tf_version="2.8") == [("ignored-attribute", "warning")]
     assert verdicts(tmp_path, newer) == []
+    labelled = node("n", "VarHandleOp", dtype=FLOAT, shape="shape {}", debug_name='s: "v/"')
+    assert verdicts(tmp_path, placed(labelled, "awaited"), tf_version="2.8") == []
     unheard_of = placed(node("n", "Neg", "x", T=FLOAT, novel="b: true"), "reached")
     assert verdicts(tmp_path, unheard_of) == [("ignored-attribute", "note")]
