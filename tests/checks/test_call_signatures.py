@@ -30,6 +30,12 @@ def test_grappler_hides_a_wrong_declaration_but_not_from_the_loader(tmp_path):
     assert verdicts(tmp_path, declares_half + branch("c", "f", is_lowered=True) + answer("x")) == ERROR
 
 
+def test_result_types_of_the_wrong_kind_count_as_none(tmp_path):
+    graph = as_function("f", "", "x") + CALL.replace(f'"Tout" value {{ list {{ {FLOAT} }} }}', '"Tout" value { f: 1 }')
+    assert verdicts(tmp_path, graph + answer("c")) == [("invalid-attribute", "error")]
+    assert verdicts(tmp_path, graph + answer("x")) == []
+
+
 def test_a_call_by_name_is_checked_like_any_node(tmp_path):
     assert verdicts(tmp_path, TAKES_HALF + node("c", "f", "x") + answer("x")) == [("wrong-inputs", "error")]
     assert verdicts(tmp_path, RETURNS_HALF + node("c", "f", "x") + answer("c")) == ERROR

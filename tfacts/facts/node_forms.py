@@ -145,10 +145,10 @@ def _values(form: _Form, definition: OpDef) -> Attributes:
     for name, kind, text in form.attributes:
         wanted = definition.attributes[name].kind if name in definition.attributes else "string" * (name == LABEL)
         values.pop(name, None)
-        if wanted.startswith("list") and kind in ("list", "nothing"):
-            values[name] = "[]"
-        elif text and wanted and kind == wanted:
+        if text and wanted and kind == wanted:
             values[name] = text
+        elif (wanted.startswith("list") and kind in ("list", "nothing")) or (wanted == "list(type)" and kind):
+            values[name] = "[]"
     return values
 
 
