@@ -39,9 +39,25 @@ def test_a_faulty_node_stops_the_load_even_if_nothing_needs_it(check, unreached,
     assert text in finding.message
 
 
-def test_a_loop_is_no_cycle_and_a_name_may_have_parts(check):
-    loop = floats("merge", "Merge", "x", "next", N="i: 2") + floats("next", "NextIteration", "merge")
-    assert found(check(Y + loop + const("a>b/c-1.0"))) == set()
+def test_a_name_may_have_parts(check):
+    assert found(check(Y + const("a>b/c-1.0"))) == set()
+
+
+@pytest.mark.parametrize(("step", "expected"), [("entered", set()), ("x", {"malformed-graph"})])
+def test_a_loop_is_no_cycle_and_takes_values_only_through_enter(check, step, expected):
+    loop = [
+        floats("first", "Enter", "x", frame_name='s: "loop"'),
+        floats("entered", "Enter", "x", frame_name='s: "loop"', is_constant="b: true"),
+        floats("merge", "Merge", "first", "next", N="i: 2"),
+        floats("less", "Less", "merge", "entered"),
+        node("goes_on", "LoopCond", "less"),
+        floats("switch", "Switch", "merge", "goes_on"),
+        floats("add", "AddV2", "switch:1", step),
+        floats("next", "NextIteration", "add"),
+        floats("exit", "Exit", "switch"),
+        floats("y", "AddV2", "exit", "x"),
+    ]
+    assert rules(check("".join(loop))) == expected
 
 
 BROKEN_FUNCTIONS = [
