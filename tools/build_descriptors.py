@@ -65,7 +65,7 @@ def _serving_file(dependencies: list[str]) -> descriptor_pb2.FileDescriptorProto
 def build_descriptors() -> bytes:
     from tensorflow.core.example import example_pb2
     from tensorflow.core.framework import tensor_pb2
-    from tensorflow.core.protobuf import control_flow_pb2, queue_runner_pb2, saved_model_pb2
+    from tensorflow.core.protobuf import control_flow_pb2, queue_runner_pb2, saved_model_pb2, tensor_bundle_pb2
 
     files = descriptor_pb2.FileDescriptorSet()
 
@@ -76,7 +76,7 @@ def build_descriptors() -> bytes:
             files.file.add().ParseFromString(file.serialized_pb)
             files.file[-1].ClearField("options")  # only for the generators of other languages
 
-    for module in (saved_model_pb2, control_flow_pb2, queue_runner_pb2, example_pb2):
+    for module in (saved_model_pb2, control_flow_pb2, queue_runner_pb2, example_pb2, tensor_bundle_pb2):
         add(module.DESCRIPTOR)
     files.file.append(_serving_file([example_pb2.DESCRIPTOR.name, tensor_pb2.DESCRIPTOR.name]))
     return files.SerializeToString(deterministic=True)

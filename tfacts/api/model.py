@@ -170,6 +170,7 @@ class Model:
         return print_module(self._module, generic, locations)
 
     def _analysis(self, passes: Sequence[str]) -> Analysis:
+        require_chosen(self._module)
         chosen = parse_passes(listed(passes))
         options = {name: value for each in chosen for name, value in each.options().items()}
         return Analysis(self._module, options, self._ruleset)

@@ -37,6 +37,7 @@ def check_module(module: Module, name: str, targets: Sequence[str], ruleset: Rul
         resources=tuple(view.resources()),
         calls=view.calls(),
         user_checks=user_checks,
+        pools=view.pools(),
         version=served_version(module.surroundings.versions),
         tf_version=release,
         verify_weights=module.server.verifies_weights,

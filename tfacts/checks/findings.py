@@ -130,6 +130,15 @@ class Report:
     tf_version: str | None = None  # the release that judged the model
     verify_weights: bool = True  # False if reading the checkpoint's data was turned off
     severities: tuple[tuple[str, Severity], ...] = ()  # Each rule whose severity the settings changed.
+    pools: tuple[
+        tuple[str, str], ...
+    ] = ()  # Each request that was followed together with others, and their joint name.
+
+    @property
+    def distinct_requests(self) -> tuple[str, ...]:
+        """The requests as `resources` and `calls` name them."""
+        pools = dict(self.pools)
+        return tuple(dict.fromkeys(pools.get(name, name) for name in self.requests))
 
 
 def by_severity(findings: Iterable[Finding]) -> tuple[Finding, ...]:

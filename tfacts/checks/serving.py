@@ -29,6 +29,9 @@ class ServingView:
     def entry_names(self, wanted_phase: str) -> tuple[str, ...]:
         return tuple(name for name, phase in self._entries.values() if phase == wanted_phase)
 
+    def pools(self) -> tuple[tuple[str, str], ...]:
+        return tuple((self._name(entry), self._name(pool)) for entry, pool in self._pool_of.items())
+
     def findings(self) -> Iterator[Finding]:
         groups: dict[tuple[str, str, str], list[tuple[Operation, Evidence]]] = {}
         for rule, cause, subject, detail, entry, op in self._analysis["finding"]:

@@ -33,7 +33,7 @@ def unsizable_path(ids: Numbering) -> Iterable[Row]:
 
 def corrupt_debug_info(ids: Numbering) -> Iterable[Row]:
     if folder := ids.module.surroundings.folder:
-        from tfacts.formats.reader import parse_as
+        from tfacts.formats.messages import parse_as
 
         with suppress(OSError), open_file(folder, _DEBUG_INFO) as file:
             if parse_as("GraphDebugInfo", read_bounded(file, folder / _DEBUG_INFO)) is None:

@@ -9,7 +9,8 @@ from collections.abc import Mapping
 from google.protobuf import text_format
 
 from tfacts.formats.dtypes import DATA_TYPES, type_number
-from tfacts.formats.messages import Malformed, Message
+from tfacts.formats.malformed import Malformed
+from tfacts.formats.messages import Message
 from tfacts.formats.tensor_export import as_bytes, fill_tensor, pack
 from tfacts.ir.attributes import (
     STRING,

@@ -6,7 +6,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from tfacts.formats.messages import Malformed
+from tfacts.formats.malformed import Malformed
 from tfacts.ir.types import dereference, reference_to
 
 REFERENCE_OFFSET = 100

@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from tfacts.formats.dtypes import REFERENCE_OFFSET, type_number
-from tfacts.formats.messages import Malformed, Message
+from tfacts.formats.malformed import Malformed
+from tfacts.formats.messages import Message
 from tfacts.formats.meta_graphs import (
     ASSET_COLLECTION,
     INIT_COLLECTIONS,

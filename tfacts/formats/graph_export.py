@@ -7,7 +7,8 @@ from collections.abc import Mapping, Sequence
 from tfacts.formats.attribute_export import patch_attributes
 from tfacts.formats.dtypes import type_number
 from tfacts.formats.importer import read_op_def
-from tfacts.formats.messages import Malformed, Message, copy_of, refusing_at
+from tfacts.formats.malformed import Malformed, refusing_at
+from tfacts.formats.messages import Message, copy_of
 from tfacts.formats.node_export import NodeExporter
 from tfacts.formats.source import Defect, Origin, defects_in, imported_as, origin_of, require_whole
 from tfacts.ir.attributes import as_array, as_dictionary, as_integer, as_string, symbol_paths

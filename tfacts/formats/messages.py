@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
-
-from tfacts.support.diagnostics import RewriteRefused
+from google.protobuf.message import DecodeError
 
 Message: TypeAlias = Any  # the classes are made at run time
 
@@ -29,20 +26,14 @@ def new_message(name: str) -> Message:
     return message_factory.GetMessageClass(pool().FindMessageTypeByName(f"tensorflow.{name}"))()
 
 
+def parse_as(kind: str, data: bytes) -> Message | None:
+    try:
+        return new_message(kind).FromString(data)
+    except DecodeError:
+        return None
+
+
 def copy_of(message: Message) -> Message:
     copy = type(message)()
     copy.CopyFrom(message)
     return copy
-
-
-class Malformed(Exception):
-    """A message is invalid, or cannot be built. The code that catches this adds the location."""
-
-
-@contextmanager
-def refusing_at(place: object) -> Iterator[None]:
-    """Report a failed export at `place`. Protobuf raises ValueError for a non-UTF-8 name or an oversized number."""
-    try:
-        yield
-    except (Malformed, ValueError) as error:
-        raise RewriteRefused(place, str(error)) from None

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 
 from tfacts.formats.attribute_export import fill_full_type, patch_attributes
-from tfacts.formats.messages import Malformed, Message, refusing_at
+from tfacts.formats.malformed import Malformed, refusing_at
+from tfacts.formats.messages import Message
 from tfacts.formats.source import imported_as
 from tfacts.ir.attributes import as_array, as_string
 from tfacts.ir.core import Attributes, Block, Module, Operation, Value

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from tfacts.formats.companions import copy_companions
 from tfacts.formats.detection import MODEL_FILES
-from tfacts.formats.messages import Message, refusing_at
+from tfacts.formats.malformed import refusing_at
+from tfacts.formats.messages import Message
 from tfacts.formats.source import origin_of
 from tfacts.formats.writer import export_message, serialize
 from tfacts.ir.core import Module

@@ -8,16 +8,9 @@ from google.protobuf import empty_pb2, unknown_fields
 from google.protobuf.message import DecodeError
 
 from tfacts.formats.detection import explain_unreadable
-from tfacts.formats.messages import Message, new_message
+from tfacts.formats.messages import Message, parse_as
 
 _ONNX_GRAPH_FIELD = 7
-
-
-def parse_as(kind: str, data: bytes) -> Message | None:
-    try:
-        return new_message(kind).FromString(data)
-    except DecodeError:
-        return None
 
 
 def parse_tagged_model(data: bytes) -> Message | None:

@@ -94,7 +94,7 @@ def origin_of(module: Module) -> Origin | None:
 
 
 def require_chosen(module: Module) -> None:
-    """Refuse to rewrite one of several MetaGraphs that was only a guess."""
+    """Refuse one of several MetaGraphs that was only a guess. `check` takes it, and reports the tags."""
     origin = origin_of(module)
     if origin and origin.is_guess and len(origin.message.meta_graphs) > 1:
         from tfacts.formats.meta_graphs import tag_choices

@@ -8,7 +8,8 @@ import struct
 from google.protobuf import text_format
 
 from tfacts.formats.dtypes import DATA_TYPES, DataType, type_number
-from tfacts.formats.messages import Malformed, Message
+from tfacts.formats.malformed import Malformed
+from tfacts.formats.messages import Message
 from tfacts.ir.attributes import STRING, unquote
 from tfacts.ir.text.dense import NUMBER
 from tfacts.ir.types import as_tensor

@@ -6,7 +6,8 @@ import struct
 from math import prod
 
 from tfacts.formats.dtypes import DATA_TYPES, DataType, element_type
-from tfacts.formats.messages import Malformed, Message
+from tfacts.formats.malformed import Malformed
+from tfacts.formats.messages import Message
 from tfacts.ir.attributes import quote_bytes
 from tfacts.ir.text.dense import MOST_ELEMENTS, nest
 from tfacts.ir.text.numbers import format_number

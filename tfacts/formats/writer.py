@@ -10,7 +10,8 @@ from google.protobuf.message import EncodeError
 from tfacts.formats.collections import patch_collections
 from tfacts.formats.entry_export import patch_assets, patch_init_op, patch_signatures
 from tfacts.formats.graph_export import export_graph
-from tfacts.formats.messages import Malformed, Message, copy_of, new_message, pool, refusing_at
+from tfacts.formats.malformed import Malformed, refusing_at
+from tfacts.formats.messages import Message, copy_of, new_message, pool
 from tfacts.formats.source import Origin, origin_of, require_chosen
 from tfacts.ir.core import Module
 from tfacts.ir.entry_points import ASSET, ENTRY_POINT, Asset, EntryPoint, GraphNames

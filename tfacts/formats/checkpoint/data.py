@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import BinaryIO, Literal, TypeAlias
 
 from tfacts.formats.checkpoint.index import Entry
-from tfacts.formats.checkpoint.messages import parse
 from tfacts.formats.checksums import extend_crc, mask
 from tfacts.formats.dtypes import DATA_TYPES
 from tfacts.formats.folder import open_file
+from tfacts.formats.messages import parse_as
 from tfacts.formats.nan import has_nan
 from tfacts.ir.types import element_count
 
@@ -127,9 +127,11 @@ class _Shard:
             data += self._read(1)
         length = len(data)
         field = bytes([0x0A, length & 0x7F | 0x80, length >> 7 & 0x7F | 0x80, length >> 14])
-        if (message := parse("Varints", field + data)) is None:
+        if (message := parse_as("Int64List", field + data)) is None:
             raise _Refused("checksum")
-        values: list[int] = message.values[:]
+        values: list[int] = message.value[:]
+        if min(values) < 0:  # No length is 2**63 or more.
+            raise _Refused("checksum")
         return values
 
     def _chunks(self, size: int) -> Iterator[bytes]:

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from tfacts.formats.checkpoint import INDEX_FILE
 from tfacts.formats.checkpoint.faults import CheckpointFault
-from tfacts.formats.checkpoint.messages import parse
 from tfacts.formats.checkpoint.slices import ALL, Slice
 from tfacts.formats.checkpoint.table import Table
 from tfacts.formats.dtypes import DATA_TYPES
 from tfacts.formats.folder import open_file
+from tfacts.formats.messages import parse_as
 from tfacts.ir.types import element_count
 
 _VERSION = 1
@@ -40,7 +40,7 @@ class Index:
 
     def __init__(self, table: Table) -> None:
         stored = table.get(b"")
-        header = None if stored is None else parse("Header", stored)
+        header = None if stored is None else parse_as("BundleHeaderProto", stored)
         if header is None:
             raise CheckpointFault("damaged", "it has no valid header")
         version = header.version
@@ -107,7 +107,7 @@ class Index:
     def _entry(self, key: bytes) -> Entry | None:
         if (stored := self._table.get(key)) is None:
             return None
-        if (entry := parse("Entry", stored)) is None:
+        if (entry := parse_as("BundleEntryProto", stored)) is None:
             raise CheckpointFault("damaged", "the entry of a tensor does not parse")
         shape = tuple([dimension.size for dimension in entry.shape.dim])
         if entry.shape.unknown_rank or len(shape) > _MOST_DIMENSIONS or min(shape, default=0) < 0:

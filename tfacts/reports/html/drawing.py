@@ -52,7 +52,7 @@ def draw_calls(report: Report) -> Drawing:
         widths[cell.column] = max(widths[cell.column], round(len(labels[name]) * _CHARACTER_WIDTH) + _PADDING)
     grid = _Grid(list(accumulate((width + _GUTTER for width in widths), initial=_MARGIN)), widths)
 
-    roles = dict.fromkeys(report.load_steps, "load") | dict.fromkeys(report.requests, "request")
+    roles = dict.fromkeys(report.load_steps, "load") | dict.fromkeys(report.distinct_requests, "request")
     with_findings = {"@" + finding.site.node.partition("@")[2] for finding in report.findings}
     boxes = [
         Box(name, labels[name], roles.get(name, "function"), name in with_findings, *grid.box(cell))
@@ -77,7 +77,7 @@ def _nearest(report: Report) -> tuple[dict[str, list[str]], int]:
     callees: dict[str, list[str]] = defaultdict(list)
     for caller, callee in dict.fromkeys(report.calls):
         callees[caller].append(callee)
-    names = list(dict.fromkeys((*report.requests, *report.load_steps)))
+    names = list(dict.fromkeys((*report.distinct_requests, *report.load_steps)))
     seen = set(names)
     for name in names:
         names += (callee for callee in callees[name] if callee not in seen)

@@ -25,8 +25,9 @@ class Matrix(NamedTuple):
 
 def tabulate_resources(report: Report) -> Matrix:
     """Many resources that are used alike share a row. Those in a finding lead, then those that a request writes."""
+    requests = report.distinct_requests
     users = (use.entry_point for resource in report.resources for use in resource.uses)
-    entry_points = list(dict.fromkeys((*report.requests, *report.load_steps, *users)))
+    entry_points = list(dict.fromkeys((*requests, *report.load_steps, *users)))
     subjects = {subject for finding in report.findings for subject in finding.subjects}
     alike: dict[tuple[str, tuple[str, ...], bool], list[str]] = defaultdict(list)
     for resource in report.resources:
@@ -38,5 +39,5 @@ def tabulate_resources(report: Report) -> Matrix:
     for use, names in alike.items():
         fold = len(report.resources) > _LARGEST_UNFOLDED_MATRIX and len(names) > _LARGEST_UNFOLDED_GROUP
         rows += [Row(names, *use)] if fold else [Row([name], *use) for name in names]
-    rows.sort(key=lambda row: (not row.in_finding, "W" not in "".join(row.cells[: len(set(report.requests))])))
+    rows.sort(key=lambda row: (not row.in_finding, "W" not in "".join(row.cells[: len(requests)])))
     return Matrix(entry_points, rows)
