@@ -43,7 +43,7 @@ def test_a_name_may_have_parts(check):
     assert found(check(Y + const("a>b/c-1.0"))) == set()
 
 
-@pytest.mark.parametrize(("step", "expected"), [("entered", set()), ("x", {"malformed-graph"})])
+@pytest.mark.parametrize(("step", "expected"), [("entered", set()), ("x", {"mixed-frames"})])
 def test_a_loop_is_no_cycle_and_takes_values_only_through_enter(check, step, expected):
     loop = [
         floats("first", "Enter", "x", frame_name='s: "loop"'),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tfacts.checks.catalog import TARGETS
+from tfacts.checks.catalog import TARGETS, rules
 from tfacts.checks.findings import Report, by_severity
 from tfacts.checks.targets import target_findings
 from tfacts.checks.user_checks import UserView, declared_checks
@@ -42,7 +42,7 @@ def check_module(module: Module, name: str, targets: Sequence[str], ruleset: Rul
         tf_version=release,
         verify_weights=module.server.verifies_weights,
     )
-    served = list(view.findings())
+    served = [each for each in view.findings() if not set(targets).isdisjoint(rules()[each.rule].targets)]
     own = list(view.user_findings(user_checks)) if ruleset.sources else []
     analysis.release()
     findings = [*served, *target_findings(module, targets, ruleset), *own]

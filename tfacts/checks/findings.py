@@ -130,9 +130,7 @@ class Report:
     tf_version: str | None = None  # the release that judged the model
     verify_weights: bool = True  # False if reading the checkpoint's data was turned off
     severities: tuple[tuple[str, Severity], ...] = ()  # Each rule whose severity the settings changed.
-    pools: tuple[
-        tuple[str, str], ...
-    ] = ()  # Each request that was followed together with others, and their joint name.
+    pools: tuple[tuple[str, str], ...] = ()  # Each request that was followed with others, and their joint name.
 
     @property
     def distinct_requests(self) -> tuple[str, ...]:
