@@ -94,7 +94,7 @@ def test_all_refusals_are_reported_at_once_and_the_model_is_untouched():
     assert checked.to_mlir() == before
 
 
-@pytest.mark.parametrize(("device", "expected"), [("nowhere", {"pass-refused"}), ("/cpu:0", set())])
+@pytest.mark.parametrize(("device", "expected"), [("nowhere", {"pinned-device", "pass-refused"}), ("/cpu:0", set())])
 def test_a_graph_that_cannot_be_legalized(tmp_path, device, expected):
     (tmp_path / "g").write_text(
         const("c") + node("n", "Neg", "c", T=FLOAT).replace("input:", f'device: "{device}" input:')

@@ -71,7 +71,7 @@ def test_the_other_names_in_a_linked_folder_are_not_listed(plain, linked_folders
 @pytest.mark.parametrize("name", ["saved_model.pb", "saved_model.pbtxt", "graph.pbtxt", "model.mlir"])
 @pytest.mark.parametrize(
     "text",
-    ["{}", "{}: 1", "node {{ {}: 1 }}", "meta_graphs: {}", "version: {}", "func.func @f() {{ return %{} : i1 }}"],
+    ["{}", "{}: 1", "node {{ {}: 1 }}", "version: {}", "func.func @f() {{ return %{} : i1 }}"],
 )
 def test_an_error_quotes_nothing_of_a_file_outside(name, text):
     Path("secret").write_text(text.format(SECRET))

@@ -50,9 +50,8 @@ def rules() -> dict[str, Check]:
     """The checks of serving come first, and the most severe of them first."""
     files = sorted(Path(__file__).with_name("texts").glob("*.toml"))
     catalog = [item for file in files for item in tomllib.loads(file.read_text(encoding="utf-8")).items()]
-    catalog.sort(
-        key=lambda item: ("serving" not in item[1].get("targets", TARGETS), SEVERITIES.index(item[1]["severity"]))
-    )
+    catalog.sort(key=lambda item: SEVERITIES.index(item[1]["severity"]))
+    catalog.sort(key=lambda item: "serving" not in item[1].get("targets", TARGETS))
     return {
         name: Check(
             name,

@@ -104,14 +104,14 @@ def test_the_pipeline_reads_a_fetched_variable_after_its_update(tmp_path):
     graph = X + node("w", "VariableV2", dtype=FLOAT, shape="shape {}") + floats("a", "Identity", "w")
     graph += floats("u", "Assign", "w", "x", "^a") + floats("y", "Identity", "x", "^u")
     rewritten = load(tmp_path, graph, "a:0", "y:0").rewrite(pipeline="serving")
-    ops = [op for op in functions(rewritten)["serve"] if "Variable" in op]
+    ops = [op for op in functions(rewritten)["serving_default"] if "Variable" in op]
     assert ops[-2:] == ["tf.AssignVariableOp", "tf.ReadVariableOp"] and "validate_shape = true" in rewritten.to_mlir()
 
 
 def test_the_pipeline_does_not_read_at_load_time_what_has_no_value(tmp_path):
     graph = X + handle("w") + node("y", "ReadVariableOp", "w", dtype=FLOAT) + const("i", "int_val: 0", "INT32")
     served = load(tmp_path, graph + node("z", "Neg", "i", T=INT), "y:0", "z:0").rewrite(pipeline="serving")
-    assert functions(served)["serve"] == ["tf._TfrtGetResource", "tf.ReadVariableOp"]
+    assert functions(served)["serving_default"] == ["tf._TfrtGetResource", "tf.ReadVariableOp"]
 
 
 def work(kind, operands, result):
