@@ -120,6 +120,7 @@ def test_the_bytes_of_a_constant_count_only_if_it_is_needed(check, constant):
     ("library", "expected"),
     [
         (body() + body(), set()),
+        (body(inner("n", "NoOp")) + body(inner("n", "NoOp", _hint="b: true")), set()),
         (body() + body(inner("n", "NoOp")), {("malformed-library", "f")}),
         (body(name="Relu"), {("malformed-library", "Relu")}),
         (body(inner("again", "f", "x")), {("malformed-library", "f")}),
@@ -128,6 +129,12 @@ def test_the_bytes_of_a_constant_count_only_if_it_is_needed(check, constant):
 )
 def test_the_library_counts_whole(check, library, expected):
     assert found(check(Y + library)) == expected
+
+
+@pytest.mark.parametrize(("content", "expected"), [(r"\001\002abc", set()), (r"\001\002ab", {"malformed-constant"})])
+def test_the_bytes_of_strings_must_fit_their_lengths(check, content, expected):
+    words = const("c", f'tensor_content: "{content}"', "STRING", [2])
+    assert rules(check(words + node("y", "StringToNumber", "c"))) == expected
 
 
 def test_missing_function(check):

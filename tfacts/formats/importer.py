@@ -55,7 +55,7 @@ class _Importer:
             if name not in functions:
                 functions[name] = function, self._source.locate(f"@{name}")
                 self._library[name] = read_op_def(function.signature)
-            elif function != functions[name][0]:
+            elif _essence(function) != _essence(functions[name][0]):
                 self._source.report(functions[name][1], "duplicate", "two different functions have this name")
         described = [entry.to_op(self._source.locate(f"{entry.role} {entry.name}")) for entry in entries]
         described += (asset.to_op(self._source.locate(f"asset {asset.filename}")) for asset in assets)
@@ -143,6 +143,20 @@ class _Importer:
             "is_stateful": UNIT if signature.is_stateful else None,
             "gradient": format_symbol(gradients[signature.name]) if gradients.get(signature.name) else None,
         }
+
+
+def _essence(function: Message) -> object:
+    """What TensorFlow compares of two functions that have one name."""
+    nodes = {
+        node.name: (
+            node.op,
+            node.device,
+            sorted(node.input, key=lambda name: name if name.startswith("^") else ""),
+            {name: node.attr[name] for name in node.attr if not name.startswith("_")},
+        )
+        for node in function.node_def
+    }
+    return function.signature, dict(function.attr), dict(function.ret), dict(function.control_ret), nodes
 
 
 def _with_block(name: str, location: Location) -> Operation:

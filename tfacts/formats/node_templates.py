@@ -82,5 +82,5 @@ def _defects(node: Message) -> list[Defect]:
         return [Defect("constant", text)]
     declared = node.attr["dtype"].type if "dtype" in node.attr else 0
     if node.op == "Const" and declared not in (0, tensor.dtype):
-        return [Defect("constant", f"a constant of type {element_type(declared)} holds a {tensor_type(tensor)}")]
+        return [Defect("type", f"a constant of type {element_type(declared)} holds a {tensor_type(tensor)}")]
     return []

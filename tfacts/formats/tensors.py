@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 import struct
+from itertools import islice
 from math import prod
 
 from tfacts.formats.dtypes import DATA_TYPES, DataType, element_type
@@ -34,11 +36,22 @@ def content_fault(tensor: Message) -> str | None:
     data_type, count = DATA_TYPES.get(tensor.dtype), prod(sizes_of(tensor))
     if data_type is None:
         return f"a constant has the type {element_type(tensor.dtype)}" if count else None
+    if count and data_type.field == "string_val" and not _holds_strings(tensor.tensor_content, count):
+        return f"a constant of type {tensor_type(tensor)} has bytes that are not so many strings"
     if count and data_type.code and (size := len(tensor.tensor_content)):
         wanted = count * struct.calcsize(data_type.code) * data_type.parts
         if size != wanted:
             return f"a constant of type {tensor_type(tensor)} has {size} bytes, not {wanted}"
     return None
+
+
+def _holds_strings(content: bytes, count: int) -> bool:
+    """Whether the bytes are none, or so many lengths as varints and then just the texts."""
+    lengths = [
+        match[0] for match in islice(re.finditer(rb"[\x80-\xff]{0,4}[\0-\x7f]", content), min(count, len(content)))
+    ]
+    texts = sum((byte & 0x7F) << 7 * place for length in lengths for place, byte in enumerate(length))
+    return not content or (len(lengths) == count and sum(map(len, lengths)) + texts == len(content))
 
 
 def is_large(tensor: Message) -> bool:

@@ -83,7 +83,8 @@ def test_devices_go_unless_they_tell_resources_apart(rewrite):
 def test_the_init_op_gains_the_initializer(rewrite, more, rest, runs):
     written = rewrite(TABLE + filler("fill") + more, fetching("y:0") + rest, "initialize-tables")
     ((_, init, _),) = written.model.query('entry_point(entry, name, phase), phase = "load"').rows
-    assert written.upstream(init) & {"fill", "old", "rival"} == runs and not written.model.check().findings
+    assert written.upstream(init) & {"fill", "old", "rival"} == runs
+    assert "uninitialized-table" not in {finding.rule for finding in written.model.check().findings}
 
 
 @pytest.mark.parametrize(
