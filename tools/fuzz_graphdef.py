@@ -27,6 +27,7 @@ def check_bytes(data: bytes) -> None:
     from tfacts.formats.source import origin_of
     from tfacts.formats.writer import export_message
     from tfacts.ir.text import print_module
+    from tfacts.ir.verifier import verify
 
     try:
         (read,) = module_readers(Content(_NAME, data), Selection(), split=False)
@@ -36,6 +37,7 @@ def check_bytes(data: bytes) -> None:
             list(facts.export(relation, numbering, {}))
         if (origin := origin_of(module)) is None:
             return
+        verify(module._replace(is_imported=False))  # The text of a call that does not fit its function is refused.
         text = print_module(module)
         written = export_message(module, origin.message.DESCRIPTOR.name)
     except TfactsError as error:

@@ -108,7 +108,7 @@ def test_a_constant_needs_a_value_and_a_shape_even_in_an_unused_function(check, 
     [
         const("c", 'tensor_content: "abc"', shape=[2]),
         const("c", 'tensor_content: "abc"', shape=[2000]),
-        const("c").replace("dtype: DT_FLOAT", "dtype: DT_INT32"),
+        const("c", "int_val: 5").replace("dtype: DT_FLOAT", "dtype: DT_INT32"),
     ],
 )
 def test_the_bytes_of_a_constant_count_only_if_it_is_needed(check, constant):
