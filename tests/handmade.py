@@ -11,7 +11,8 @@ UNSET, WRITES = "uninitialized-variable", "signature-writes-state"
 
 def finding(rule, *subjects, severity="error"):
     keys = tuple(f"cause:{subject}" for subject in subjects)
-    return Finding(rule, severity, f"about {' '.join(subjects)}", "", "", Site("file"), subjects=subjects, keys=keys)
+    message = f"about {' '.join(subjects)}"
+    return Finding(rule, severity, message, "", "", Site("file"), subjects=subjects, keys=keys, cause="cause")
 
 
 def report(model, *findings):

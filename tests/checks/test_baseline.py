@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import pytest
@@ -22,6 +23,7 @@ VERSION_1 = """{
   }
 }
 """
+VERSION_2 = VERSION_1.replace(": 1", ": 2")
 
 
 @pytest.fixture
@@ -29,9 +31,9 @@ def file(tmp_path):
     return tmp_path / "baseline.json"
 
 
-def test_version_1_is_written(file, tmp_path):
+def test_version_2_is_written(file, tmp_path):
     Baseline(file).updated([report(tmp_path / "models/ranker/1", finding(UNSET, "b", "a"))], RULES).write()
-    assert file.read_text() == VERSION_1
+    assert file.read_text() == VERSION_2
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -66,7 +68,7 @@ def test_an_update_drops_only_what_it_saw_to_be_fixed(file, tmp_path, monkeypatc
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (VERSION_1.replace(": 1", ": 2"), "has version 2, and this tfacts reads up to 1"),
+        (VERSION_1.replace(": 1", ": 3"), "has version 3, and this tfacts reads up to 2"),
         (VERSION_1.replace(": 1", ': "1"'), "must be a whole number"),
         (VERSION_1.replace('"cause:a"', "1"), "must be a list of strings"),
         (VERSION_1.replace('"cause:a",', "\n<<<<<<< HEAD"), "8:1: error: this baseline has an unresolved merge"),
@@ -97,9 +99,10 @@ def test_what_is_not_understood_is_refused_even_for_an_update(file, text, messag
         ),
     ],
 )
-def test_an_entry_of_version_1_accepts_one_name_with_other_counters(file, tmp_path, known, present, new):
+@pytest.mark.parametrize("text", [VERSION_1, VERSION_2], ids=["1", "2"])
+def test_an_entry_accepts_one_name_with_other_counters(file, tmp_path, text, known, present, new):
     keys = ", ".join(f'"cause:{name}"' for name in known.split())
-    file.write_text(VERSION_1.replace('"cause:a",\n        "cause:b"', keys))
+    file.write_text(text.replace('"cause:a",\n        "cause:b"', keys))
     baseline = read_baseline(file, may_be_new=False)
     exported = report(tmp_path / "models/ranker/2", finding(UNSET, *present.split()))
     assert remaining(baseline.apply(exported)) == new.split()
@@ -116,3 +119,29 @@ def test_a_variable_that_was_mended_excuses_no_other(file):
 def test_two_versions_with_other_counters_leave_no_entry_to_spare(file):
     baseline = Baseline(file).updated([report(f"m/{n}", finding(UNSET, f"g_{n}")) for n in (1, 4)], RULES)
     assert remaining(baseline.apply(report("m/5", finding(UNSET, "g_7", "g_8")))) == ["g_8"]
+
+
+def split_off(*subjects):
+    """A finding whose cause had the name `cause` in version 1."""
+    return replace(finding(UNSET, *subjects), cause="graver")
+
+
+def test_an_entry_accepts_only_its_own_cause(file):
+    baseline = Baseline(file).updated([report("m", finding(UNSET, "a"), split_off("b"))], RULES)
+    assert remaining(baseline.apply(report("m", split_off("a", "b")))) == ["a"]
+    assert remaining(baseline.apply(report("m", finding(UNSET, "a", "b")))) == ["b"]
+
+
+def test_an_entry_of_version_1_accepts_each_cause_that_had_its_name(file, tmp_path):
+    file.write_text(VERSION_1)
+    baseline = read_baseline(file, may_be_new=False)
+    both = report(tmp_path / "models/ranker", finding(UNSET, "a"), split_off("a", "b", "new"))
+    assert (remaining(baseline.apply(both)), baseline.stale([both], RULES).total()) == (["new"], 0)
+
+
+def test_an_upgrade_keeps_what_a_user_wrote_in_the_file(file):
+    reasons = {"models/ranker": "The host feeds a and b"}
+    file.write_text(json.dumps(json.loads(VERSION_1) | {"reasons": reasons}))
+    read_baseline(file, may_be_new=False).updated([], RULES).write()
+    written = json.loads(file.read_text())
+    assert (written["format_version"], written["reasons"]) == (2, reasons)

@@ -16,6 +16,28 @@ def test_a_folder_is_searched(tmp_path, monkeypatch):
     assert find_models(["./m/z/", "empty", "missing", "-", "m/z"]) == ["./m/z/", "empty", "missing", "-"]
 
 
+@pytest.mark.parametrize(
+    ("files", "found"),
+    [
+        ("a/fingerprint.pb", "a"),
+        ("a/keras_metadata.pb", "a"),
+        ("a/1/variables/variables.data-00000-of-00001", "a/1"),
+        ("a/variables/variables.index a/inner/saved_model.pb", "a a/inner"),
+        ("a/1/fingerprint.pb a/2/saved_model.pb a/3.tmp/fingerprint.pb", "a"),
+        ("a/checkpoint a/ckpt-1.index a/ckpt-1.data-00000-of-00001 a/graph.pbtxt", ""),
+        ("a/variables/checkpoint a/variables/variables.index", ""),
+        ("a/variables/variables-1.index a/variables/variables.tf a/assets/logo.png", ""),
+        ("a/variables.index b/variables", ""),
+    ],
+)
+def test_a_half_upload_is_found_and_a_training_checkpoint_is_not(tmp_path, monkeypatch, files, found):
+    monkeypatch.chdir(tmp_path)
+    for path in (tmp_path / name for name in (*files.split(), "good/saved_model.pb")):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+    assert find_models(["."]) == [*found.split(), "good"]
+
+
 def test_identity_sees_through_links_to_the_project_but_not_those_in_it(tmp_path):
     project = tmp_path / "project"
     place_model(project / "exports/monday")

@@ -1,3 +1,4 @@
+import json
 import os
 
 import pytest
@@ -72,6 +73,31 @@ def test_the_picked_version_is_the_one_that_is_read(check):
     assert {each.site.file.rpartition("/1/")[2] for each in report.findings} == {"saved_model.pb"}
 
 
+def test_the_report_names_the_version_that_was_checked(check):
+    report = check(versions("1") | {"2": None})
+    assert "\n  version 1, though TF Serving picks 2, judged" in tfacts.render_reports("text", [report])
+    (model,) = json.loads(tfacts.render_reports("json", [report]))["models"]
+    assert (model["version"], model["checked_version"]) == ("2", "1")
+
+
+@pytest.mark.parametrize(
+    ("files", "name", "expected"),
+    [
+        (versions("1/model"), ".", [("warning", "too-deep:model")]),
+        (versions("1/model"), "1/model/saved_model.pb", [("warning", "too-deep:model")]),
+        (versions("2024/1"), ".", []),
+        (versions("v1/model"), ".", []),
+        (versions("1", "1/extra"), "1/extra", []),
+    ],
+)
+def test_a_model_one_level_below_a_version(check, files, name, expected):
+    assert found(check(files, name)) == expected
+
+
+def test_a_half_upload_is_unreadable(check):
+    assert "finish the upload" in check({"m/1/variables/variables.index": b""}).error
+
+
 def test_a_version_that_is_named_is_judged_alone(check):
     assert found(check(versions("1", "1/5") | {"2": None}, "1")) == []
 
@@ -106,9 +132,9 @@ def test_a_dangling_link_stops_only_a_version(check):
     [
         ({"saved_model.pb": TEXT.encode()}, "text-in-binary"),
         ({"saved_model.pbtxt": MODEL}, "binary-in-text"),
-        ({"saved_model.pb": binary(GRAPH, "GraphDef")}, "not-a-saved-model"),
-        ({"saved_model.pb": binary(f"graph_def {{ {GRAPH} }}", "MetaGraphDef")}, "not-a-saved-model"),
-        ({"saved_model.pbtxt": GRAPH.encode()}, "not-a-saved-model"),
+        ({"saved_model.pb": binary(GRAPH, "GraphDef")}, "bare-graph"),
+        ({"saved_model.pb": binary(f"graph_def {{ {GRAPH} }}", "MetaGraphDef")}, "bare-meta-graph"),
+        ({"saved_model.pbtxt": GRAPH.encode()}, "bare-graph"),
         ({"saved_model.pbtxt": TEXT.encode("utf-8-sig")}, "refused-text"),
         ({"saved_model.pbtxt": TEXT.encode("utf-16")}, "refused-text"),
         ({"saved_model.pbtxt": TEXT.replace('name: "y"', 'name: "y" name: "y"').encode()}, "refused-text"),

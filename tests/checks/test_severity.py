@@ -3,9 +3,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-from handmade import WRITES
+from handmade import WRITES, finding, report
 
 import tfacts
+from tfacts.checks.filtering import change_severities
 
 OWN = "answer-from-state"
 
@@ -36,6 +37,26 @@ def test_findings_their_order_and_the_exit_status_follow(severities, status, exp
     assert result.exit_status == status
     rules = json.loads(tfacts.render_reports("sarif", result.reports))["runs"][0]["tool"]["driver"]["rules"]
     assert set(expected) <= {(rule["id"], rule["defaultConfiguration"]["level"]) for rule in rules}
+
+
+@pytest.mark.parametrize(
+    ("rule", "setting", "expected"),
+    [
+        ("python-callback", "error", "error warning note"),
+        ("python-callback", "warning", "warning warning note"),
+        ("python-callback", "note", "note note note"),
+        ("unfetchable-tensor", "error", "error error note"),
+        ("unfetchable-tensor", "warning", "warning warning note"),
+    ],
+)
+def test_a_setting_replaces_the_usual_severity_and_caps_the_others(rule, setting, expected):
+    found = report("m", *(finding(rule, "a", severity=each) for each in ("error", "warning", "note")))
+    assert [each.severity for each in change_severities(found, ((rule, setting),)).findings] == expected.split()
+
+
+def test_the_list_of_rules_keeps_the_milder_severities():
+    configure('python-callback = "warning"')
+    assert tfacts.load_settings().checks()["python-callback"].severities == ("warning", "note")
 
 
 def test_the_list_of_rules_follows(cli):

@@ -14,13 +14,40 @@ def project(in_project_root, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(Path(__file__).with_name("version_1"), tmp_path / "project"))
 
 
-def check():
-    return tfacts.CheckRun(["models"], tfacts.load_settings(jobs=0)).check()
+def check(path="models", update=False):
+    return tfacts.CheckRun([path], tfacts.load_settings(jobs=0), update_baseline=update).check()
+
+
+def entries(model):
+    return json.loads(Path("baseline.json").read_text())["models"][model]
 
 
 def test_each_entry_of_the_baseline_still_matches():
     result = check()
-    assert ([len(report.suppressed) for report in result.reports], result.diagnostics) == ([1] * 5, [])
+    assert [len(report.suppressed) for report in result.reports] == [1] * 5
+    (note,) = result.diagnostics
+    assert note.message.startswith("5 of its entries are of version 1")
+
+
+def test_an_update_stores_the_real_causes():
+    (note,) = check(update=True).diagnostics
+    assert note.message.endswith("5 removed, 5 of them of version 1")
+    assert entries("models/pinned") == {"pinned-device": ["unit:/device:GPU:0"]}
+    result = check()
+    assert (result.exit_status, result.diagnostics) == (0, [])
+
+
+def test_the_entries_that_an_update_did_not_check_still_match():
+    check("models/callback", update=True)
+    assert entries("models/pinned") == {"pinned-device": ["v1/pinned:/device:GPU:0"]}
+    assert [len(report.suppressed) for report in check().reports] == [1] * 5
+
+
+@pytest.mark.parametrize(("version", "status"), [(1, 0), (2, 1)])
+def test_the_name_of_the_warning_accepts_the_error_only_in_version_1(version, status):
+    file = Path("baseline.json")
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"format_version": version}))
+    assert check("models/pinned").exit_status == status
 
 
 def test_only_the_findings_of_newer_rules_are_left():

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from graphs import FLOAT, INT, X, const, fetching, floats, meta_graph, node, save
+from graphs import FLOAT, INT, X, binary, const, fetching, floats, meta_graph, node, save
 
 TABLE = (
     node("table", "HashTableV2", key_dtype=INT, value_dtype=FLOAT, shared_name='s: "words"')
@@ -49,3 +49,19 @@ def test_fix_needs_one_model_and_a_place_for_it(cli, broken, tmp_path):
     for cause, arguments in calls.items():
         done = cli("check", "--fix", *arguments)
         assert done.returncode == 2 and cause in done.stderr
+
+
+def test_a_bare_graph_named_as_a_saved_model_passes_only_once_it_is_wrapped(cli, tmp_path):
+    frozen, out = tmp_path / "frozen", tmp_path / "out"
+    frozen.mkdir()
+    (frozen / "saved_model.pb").write_bytes(binary(X + floats("y", "Neg", "x"), "GraphDef"))
+    done = cli("check", frozen, "--fix", "-o", out)
+    assert (done.returncode, "--input and --output" in done.stderr, out.exists()) == (1, True, False)
+    assert cli("check", frozen, "--fix", "-o", out, "--input", "x", "--output", "y").returncode == 0
+    assert (out / "saved_model.pb").is_file()
+
+    (finding,) = json.loads(cli("check", frozen, "--format", "json").stdout)["findings"]
+    advice = finding["fix"].partition("tfacts ")[2].partition(";")[0].replace("TENSOR", "x", 1)
+    words = {"MODEL": frozen, "TENSOR": "y", "OUT": tmp_path / "advised"}
+    assert cli(*(words.get(word, word) for word in advice.split())).returncode == 0
+    assert cli("check", tmp_path / "advised" / "saved_model.pb").returncode == 0

@@ -60,7 +60,8 @@ def test_a_cache_of_several_revisions_means_main(snapshot):
     save(Path("cache/snapshots/def"), MODEL)
     write(Path("cache"), {"refs/main": b"def\n"})
     assert tfacts.InputFile("cache").name == "cache/snapshots/def/saved_model.pb"
-    assert tfacts.CheckRun(["cache"]).models == ["cache/snapshots/abc", "cache/snapshots/def"]
+    assert tfacts.CheckRun(["cache", "cache/snapshots"]).models == ["cache/snapshots/def"]
+    assert tfacts.CheckRun(["."]).models == ["cache/snapshots/def", "plain"]
 
 
 def test_the_other_names_in_a_linked_folder_are_not_listed(plain, linked_folders):

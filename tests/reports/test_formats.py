@@ -56,7 +56,9 @@ AWKWARD_NAMES = [
 def named(name):
     """Two reports with the name in every field that a model or its path can fill."""
     site = Site(name, node=name)
-    finding = Finding(ERROR.rule, "error", name, name, name, site, (Step(name, site),), (name, "w"), (name,), (name,))
+    finding = Finding(
+        ERROR.rule, "error", name, name, name, site, (Step(name, site),), (name, "w"), (name,), (name, "w")
+    )
     report = Report(
         name,
         (finding,),
@@ -198,11 +200,10 @@ def test_sarif_fingerprints_survive_a_new_export_and_another_spelling_of_the_pat
 
 
 def test_fingerprints_survive_other_counters_and_a_new_version():
-    first, second, other = (replace(ERROR, keys=(f"unset:{name}",)) for name in ("dense/w", "dense_4/w", "dense/b"))
+    first, second, other = (replace(ERROR, subjects=(name,)) for name in ("dense/w", "dense_4/w", "dense/b"))
     assert fingerprints(Report("a/1", (first,))) == fingerprints(Report("a/2", (second,)))
     assert fingerprints(Report("a", (first,))) != fingerprints(Report("a", (other,)))
-    findings = json.loads(render_reports("json", [Report("a", (first, second))]))["findings"]
-    assert [len({each[key] for each in findings}) for key in ("fingerprint", "stable_fingerprint")] == [2, 1]
+    assert fingerprints(Report("a", (first,))) != fingerprints(Report("a", (replace(first, cause="graver"),)))
 
 
 def test_sarif_leaves_the_line_hash_to_the_uploader():
@@ -217,7 +218,7 @@ def test_an_accepted_finding_is_no_sarif_result():
 
 @pytest.mark.parametrize("format", REPORT_FORMATS)
 def test_every_format_says_how_a_model_was_checked(format):
-    report = Report("a", version="00123", tf_version="2.13")
+    report = Report("a", version="00123", checked_version="00123", tf_version="2.13")
     document = render_reports(format, [report])
     assert "00123" in document and "2.13" in document
     assert document != render_reports(format, [replace(report, verify_weights=False)])

@@ -96,12 +96,15 @@ class CheckRun:
         (report,), _ = suppress([selected], settings.suppress, settings.rules)
         fixes = _fixes(model, report)
         mended = model.rewrite(*fixes, copy=False)
-        kept_links = mended.save(output, force=force)
+        # A bare graph that is named as a SavedModel would lose its finding with that name, and still not load.
+        wraps = mended.kind != "SavedModel" and any(each.rule == "unloadable-file" for each in report.findings)
+        kept_links = mended.save(output, to="saved-model" if wraps else None, force=force)
+        written = f"wrote {output} as a SavedModel" if wraps else f"wrote {output}"
         return [
             *map(str, mended.warnings),
             *(f"{line}, for {', '.join(rules)}" for line, rules in zip(mended.summary, fixes.values(), strict=True)),
             *map(str, (*mended.diagnostics, *kept_links)),
-            f"wrote {output}" if fixes else f"no pass mends a finding; wrote {output} unchanged",
+            written if fixes or wraps else f"no pass mends a finding; {written} unchanged",
         ]
 
 

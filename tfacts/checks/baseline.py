@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -17,7 +17,9 @@ from tfacts.support.diagnostics import Diagnostic, InputError
 from tfacts.support.files import read_source, write_text
 
 FORMAT = "tfacts-baseline"
-VERSION = 1
+VERSION = 2
+# Version 1 gave several causes one name. Its entries have this mark until a check tells which they meant.
+_OLDER = "v1/"
 
 Entry: TypeAlias = tuple[str, str, str]  # model, rule and key
 # Entries are counted, since subjects whose names an export makes up share one key.
@@ -29,6 +31,7 @@ class Baseline:
     file: Path
     known: Known = field(default_factory=Counter)
     is_new: bool = False  # Its file is missing or empty.
+    annotations: Mapping[str, object] = field(default_factory=dict)  # The fields that a user added to the file.
 
     def apply(self, report: Report) -> Report:
         model, (left, _) = self._identity(report), self._match(report)
@@ -46,7 +49,7 @@ class Baseline:
         for report in reports:
             accepted, _ = Baseline(self.file, kept)._match(report)
             kept += self._entries_for(report) - accepted
-        return Baseline(self.file, kept)
+        return replace(self, known=kept)
 
     def stale(self, reports: Sequence[Report], rules: Collection[str]) -> Known:
         """The entries that were checked, and match no finding."""
@@ -63,22 +66,26 @@ class Baseline:
         return Counter(entry for entry in self.known.elements() if entry[0] in unread or entry[:2] not in checked)
 
     def _match(self, report: Report) -> tuple[Known, Known]:
-        """The report's subjects that are accepted, and the entries that accept them. Each entry accepts one.
+        """The report's subjects that are accepted, and the entries that accept them.
 
-        Equal names are paired first. An entry that is left over may then stand for a name with other counters,
-        unless the model still has a resource of the entry's own name: that one was mended, not renamed.
+        Each entry accepts one subject. One of version 1 accepts one for each cause that had its name.
         """
-        present = self._entries_for(report)
-        accepted, used = present & self.known, present & self.known
+        model = self._identity(report)
+        known = Counter({entry: count for entry, count in self.known.items() if entry[0] == model})
         resources = {stable_name(each.resource) for each in report.resources}
-        renamed: defaultdict[Entry, list[Entry]] = defaultdict(list)
-        for entry in (self.known - used).elements():
-            if entry[2].partition(":")[2] not in resources:
-                renamed[_without_counters(entry)].append(entry)
-        for entry in (present - accepted).elements():
-            if candidates := renamed[_without_counters(entry)]:
-                accepted[entry] += 1
-                used[candidates.pop()] += 1
+        present = self._entries_for(report)
+        accepted, used = _pair(present, known, resources)
+        left = present - accepted
+        by_cause: defaultdict[str, defaultdict[Entry, list[Entry]]] = defaultdict(lambda: defaultdict(list))
+        for finding in report.findings:
+            for rule, _, key, older_key in subjects_of(finding):
+                if left[model, rule, key] > 0:
+                    left[model, rule, key] -= 1
+                    by_cause[finding.cause][model, rule, _OLDER + older_key].append((model, rule, key))
+        for meanings in by_cause.values():
+            matched, needed = _pair(Counter({older: len(each) for older, each in meanings.items()}), known, resources)
+            accepted.update(entry for older, count in matched.items() for entry in meanings[older][:count])
+            used |= needed
         return accepted, used
 
     def _entries_for(self, report: Report) -> Known:
@@ -89,9 +96,8 @@ class Baseline:
         models: dict[str, dict[str, list[str]]] = {}
         for model, rule, key in sorted(self.known.elements()):
             models.setdefault(model, {}).setdefault(rule, []).append(key)
-        write_text(
-            self.file, json.dumps({"format": FORMAT, "format_version": VERSION, "models": models}, indent=2) + "\n"
-        )
+        document = {"format": FORMAT, "format_version": VERSION, **self.annotations, "models": models}
+        write_text(self.file, json.dumps(document, indent=2) + "\n")
 
     def _identity(self, report: Report) -> str:
         return model_identity(report.model, self.file.parent)
@@ -105,11 +111,40 @@ def apply_baseline(
     if update:
         old, baseline = baseline.known, baseline.updated(reports, rules)
         baseline.write()
-        added, gone = (baseline.known - old).total(), (old - baseline.known).total()
-        notes.append(f"wrote the baseline: {added} added, {gone} removed")
-    elif gone := baseline.stale(reports, rules).total():
-        notes.append(f"{gone} of its entries no longer match a finding; --update-baseline removes them")
+        added, gone = baseline.known - old, old - baseline.known
+        upgrade = f", {older} of them of version 1" if (older := _count_older(gone)) else ""
+        notes.append(f"wrote the baseline: {added.total()} added, {gone.total()} removed{upgrade}")
+    else:
+        if stale := baseline.stale(reports, rules).total():
+            notes.append(f"{stale} of its entries no longer match a finding; --update-baseline removes them")
+        if older := _count_older(baseline.known):
+            notes.append(
+                f"{older} of its entries are of version 1, where a known warning can also accept an error; "
+                "--update-baseline upgrades those of the models that it checks"
+            )
     return [baseline.apply(each) for each in reports], [Diagnostic(str(baseline.file), "note", each) for each in notes]
+
+
+def _count_older(known: Known) -> int:
+    return sum(key.startswith(_OLDER) for _, _, key in known.elements())
+
+
+def _pair(present: Known, known: Known, resources: Collection[str]) -> tuple[Known, Known]:
+    """Those of `present` that have a partner in `known`, and the partners.
+
+    Equal names are paired first. An entry that is left over may then stand for a name with other counters,
+    unless the model still has a resource of the entry's own name: that one was mended, not renamed.
+    """
+    accepted, used = present & known, present & known
+    renamed: defaultdict[Entry, list[Entry]] = defaultdict(list)
+    for entry in (known - used).elements():
+        if entry[2].partition(":")[2] not in resources:
+            renamed[_without_counters(entry)].append(entry)
+    for entry in (present - accepted).elements():
+        if candidates := renamed[_without_counters(entry)]:
+            accepted[entry] += 1
+            used[candidates.pop()] += 1
+    return accepted, used
 
 
 def _without_counters(entry: Entry) -> Entry:
@@ -139,7 +174,15 @@ def read_baseline(file: Path, *, may_be_new: bool) -> Baseline:
         raise InputError(
             file, f"this baseline has version {version}, and this tfacts reads up to {VERSION}; upgrade tfacts"
         )
-    return Baseline(file, _entries(file, document.get("models")))
+    known = _entries(file, document.get("models"))
+    annotations = {
+        name: value for name, value in document.items() if name not in ("format", "format_version", "models")
+    }
+    return Baseline(file, _from_version_1(known) if version == 1 else known, annotations=annotations)
+
+
+def _from_version_1(known: Known) -> Known:
+    return Counter((model, rule, _OLDER + key) for model, rule, key in known.elements())
 
 
 def _entries(file: Path, models: object) -> Known:

@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from tfacts.checks.findings import SEVERITIES, Severity, UserCheck
+from tfacts.checks.findings import SEVERITIES, Severity, UserCheck, configured_severity
 
 TARGETS = ("serving", "tfrt", "xla", "tpu")
 
@@ -24,7 +24,7 @@ class Cause(NamedTuple):
     predicts: str
     fix: str
     severity: Severity
-    key: str  # What baselines call it: its name, or that of the older cause that it was split from.
+    key: str  # What version 1 of the formats calls it: its name, or that of the cause that it was split from.
 
 
 class Check(NamedTuple):
@@ -41,7 +41,10 @@ class Check(NamedTuple):
         return tuple(dict.fromkeys((self.severity, *(cause.severity for cause in self.causes.values()))))
 
     def with_severity(self, severity: Severity) -> Check:
-        causes = {name: cause._replace(severity=severity) for name, cause in self.causes.items()}
+        causes = {
+            name: cause._replace(severity=configured_severity(cause.severity, self.severity, severity))
+            for name, cause in self.causes.items()
+        }
         return self._replace(severity=severity, causes=causes)
 
 
@@ -69,7 +72,7 @@ def rules() -> dict[str, Check]:
 
 
 def rules_with(checks: Iterable[UserCheck], severities: Iterable[tuple[str, Severity]] = ()) -> dict[str, Check]:
-    """The built-in rules, and then the user's, which every target checks. `severities` replace their own."""
+    """The built-in rules, and then the user's, which every target checks. `severities` are the settings'."""
     known = rules() | {
         name: Check(name, severity, TARGETS, summary, f"{summary.rstrip('.')}. Fix: {fix}" if fix else summary, {})
         for name, severity, summary, fix in checks

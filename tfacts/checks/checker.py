@@ -12,7 +12,7 @@ from tfacts.checks.user_checks import UserView, declared_checks
 from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.ruleset import Ruleset
 from tfacts.formats.source import origin_of
-from tfacts.formats.versions import served_version
+from tfacts.formats.versions import readable_version, served_version
 from tfacts.ir.core import Module
 from tfacts.support.diagnostics import InputError, suggestion
 
@@ -39,6 +39,7 @@ def check_module(module: Module, name: str, targets: Sequence[str], ruleset: Rul
         user_checks=user_checks,
         pools=view.pools(),
         version=served_version(module.surroundings.versions),
+        checked_version=readable_version(module.surroundings.versions),
         tf_version=release,
         verify_weights=module.server.verifies_weights,
     )

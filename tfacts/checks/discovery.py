@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tfacts.formats.detection import MODEL_FILES, model_file_in
+from tfacts.formats.locating import current_snapshot, has_model_parts
 from tfacts.formats.versions import versions_in
 
 
@@ -21,7 +22,7 @@ def find_models(inputs: Sequence[str]) -> list[str]:
 
 
 def _search(root: Path) -> Iterator[Path]:
-    pending = [root]
+    pending, bases = [root], set()
     while pending:
         folder = pending.pop()
         try:
@@ -31,7 +32,12 @@ def _search(root: Path) -> Iterator[Path]:
             children = sorted(child for child in folder.iterdir() if not child.name.startswith(".") and child.is_dir())
             versions = {folder / each.name for each in versions_in(folder) if each.content == "model"}
             if versions:
+                bases.add(folder)
                 yield folder
+            elif has_model_parts(folder) and folder.parent not in bases:  # The check of a base judges its versions.
+                yield folder
+            elif (snapshot := current_snapshot(folder)) and snapshot in children:
+                children = [snapshot]
             if folder == root or not folder.is_symlink():  # A link could lead into a cycle, or across the whole disk.
                 pending += (child for child in reversed(children) if child not in versions)
         except OSError:

@@ -8,8 +8,8 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from tfacts.checks.catalog import rules_with
-from tfacts.checks.findings import Finding, Report, Severity, Suppressed, by_severity
-from tfacts.checks.messages import listing
+from tfacts.checks.findings import Finding, Report, Severity, Suppressed, by_severity, configured_severity
+from tfacts.checks.messages import listing, stable_key
 
 _ONLY = " (this finding is only about "
 
@@ -17,14 +17,14 @@ _ONLY = " (this finding is only about "
 class Subject(NamedTuple):
     rule: str
     name: str
-    key: str
+    key: str  # what a baseline stores
+    older_key: str  # what one of version 1 stored
 
 
 def subjects_of(finding: Finding) -> list[Subject]:
     """A finding with no subjects counts as having one, without a name."""
-    if not finding.subjects:
-        return [Subject(finding.rule, "", "\n".join(finding.keys) or finding.message)]
-    return [Subject(finding.rule, *pair) for pair in zip(finding.subjects, finding.keys, strict=True)]
+    pairs = zip(finding.subjects, finding.keys, strict=True) if finding.subjects else [("", "")]
+    return [Subject(finding.rule, name, stable_key(finding.cause, name), older_key) for name, older_key in pairs]
 
 
 def select_rules(report: Report, names: Collection[str]) -> Report:
@@ -32,8 +32,13 @@ def select_rules(report: Report, names: Collection[str]) -> Report:
 
 
 def change_severities(report: Report, severities: tuple[tuple[str, Severity], ...]) -> Report:
-    changed = dict(severities)
-    findings = (replace(each, severity=changed.get(each.rule, each.severity)) for each in report.findings)
+    settings, known = dict(severities), rules_with(report.user_checks)
+    findings = (
+        replace(each, severity=configured_severity(each.severity, known[each.rule].severity, settings[each.rule]))
+        if each.rule in settings
+        else each
+        for each in report.findings
+    )
     return replace(report, findings=by_severity(findings), severities=severities)
 
 
@@ -64,5 +69,5 @@ def suppress_subjects(
 def _narrowed(finding: Finding, subjects: Sequence[Subject]) -> Finding:
     names = tuple(subject.name for subject in subjects)
     whole = finding.message.partition(_ONLY)[0]  # A suppression may have narrowed it before the baseline does.
-    keys = tuple(subject.key for subject in subjects)
+    keys = tuple(subject.older_key for subject in subjects)
     return replace(finding, message=f"{whole}{_ONLY}{listing(names)})", subjects=names, keys=keys)

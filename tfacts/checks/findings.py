@@ -61,19 +61,13 @@ class Finding:
     path: tuple[Step, ...] = ()  # from an entry point to the op at `site`
     subjects: tuple[str, ...] = ()  # all the variables, tables, files, devices or ops concerned
     entry_points: tuple[str, ...] = ()
-    keys: tuple[str, ...] = ()  # For each subject, the cause and the subject in a form that survives a re-export.
+    # For each subject, the cause and the subject as version 1 of the formats spells them. Causes may share a spelling.
+    keys: tuple[str, ...] = ()
+    cause: str = ""  # its name among the rule's causes
 
     @property
     def fingerprint(self) -> str:
-        return self._hash(self.keys)
-
-    @property
-    def stable_fingerprint(self) -> str:
-        """This one also survives a change of the counters in names, so two findings of a model can share it."""
-        return self._hash(map(without_counters, self.keys))
-
-    def _hash(self, keys: Iterable[str]) -> str:
-        text = "\0".join((self.rule, *sorted(keys)))
+        text = "\0".join((self.rule, *sorted(self.keys)))
         return sha256(text.encode("utf-8", "surrogateescape")).hexdigest()[:32]
 
 
@@ -127,6 +121,7 @@ class Report:
     error: str | None = None  # the diagnostics, if the model could not be read
     user_checks: tuple[UserCheck, ...] = ()  # Every user's check that ran, even if it found nothing.
     version: str | None = None  # the one that TF Serving picks, if the input is a folder of versions
+    checked_version: str | None = None  # The same, or a lower one if that holds no model.
     tf_version: str | None = None  # the release that judged the model
     verify_weights: bool = True  # False if reading the checkpoint's data was turned off
     severities: tuple[tuple[str, Severity], ...] = ()  # Each rule whose severity the settings changed.
@@ -141,6 +136,11 @@ class Report:
 
 def by_severity(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     return tuple(sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)))
+
+
+def configured_severity(severity: Severity, usual: Severity, setting: Severity) -> Severity:
+    """A setting replaces a rule's usual severity, and is a ceiling for its others."""
+    return setting if severity == usual else max(severity, setting, key=SEVERITIES.index)
 
 
 def failing_severities(fail_on: Severity | None) -> tuple[Severity, ...]:

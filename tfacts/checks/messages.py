@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from tfacts.checks.catalog import rules
@@ -12,11 +12,12 @@ from tfacts.formats.source import GraphSource
 from tfacts.ir.core import Module, Operation
 from tfacts.ir.functions import enclosing_function, symbol_name
 from tfacts.ir.labels import node_label
-from tfacts.ir.structure import kind_of
+from tfacts.ir.structure import FUNCTIONS, kind_of
 
 _MOST_NAMED = 5
+_RETURNS = ("func.return", "tfg.return")
 # Counters and ids that an export makes up: `@__inference_call_1213`, `hash_table_<uuid>`, `table_5` and `121057`.
-# Baselines store keys made with this pattern and the keys of the causes, so neither may change.
+# Baselines store keys made with this pattern and the names of the causes, so neither may change.
 _VOLATILE = re.compile(
     r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|0x[0-9a-f]{6,}|(@.*_)[0-9]+$|(?:^|(?<=^table_))[0-9]+(?=_|$)"
 )
@@ -26,6 +27,7 @@ class Evidence(NamedTuple):
     subject: str
     entry: str | None
     op: Operation
+    older_subject: str = ""  # what version 1 of the formats calls the subject, if that differs
 
 
 def site_of(op: Operation, module: Module) -> Site:
@@ -38,38 +40,58 @@ def op_type(op: Operation) -> str:
     return kind_of(op.name).removeprefix("tf.")
 
 
-def subject_of(op: Operation, module: Module) -> str:
+def evidence_of(subject: str, entry: str | None, op: Operation, module: Module) -> Evidence:
+    """An empty subject means the op. A function and its end both go by the function's name."""
+    if subject:
+        return Evidence(subject, entry, op)
     function = enclosing_function(op)
-    return node_label(op, module) or op_type(op) + (f" in @{symbol_name(function)}" if function else "")
+    name = node_label(op, module) or op_type(op) + (f" in @{symbol_name(function)}" if function else "")
+    meant = _function_meant(op)
+    return Evidence(meant, entry, op, name) if meant else Evidence(name, entry, op)
+
+
+def _function_meant(op: Operation) -> str | None:
+    function = enclosing_function(op) if op.name in _RETURNS else op if op.name in FUNCTIONS else None
+    return f"@{symbol_name(function)}" if function else None
 
 
 def describe(op: Operation, module: Module) -> str:
+    if function := _function_meant(op):
+        return f"the end of {function}" if op.name in _RETURNS else function
     label = node_label(op, module)
     return f"{op_type(op)} '{label}'" if label and label != op_type(op) else op_type(op)
 
 
-def listing(names: Sequence[str]) -> str:
-    quoted = [f"'{name}'" for name in names[:_MOST_NAMED]]
+def listing(names: Sequence[str], load_steps: Collection[str] = ()) -> str:
+    """A load step has no name that the user gave, so it is not quoted."""
+    shown = [f"the {name}" if name in load_steps else f"'{name}'" for name in names[:_MOST_NAMED]]
     if len(names) > _MOST_NAMED:
-        quoted.append(f"{len(names) - _MOST_NAMED:,} more")
-    return " and ".join(filter(None, (", ".join(quoted[:-1]), *quoted[-1:])))
+        shown.append(f"{len(names) - _MOST_NAMED:,} more")
+    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
 
 
 def make_finding(
-    rule: str, cause: str, detail: str, evidence: Sequence[Evidence], site: Site, path: Iterable[Step]
+    rule: str,
+    cause: str,
+    detail: str,
+    evidence: Sequence[Evidence],
+    site: Site,
+    path: Iterable[Step],
+    load_steps: Collection[str] = (),
 ) -> Finding:
-    subjects = tuple(dict.fromkeys(each.subject for each in evidence))
+    older = {each.subject: each.older_subject or each.subject for each in evidence}
+    subjects = tuple(older)
     entries = tuple(dict.fromkeys(each.entry for each in evidence if each.entry is not None))
     templates = rules()[rule].causes[cause]
 
     def fill(template: str) -> str:
         template = re.sub(r"\[(\w*)\|(\w*)\]", lambda choice: choice[1 if len(subjects) == 1 else 2], template)
         template = re.sub(r"<(\w*)\|(\w*)>", lambda choice: choice[1 if len(entries) == 1 else 2], template)
-        return template.format(subjects=listing(subjects), entries=listing(entries), detail=detail)
+        return template.format(subjects=listing(subjects), entries=listing(entries, load_steps), detail=detail)
 
-    keys = tuple(stable_key(templates.key, subject) for subject in subjects)
+    keys = tuple(stable_key(templates.key, subject) for subject in older.values())
     message, predicts, fix = map(fill, (templates.message, templates.predicts, templates.fix))
-    return Finding(rule, templates.severity, message, predicts, fix, site, tuple(path), subjects, entries, keys)
+    return Finding(rule, templates.severity, message, predicts, fix, site, tuple(path), subjects, entries, keys, cause)
 
 
 def stable_key(cause: str, subject: str) -> str:

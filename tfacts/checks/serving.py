@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from tfacts.checks.findings import Call, EntryPointUse, Finding, ResourceUse, Step
-from tfacts.checks.messages import Evidence, describe, listing, make_finding, site_of, subject_of
+from tfacts.checks.messages import Evidence, describe, evidence_of, listing, make_finding, site_of
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.core import Operation
 from tfacts.ir.entry_points import ENTRY_POINT, EntryPoint
@@ -36,16 +36,17 @@ class ServingView:
         groups: dict[tuple[str, str, str], list[tuple[Operation, Evidence]]] = {}
         for rule, cause, subject, detail, entry, op in self._analysis["finding"]:
             name = self._entries[entry][0] if entry in self._entries else None
-            evidence = Evidence(subject or subject_of(op, self._module), name, op)
+            evidence = evidence_of(subject, name, op, self._module)
             groups.setdefault((rule, cause, detail), []).append((entry, evidence))
-        pools = set(self._pool_of.values())
+        pools, load_steps = set(self._pool_of.values()), self.entry_names("load")
         for key, rows in groups.items():
             # The entry is the op itself if nothing runs it, and that may be the graph.
             run = (row for row in rows if row[1].entry is not None or (row[0] in pools and row[0] is not row[1].op))
             entry, first = next(run, (None, rows[0][1]))
             path = self._path(entry, first) if entry is not None else ()
             pooled = [first._replace(entry=name) for name in self._pooled_names.get(key, ())]
-            yield make_finding(*key, [*(each for _, each in rows), *pooled], site_of(first.op, self._module), path)
+            site = site_of(first.op, self._module)
+            yield make_finding(*key, [*(each for _, each in rows), *pooled], site, path, load_steps)
 
     @cached_property
     def _pooled_names(self) -> dict[tuple[str, str, str], list[str]]:

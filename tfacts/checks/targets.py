@@ -7,7 +7,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from tfacts.checks.findings import Finding, Site, Step
-from tfacts.checks.messages import Evidence, describe, make_finding, site_of, subject_of
+from tfacts.checks.messages import Evidence, describe, evidence_of, make_finding, site_of
 from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.ruleset import Ruleset
 from tfacts.ir.core import Module, Operation
@@ -62,9 +62,7 @@ def _refusals(analysis: Analysis, relation: str) -> Iterator[Finding]:
     module = analysis.module
     groups: dict[tuple[str, str, str], list[tuple[Evidence, Operation]]] = {}
     for rule, cause, subject, detail, op, culprit in analysis[relation]:
-        groups.setdefault((rule, cause, detail), []).append(
-            (Evidence(subject or subject_of(op, module), None, op), culprit)
-        )
+        groups.setdefault((rule, cause, detail), []).append((evidence_of(subject, None, op, module), culprit))
     for key, rows in groups.items():
         first = rows[0][0].op
         culprits = [culprit for evidence, culprit in rows if evidence.op is first and culprit is not first]

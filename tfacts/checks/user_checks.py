@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from tfacts.checks.catalog import Check, rules, rules_with
 from tfacts.checks.findings import BLIND_SPOT, SEVERITIES, UNREADABLE, Finding, UserCheck
-from tfacts.checks.messages import Evidence, site_of, stable_key, subject_of
+from tfacts.checks.messages import evidence_of, site_of, stable_key
 from tfacts.checks.serving import ServingView
 from tfacts.datalog.engine import Database, Row
 from tfacts.datalog.engine.syntax import Constant
@@ -16,6 +16,7 @@ from tfacts.datalog.ruleset import Ruleset
 from tfacts.ir.core import Operation
 from tfacts.support.diagnostics import Diagnostic, InputError, Place, suggestion
 
+_CAUSE = "reported"
 _RULE_ID = re.compile(r"[a-z][a-z0-9]*(?:-[a-z0-9]+)*")
 
 
@@ -57,7 +58,7 @@ class UserView(ServingView):
                 raise _undeclared(_place_of(name, self._analysis.ruleset), name, by_name)
             runners.setdefault((name, op, message), []).extend([entry] if entry in self._entries else [])
         for (name, op, message), entries in runners.items():
-            check, subject = by_name[name], subject_of(op, self._module)
+            check, evidence = by_name[name], evidence_of("", None, op, self._module)
             names = tuple(dict.fromkeys(self._entries[entry][0] for entry in entries))
             yield Finding(
                 name,
@@ -66,10 +67,11 @@ class UserView(ServingView):
                 predicts="",
                 fix=check.fix,
                 site=site_of(op, self._module),
-                path=tuple(self._path(entries[0], Evidence(subject, names[0], op))) if entries else (),
-                subjects=(subject,),
+                path=tuple(self._path(entries[0], evidence)) if entries else (),
+                subjects=(evidence.subject,),
                 entry_points=names,
-                keys=(stable_key("reported", subject),),
+                keys=(stable_key(_CAUSE, evidence.older_subject or evidence.subject),),
+                cause=_CAUSE,
             )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +13,10 @@ from tfacts.formats.detection import explain_no_model, model_file_in
 from tfacts.formats.folder import open_file
 from tfacts.formats.versions import readable_version, version_number, versions_in
 from tfacts.ir.surroundings import Version
+from tfacts.support.diagnostics import InputError
 from tfacts.support.files import trying_to
+
+_UNFINISHED = "this folder has parts of a SavedModel, but no saved_model.pb; finish the upload, or export it again"
 
 
 class Located(NamedTuple):
@@ -26,10 +30,21 @@ def locate_model(path: Path) -> Located:
             return Located(path)
         if found := _in_folder(path):
             return found
-        folder = _current_snapshot(path) or path
+        folder = current_snapshot(path) or path
         if found := _in_folder(folder):
             return found
-        raise explain_no_model(folder)
+        raise InputError(folder, _UNFINISHED) if has_model_parts(folder) else explain_no_model(folder)
+
+
+def has_model_parts(folder: Path) -> bool:
+    """Whether the folder has files that only the export of a SavedModel writes."""
+    if any(os.path.lexists(folder / name) for name in ("fingerprint.pb", "keras_metadata.pb")):
+        return True
+    with suppress(OSError):
+        names = [each.name for each in (folder / "variables").iterdir()]
+        # Training can use the same prefix, but it also keeps the file `checkpoint`.
+        return "checkpoint" not in names and any(re.match(r"variables(\.index|\.data-|_temp)", name) for name in names)
+    return False
 
 
 def _in_folder(folder: Path) -> Located | None:
@@ -41,7 +56,7 @@ def _in_folder(folder: Path) -> Located | None:
     return Located(file, versions) if file else None
 
 
-def _current_snapshot(path: Path) -> Path | None:
+def current_snapshot(path: Path) -> Path | None:
     """For the root of a cached repository, or its `snapshots`: the revision `main`, or else the only one."""
     is_inside = Path(os.path.abspath(path)).name == "snapshots"  # noqa: PTH100 (this also removes `..`)
     folder = path if is_inside else path / "snapshots"

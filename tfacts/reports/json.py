@@ -39,7 +39,6 @@ def _finding(report: Report, finding: Finding) -> dict[str, object]:
         "subjects": finding.subjects,
         "entry_points": finding.entry_points,
         "fingerprint": finding.fingerprint,
-        "stable_fingerprint": finding.stable_fingerprint,
     }
 
 

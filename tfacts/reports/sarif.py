@@ -12,6 +12,7 @@ from urllib.parse import quote
 
 from tfacts.checks.catalog import rules_with
 from tfacts.checks.discovery import model_identity
+from tfacts.checks.filtering import subjects_of
 from tfacts.checks.findings import BLIND_SPOT, UNREADABLE, Finding, Report, Severity, Site, without_counters
 from tfacts.reports.paths import in_repository, repository
 from tfacts.reports.summary import advice, basis_fields, suppression_note
@@ -90,7 +91,8 @@ def _results(report: Report) -> Iterator[Json]:
 
     def found(finding: Finding) -> Json:
         lines = [finding.message, *(f"{label}: {text}" for label, text in advice(finding))]
-        entry = result(finding.rule, finding.severity, lines, finding.site, finding.stable_fingerprint)
+        identity = "\0".join(sorted(without_counters(subject.key) for subject in subjects_of(finding)))
+        entry = result(finding.rule, finding.severity, lines, finding.site, identity)
         if finding.path:
             steps = [{"location": {**_location(step.site), "message": _message(step.text)}} for step in finding.path]
             entry["codeFlows"] = [{"threadFlows": [{"locations": steps}]}]

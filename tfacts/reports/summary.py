@@ -34,7 +34,8 @@ def summary(reports: Sequence[Report]) -> str:
 def basis(report: Report) -> str:
     """Such as `version 3, judged by TensorFlow 2.12`. Empty for a model that was not read."""
     parts = (
-        report.version and f"version {printable(report.version)}",
+        report.checked_version and f"version {printable(report.checked_version)}",
+        report.version not in (None, report.checked_version) and f"though TF Serving picks {printable(report.version)}",
         report.tf_version and f"judged by TensorFlow {report.tf_version}",
         not report.verify_weights and "weights not verified",
     )
@@ -43,7 +44,12 @@ def basis(report: Report) -> str:
 
 def basis_fields(report: Report) -> dict[str, object]:
     """The same for programs."""
-    return {"version": report.version, "tf_version": report.tf_version, "verify_weights": report.verify_weights}
+    return {
+        "version": report.version,
+        "checked_version": report.checked_version,
+        "tf_version": report.tf_version,
+        "verify_weights": report.verify_weights,
+    }
 
 
 def path(finding: Finding) -> list[tuple[str, str]]:
