@@ -27,7 +27,6 @@ class Evidence(NamedTuple):
     subject: str
     entry: str | None
     op: Operation
-    older_subject: str = ""  # what version 1 of the formats calls the subject, if that differs
 
 
 def site_of(op: Operation, module: Module) -> Site:
@@ -41,23 +40,19 @@ def op_type(op: Operation) -> str:
 
 
 def evidence_of(subject: str, entry: str | None, op: Operation, module: Module) -> Evidence:
-    """An empty subject means the op. A function and its end both go by the function's name."""
+    """An empty subject means the op."""
     if subject:
         return Evidence(subject, entry, op)
     function = enclosing_function(op)
     name = node_label(op, module) or op_type(op) + (f" in @{symbol_name(function)}" if function else "")
-    meant = _function_meant(op)
-    return Evidence(meant, entry, op, name) if meant else Evidence(name, entry, op)
-
-
-def _function_meant(op: Operation) -> str | None:
-    function = enclosing_function(op) if op.name in _RETURNS else op if op.name in FUNCTIONS else None
-    return f"@{symbol_name(function)}" if function else None
+    return Evidence(name, entry, op)
 
 
 def describe(op: Operation, module: Module) -> str:
-    if function := _function_meant(op):
-        return f"the end of {function}" if op.name in _RETURNS else function
+    if op.name in FUNCTIONS:
+        return f"@{symbol_name(op)}"
+    if op.name in _RETURNS and (function := enclosing_function(op)):
+        return f"the end of @{symbol_name(function)}"
     label = node_label(op, module)
     return f"{op_type(op)} '{label}'" if label and label != op_type(op) else op_type(op)
 
@@ -79,8 +74,7 @@ def make_finding(
     path: Iterable[Step],
     load_steps: Collection[str] = (),
 ) -> Finding:
-    older = {each.subject: each.older_subject or each.subject for each in evidence}
-    subjects = tuple(older)
+    subjects = tuple(dict.fromkeys(each.subject for each in evidence))
     entries = tuple(dict.fromkeys(each.entry for each in evidence if each.entry is not None))
     templates = rules()[rule].causes[cause]
 
@@ -89,7 +83,7 @@ def make_finding(
         template = re.sub(r"<(\w*)\|(\w*)>", lambda choice: choice[1 if len(entries) == 1 else 2], template)
         return template.format(subjects=listing(subjects), entries=listing(entries, load_steps), detail=detail)
 
-    keys = tuple(stable_key(templates.key, subject) for subject in older.values())
+    keys = tuple(stable_key(templates.key, subject) for subject in subjects)
     message, predicts, fix = map(fill, (templates.message, templates.predicts, templates.fix))
     return Finding(rule, templates.severity, message, predicts, fix, site, tuple(path), subjects, entries, keys, cause)
 
