@@ -7,6 +7,7 @@ from restored_models import (
     DATA,
     MODELS,
     PLAIN,
+    POINTER,
     SOUND,
     Model,
     answer,
@@ -41,6 +42,28 @@ def test_many_wrong_shapes_are_one_finding(tmp_path):
     (finding,) = tfacts.load(Model(graph, files).save(tmp_path)).check().findings
     assert set(finding.subjects) == {"w", "b"}
     assert finding.message.endswith("the variable 'w' gets [3] and not [2]")
+
+
+@pytest.mark.parametrize(
+    ("stored", "expected", "words"),
+    [
+        ({"a": Tensor([1, 2], dtype="HALF"), "b": Tensor([1, 2], dtype="INT64"), "c": Tensor([1] * 3)},
+         ["type:a", "type:b"], "'a' is float16 and not float32"),
+        ({"b": Tensor([1, 2], dtype="INT64"), "c": Tensor([1] * 3)}, ["missing-key:a"], "lacks"),
+    ],
+)  # fmt: skip
+def test_the_checkpoint_of_another_model_is_one_finding(stored, expected, words, tmp_path):
+    variables = "".join(reference(name, 2).replace('"restore"', f'"restore:{at}"') for at, name in enumerate("abc"))
+    graph = restore(*"abc") + variables + restore_all("a/set", "b/set", "c/set") + const("y")
+    (finding,) = tfacts.load(Model(graph, checkpoint(stored)).save(tmp_path)).check().findings
+    assert sorted(finding.keys) == expected and words in finding.message
+
+
+@pytest.mark.parametrize("count", [2, 1000], ids=["the pointer is longer", "it is shorter"])
+def test_a_pointer_as_the_data_file_is_named_as_one(count, tmp_path):
+    files = checkpoint({"w": Tensor([1] * count)}) | {DATA: POINTER}
+    (finding,) = tfacts.load(Model(restore("w") + answer(resource("w", count)), files).save(tmp_path)).check().findings
+    assert finding.keys == (f"missing:{DATA}",) and "LFS pointer" in finding.message and "DATA_LOSS" in finding.predicts
 
 
 @pytest.mark.parametrize(

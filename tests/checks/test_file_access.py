@@ -2,7 +2,7 @@
 
 import pytest
 from graphs import FLOAT, STRING, binary, const, inner, node, node_list, signature
-from packages import PATH, alarms, asset, findings, package, summary, text, used
+from packages import PATH, alarms, asset, findings, from_file, hash_table, package, summary, text, used
 from served import BOOL
 
 import tfacts
@@ -11,8 +11,10 @@ RULES = ("writes-files", "saves-checkpoint", "unsafe-op", "file-access", "missin
 WRITE = PATH + node("io", "WriteFile", "path", "path")
 SAVE = PATH + node("io", "SaveV2", "path", "path", "path", "path", dtypes=f"list {{ {STRING} }}")
 ASKED = node("asked", "Placeholder", dtype=STRING) + used("asked")
-WRITES = {("error", "writes:io")}
+WRITES = {("error", "path:/exported/words.txt")}
+WRITES_ANYWHERE = {("error", "writes:io")}
 READS = {("warning", "files:read")}
+READS_CONSTANT = {("warning", "constant-path:/exported/words.txt")}
 WORDS = {"assets/words.txt": b"a\n"}
 ELEMENTS = {"output_types": f"list {{ {STRING} }}", "output_shapes": "list { shape {} }"}
 DATASET = node("data", "TensorDataset", "path", Toutput_types=f"list {{ {STRING} }}", output_shapes="list { shape {} }")
@@ -46,10 +48,10 @@ def dumping(url):
     ("graph", "expected"),
     [
         (WRITE, WRITES),
-        (printing("file://log"), WRITES),
-        (caching("cache"), WRITES),
+        (printing("file://log"), {("error", "path:file://log")}),
+        (caching("cache"), {("error", "path:cache")}),
         (caching(""), set()),
-        (dumping("FILE://dump"), WRITES),
+        (dumping("FILE://dump"), {("error", "path:FILE://dump")}),
         (dumping("grpc://localhost:1"), {("error", "network:io")}),
         (node("io", "Abort"), {("error", "ends-process:io")}),
         (PATH + node("io", "DatasetFromGraph", "path"), {("error", "hidden-graph:io")}),
@@ -78,14 +80,14 @@ SWAPPABLE = 'attr { key: "api_implements" value { s: "same" } }'
     ("graph", "options", "expected"),
     [
         (PATH + NEVER + node("io", "WriteFile", "path", "path", "^taken"), {"request": ["io"]}, WRITES),
-        (WRITE, {"rest": 'saver_def { restore_op_name: "io" filename_tensor_name: "path:0" }'}, WRITES),
+        (WRITE, {"rest": 'saver_def { restore_op_name: "io" filename_tensor_name: "path:0" }'}, WRITES_ANYWHERE),
         (WRITE + node("cut", "Identity", "x", "^io", T=FLOAT) + node("z", "Neg", "cut", T=FLOAT),
          {"rest": signature("other", {"cut": "cut:0"}, {"z": "z:0"})}, WRITES),
-        (WRITER, {"rest": 'object_graph_def { concrete_functions { key: "f" value {} } }'}, WRITES),
+        (WRITER, {"rest": 'object_graph_def { concrete_functions { key: "f" value {} } }'}, WRITES_ANYWHERE),
         (PATH + function("f", inner("io", "WriteFile", "arg", "arg"), SWAPPABLE) + function("g", "", SWAPPABLE)
-         + node("call", "g", "path"), {"request": ["call"]}, WRITES),
+         + node("call", "g", "path"), {"request": ["call"]}, WRITES_ANYWHERE),
         (PATH + function("f", inner("io", "PrintV2", "arg", output_stream='placeholder: "to"'))
-         + node("call", "f", "path", to='s: "file://log"'), {"load": ["call"]}, WRITES),
+         + node("call", "f", "path", to='s: "file://log"'), {"load": ["call"]}, WRITES_ANYWHERE),
     ],
     ids=["constant condition", "no checkpoint", "feed", "object graph", "swapped function", "caller's attribute"],
 )  # fmt: skip
@@ -95,7 +97,40 @@ def test_a_write_cannot_hide(tmp_path, graph, options, expected):
 
 def test_an_empty_cache_name_may_be_changed_in_place(tmp_path):
     graph = caching("") + node("change", "InplaceUpdate", "file", "path", "path", T=STRING)
-    assert alarms(package(tmp_path, graph, ["change", "io"]), *RULES) == WRITES
+    assert alarms(package(tmp_path, graph, ["change", "io"]), *RULES) == WRITES_ANYWHERE
+
+
+@pytest.mark.parametrize(
+    ("graph", "message"),
+    [
+        (WRITE, "the path '/exported/words.txt' can be written at load time, by the op 'io' (op type WriteFile)"),
+        (PATH + node("WriteFile", "WriteFile", "path", "path") + node("io", "WriteFile", "path", "path", "^WriteFile"),
+         "the path '/exported/words.txt' can be written at load time, by the op 'WriteFile' and 1 more"),
+        (PATH + node("upper", "StringUpper", "path") + node("io", "WriteFile", "upper", "path"),
+         "the op 'io' can write files at load time (op type WriteFile)"),
+    ],
+)  # fmt: skip
+def test_a_message_names_the_op_and_its_type_once(tmp_path, graph, message):
+    assert [each.message for each in findings(package(tmp_path, graph, ["io"]), *RULES)] == [message]
+
+
+def test_a_known_path_does_not_stand_for_an_unknown_one(tmp_path):
+    calls = node("upper", "StringUpper", "path") + node("one", "f", "path") + node("two", "f", "upper")
+    assert alarms(package(tmp_path, PATH + WRITER + calls, ["one", "two"]), *RULES) == WRITES | WRITES_ANYWHERE
+    objects = 'object_graph_def { concrete_functions { key: "f" value {} } }'
+    assert alarms(package(tmp_path, PATH + WRITER + calls, ["one"], rest=objects), *RULES) == WRITES | WRITES_ANYWHERE
+
+
+def test_the_read_of_a_signature_keeps_its_op_as_the_subject(tmp_path):
+    (finding,) = findings(package(tmp_path, PATH + used("path"), (), ["use"]), *RULES)
+    assert finding.keys == ("files:read",) and "'/exported/words.txt'" in finding.message
+
+
+def test_an_op_of_a_meta_graph_without_signatures_is_reported_once(tmp_path):
+    graph = PATH + hash_table() + from_file()
+    model = f"graph_def {{ {graph} }} {node_list('table_initializer', 'fill')}"
+    (tmp_path / "model.meta").write_bytes(binary(model, "MetaGraphDef"))
+    assert len(findings(tmp_path / "model.meta", *RULES)) == 1
 
 
 def test_a_request_that_writes_keeps_its_note(tmp_path):
@@ -108,9 +143,14 @@ def test_python_runs_the_default_initializers(check):
 
 
 def test_each_signature_that_saves_is_a_subject_of_its_own(tmp_path):
-    graph = SAVE + node("other", "WriteFile", "path", "path") + node("saved", "Identity", "x", "^io", "^other", T=FLOAT)
+    graph = (
+        SAVE
+        + text("log", "log")
+        + node("other", "WriteFile", "log", "path")
+        + node("saved", "Identity", "x", "^io", "^other", T=FLOAT)
+    )
     saving = signature("save", {"x": "x:0"}, {"y": "saved:0"})
-    other = ("error", "writes:other")
+    other = ("error", "path:log")
     assert alarms(package(tmp_path, graph, rest=saving), *RULES) == {("error", "signature:save"), other}
     (both,) = findings(package(tmp_path, graph, (), ["io"], saving), "saves-checkpoint")
     assert set(both.subjects) == {"save", "serving_default"}
@@ -136,10 +176,10 @@ JOINED = PATH + node("joined", "StringJoin", "path", "path", N="i: 2") + used("j
         (PATH + used("path"), {"request": ["use"]}, READS),
         (JOINED, {"load": ["use"], "rest": asset("words.txt")}, READS),
         (ASKED, {"rest": signature("read", {"path": "asked:0"}, {"y": "use:0"})}, READS),
-        (PATH + used("path"), {"load": ["use"], "rest": asset("../saved_model.pb")}, READS),
+        (PATH + used("path"), {"load": ["use"], "rest": asset("../saved_model.pb")}, {("warning", "outside-asset:../saved_model.pb")}),
         (PATH + used("path"), {"load": ["use"], "rest": asset("words.txt")}, set()),
         (PATH + MAPPED + function("f", inner("read", "ReadFile", "arg")), {"load": ["map"], "rest": asset("words.txt")}, set()),
-        (PATH + MAPPED + function("f", inner("read", "ReadFile", "arg")), {"load": ["map"]}, READS),
+        (PATH + MAPPED + function("f", inner("read", "ReadFile", "arg")), {"load": ["map"]}, READS_CONSTANT),
     ],
 )  # fmt: skip
 def test_reading(tmp_path, graph, options, expected):
@@ -163,7 +203,7 @@ def test_only_the_restore_op_is_given_the_checkpoint(tmp_path):
     graph = PATH + node("read", "RestoreV2", "path", "path", "path", dtypes=f"list {{ {FLOAT} }}")
     saver = 'saver_def { restore_op_name: "read" filename_tensor_name: "path:0" }'
     assert not alarms(package(tmp_path, graph, rest=saver), *RULES)
-    assert alarms(package(tmp_path, graph, ["read"], rest=saver), *RULES) == READS
+    assert alarms(package(tmp_path, graph, ["read"], rest=saver), *RULES) == READS_CONSTANT
 
 
 @pytest.mark.parametrize(("captured", "expected"), [(0, set()), (1, READS)])
@@ -175,7 +215,8 @@ def test_python_gives_a_function_what_the_object_graph_binds(tmp_path, captured,
 
 
 @pytest.mark.parametrize(
-    ("linked", "expected"), [(["assets/words.txt"], READS), (["assets/words.txt", "saved_model.pb"], set())]
+    ("linked", "expected"),
+    [(["assets/words.txt"], {("warning", "outside-asset:words.txt")}), (["assets/words.txt", "saved_model.pb"], set())],
 )
 def test_a_link_leaves_the_model_unless_the_graph_lies_there_too(tmp_path, linked, expected):
     model = package(tmp_path / "model", PATH + used("path"), ["use"], (), asset("words.txt"), WORDS)
@@ -183,6 +224,13 @@ def test_a_link_leaves_the_model_unless_the_graph_lies_there_too(tmp_path, linke
     for number, name in enumerate(linked):
         (model / name).symlink_to((model / name).rename(tmp_path / "blobs" / str(number)))
     assert alarms(model, *RULES) == expected
+
+
+def test_a_link_beside_the_graph_does_not_widen_the_model(tmp_path):
+    model = package(tmp_path / "model", PATH + used("path"), ["use"], (), asset("words.txt"), WORDS)
+    (model / "assets/words.txt").symlink_to((model / "assets/words.txt").rename(tmp_path / "words"))
+    (model / "saved_model.pbtxt").symlink_to(tmp_path / "words")
+    assert alarms(model, *RULES) == {("warning", "outside-asset:words.txt")}
 
 
 def test_a_function_of_mlir_is_a_request():

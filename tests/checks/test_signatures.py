@@ -121,6 +121,23 @@ def test_a_fed_reference_variable(judge):
     assert "error unfeedable-tensor reference:x" in judge(IN, {"y": "set:0"}, graph=graph)
 
 
+def test_a_reference_variable_has_a_value_only_for_the_signature_that_feeds_it(tmp_path):
+    graph = reference("x") + floats("y", "Neg", "x")
+    folder = save(tmp_path, meta_graph(graph, signature("serving_default", IN, OUT) + signature("unfed", {}, OUT)))
+    (finding,) = tfacts.load(folder).check().findings
+    assert (finding.rule, finding.entry_points) == ("uninitialized-variable", ("unfed",))
+
+
+@pytest.mark.parametrize(
+    ("type", "dtype"),
+    [("f32", "float32"), ("i1", "bool"), ("ui16", "uint16"), ("!tf_type.halfref", "float16"), ("tensor<2xi64>", "int64"),
+     ("!tf_type.number77", "number77")],
+)  # fmt: skip
+def test_types_have_tensorflows_names(type, dtype):
+    module = tfacts.parse('%a = "tf.Other"() {T = !tf_type.number77} : () -> tensor<2xi64>')
+    assert dict(module.query("type_dtype").rows)[type] == dtype
+
+
 EXAMPLES = node("text", "Placeholder", dtype=STRING) + node("number", "StringToNumber", "text") + X + const("one")
 EXAMPLES += node("id", "StringToNumber", "text", out_type=INT) + node("label", "Identity", "text", T=STRING)
 INPUTS = {"inputs": "text:0"}

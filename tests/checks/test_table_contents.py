@@ -26,7 +26,7 @@ RULES = ("invalid-vocabulary", "invalid-table-data")
         (b"oak\t1\noak\t1\n", {"key": 0, "value": 1}, None),
         (b"oak,1\n", {"key": 0, "value": 1}, "line 1 has too few columns: 'oak,1'"),
         (b"oak,one\n", {"key": 0, "value": 1, "delimiter": ","}, "the table's type: 'one'"),
-        (b"oak\n", {"types": ("STRING", "INT32")}, "takes its values, of type i32, from a line number"),
+        (b"oak\n", {"types": ("STRING", "INT32")}, "takes its values, of type int32, from a line number"),
         (b"oak\n", {"delimiter": "::"}, "the delimiter '::'"),
         (b"oak\n", {"size": 0}, "a vocab_size of 0"),
     ],
@@ -122,7 +122,7 @@ FLATTENED = (
         (strings("ab") + FLATTENED, {}, None),
         (strings("ab", [1, 2]) + numbers([1, 2], shape=[1, 2]), {}, None),
         (strings("ab", [1, 2]) + numbers([1, 2], shape=[1, 2]), {"op": "InitializeTableV2"}, "keys of shape [1, 2]"),
-        (strings("a") + const("values", "", "BOOL", [1]), {"given": BOOL}, "values of type i64, and is given i1"),
+        (strings("a") + const("values", "", "BOOL", [1]), {"given": BOOL}, "values of type int64, and is given bool"),
     ],
 )
 def test_constant_keys_and_values(tmp_path, graph, options, expected):

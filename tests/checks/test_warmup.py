@@ -71,6 +71,7 @@ def test_a_good_file(folder, content):
     ("content", "cause", "words"),
     [
         (GOOD, "not-records", "TFRecord"),
+        (b"version https://git-lfs.github.com/spec/v1\n", "lfs-pointer", "Git LFS"),
         (gzip.compress(records(GOOD), mtime=0), "not-records", "uncompressed"),
         (records(GOOD) + b"\n" * 12, "length", "record 2"),
         (flipped(records(GOOD), 14), "data", "record 1"),
@@ -98,6 +99,7 @@ def test_a_folder_in_place_of_the_file(folder):
         (predict({"x": tensor()}, "old"), "no-signature:old"),
         (predict({"x": tensor(), "z": tensor()}), "unknown-input:z"),
         (predict({"k": tensor()}), "missing-input:x"),
+        (predict({"old": tensor(), "older": tensor()}), "renamed-input:x"),
         (predict({"x": tensor("INT32")}), "dtype:x"),
         (predict({"x": tensor(values='tensor_content: "abc"')}), "bad-tensor:x"),
         (predict({"x": tensor(sizes=[-1])}), "bad-tensor:x"),

@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from tfacts.facts.numbering import Numbering, Row
-from tfacts.formats.assets import asset_path, leaves_model, look_for_asset
-from tfacts.formats.folder import may_quote, open_file
+from tfacts.formats.folder import may_quote, open_file, path_of_asset
 from tfacts.formats.source import origin_of
 from tfacts.formats.vocabulary import FIELD_TYPES, LINE_NUMBER, WHOLE_LINE, Layout, Stop, read_vocabulary
 from tfacts.ir.attributes import as_integer, as_string
@@ -22,17 +21,12 @@ _MOST_LAYOUTS = 32
 _LARGEST_NUMBER = 2**31 - 1
 
 
-def _filenames(ids: Numbering) -> Iterable[str]:
+def asset_names(ids: Numbering) -> Iterable[str]:
     return dict.fromkeys(Asset.of(op).filename for op in ids.by_name.get(ASSET, ()))
 
 
-def asset_state(ids: Numbering) -> Iterable[Row]:
-    folder = ids.module.surroundings.folder
-    return [(filename, look_for_asset(folder, filename)) for filename in _filenames(ids)] if folder else []
-
-
-def outside_asset(ids: Numbering) -> Iterable[Row]:
-    return [(filename,) for filename in _filenames(ids) if leaves_model(ids.module.surroundings.folder, filename)]
+def asset_path(ids: Numbering) -> Iterable[Row]:
+    return [(filename, path_of_asset(filename)) for filename in asset_names(ids)]
 
 
 def captured_asset(ids: Numbering) -> Iterable[Row]:
@@ -83,8 +77,8 @@ def vocabulary_stop(ids: Numbering) -> Iterable[Row]:
     if folder is None or not layouts:
         return
     read: dict[str, list[Stop]] = {}  # Many names may lead to one file.
-    for filename in _filenames(ids):
-        path = asset_path(filename)
+    for filename in asset_names(ids):
+        path = path_of_asset(filename)
         real = os.path.realpath(folder / path)
         if real not in read:
             with suppress(OSError), open_file(folder, path) as file:
@@ -94,4 +88,4 @@ def vocabulary_stop(ids: Numbering) -> Iterable[Row]:
             yield filename, _name(layout), line, reason, excerpt(text), earlier
 
 
-TABLES = (asset_state, outside_asset, captured_asset, vocabulary_layout, vocabulary_stop)
+TABLES = (asset_path, captured_asset, vocabulary_layout, vocabulary_stop)

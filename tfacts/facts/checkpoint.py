@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
@@ -11,8 +10,10 @@ from tfacts.facts.numbering import Numbering, Row
 from tfacts.formats.checkpoint import INDEX_FILE
 from tfacts.formats.checkpoint.faults import CheckpointFault
 from tfacts.formats.checkpoint.slices import parse_slice
-from tfacts.ir.attributes import as_array, as_string
+from tfacts.formats.folder import state_of
+from tfacts.ir.attributes import as_string
 from tfacts.ir.core import Module, Operation, Value
+from tfacts.ir.dense import STRING_TYPE, Dense, as_dense
 from tfacts.ir.structure import data_operands, data_results, kind_of
 from tfacts.ir.types import element_type
 from tfacts.support import progress
@@ -39,7 +40,7 @@ class _Checkpoint:
         self.index: Index | None = None
         self.index_faults: list[Row] = []
         folder = ids.module.surroundings.folder
-        if folder and has_index(ids):
+        if folder and state_of(folder, INDEX_FILE):
             from tfacts.formats.checkpoint.index import read_index
 
             try:
@@ -78,25 +79,25 @@ def _of_kind(ids: Numbering, kind: str) -> Iterator[tuple[Operation, int]]:
 
 def _named_tensors(op: Operation, count: int, module: Module) -> list[tuple[str, str]] | None:
     """The keys and slices of the op. Empty if they are not constants, and None if there are not `count` of each."""
-    constants = [_constant(value) for value in data_operands(op)[1:3]]
-    if len(constants) < 2 or not all(constants):
+    constants = [each for value in data_operands(op)[1:3] if (each := _string_constant(value))]
+    if len(constants) < 2:
         return []
-    if any(not text.endswith(f" : tensor<{count}x!tf_type.string>") for text in constants):
+    if any(each.shape != (count,) for each in constants):
         return None
-    keys, slices = (_strings(module.with_constants(text), count) for text in constants)
+    keys, slices = (_strings(each.elements(module), count) for each in constants)
     return list(zip(keys, slices, strict=True)) if len(keys) == len(slices) == count else []
 
 
-def _constant(value: Value) -> str:
-    """The text of the constant of strings that defines the value, if one does."""
+def _string_constant(value: Value) -> Dense | None:
     op = value.owner
-    text = op.attributes.get("value", "") if isinstance(op, Operation) and kind_of(op.name) == "tf.Const" else ""
-    return text if text.startswith("dense<") and text.endswith("!tf_type.string>") else ""
+    if not isinstance(op, Operation) or kind_of(op.name) != "tf.Const":
+        return None
+    constant = as_dense(op.attributes.get("value"))
+    return constant if constant and constant.type == STRING_TYPE else None
 
 
-def _strings(constant: str, count: int) -> list[str]:
-    elements = constant.removeprefix("dense<").rpartition("> : ")[0]
-    return [as_string(each) or "" for each in as_array(elements) or [elements] * count]
+def _strings(elements: list[str], count: int) -> list[str]:
+    return [as_string(each) or "" for each in elements] * (count if len(elements) == 1 else 1)
 
 
 def restores(ids: Numbering) -> Iterable[Row]:
@@ -117,11 +118,6 @@ def slice_shape(ids: Numbering) -> Iterable[Row]:
     for text in dict.fromkeys(row[3] for row in _checkpoint(ids).restores):
         if slice := parse_slice(text):
             yield text, str(list(slice.whole)), str(list(slice.shape))
-
-
-def has_index(ids: Numbering) -> Iterable[Row]:
-    folder = ids.module.surroundings.folder
-    return [()] if folder and os.path.exists(folder / INDEX_FILE) else []  # noqa: PTH110 (never raises)
 
 
 def index_fault(ids: Numbering) -> Iterable[Row]:
@@ -159,7 +155,6 @@ TABLES = (
     malformed_restore,
     saves,
     slice_shape,
-    has_index,
     index_fault,
     checkpoint_shard,
     stored_tensor,

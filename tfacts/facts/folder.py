@@ -2,15 +2,27 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 
+from tfacts.facts.assets import asset_names
 from tfacts.facts.numbering import Numbering, Row
 from tfacts.formats import versions
+from tfacts.formats.checkpoint import INDEX_FILE
 from tfacts.formats.detection import BINARY_MODEL, TEXT_MODEL, model_file_in
-from tfacts.formats.folder import open_file, shipped_files, unsizable_paths
+from tfacts.formats.folder import (
+    WARMUP_FILE,
+    checkpoint_files,
+    lies_in,
+    open_file,
+    path_of_asset,
+    shipped_files,
+    state_of,
+    unsizable_paths,
+)
 from tfacts.formats.source import origin_of
-from tfacts.ir.entry_points import ASSET, Asset
 from tfacts.support.files import read_bounded
 
 _DEBUG_INFO = "debug/saved_model_debug_info.pb"
@@ -22,8 +34,21 @@ def has_folder(ids: Numbering) -> Iterable[Row]:
 
 def model_file(ids: Numbering) -> Iterable[Row]:
     folder = ids.module.surroundings.folder
-    assets = (Asset.of(op).filename for op in ids.by_name.get(ASSET, ()))
-    return [(path,) for path in shipped_files(folder, assets)] if folder else []
+    return [(path,) for path in shipped_files(folder, asset_names(ids))] if folder else []
+
+
+def file_state(ids: Numbering) -> Iterable[Row]:
+    if folder := ids.module.surroundings.folder:
+        paths = {INDEX_FILE, WARMUP_FILE, *checkpoint_files(folder), *map(path_of_asset, asset_names(ids))}
+        yield from ((path, state) for path in sorted(paths) if (state := state_of(folder, path)))
+
+
+def outside_path(ids: Numbering) -> Iterable[Row]:
+    if folder := ids.module.surroundings.folder:
+        graph = Path(os.path.realpath(model_file_in(folder) or folder / BINARY_MODEL))
+        for path in map(path_of_asset, asset_names(ids)):
+            if not lies_in(folder / path, folder):
+                yield path, "with-graph" if lies_in(folder / path, graph.parent) else "elsewhere"
 
 
 def unsizable_path(ids: Numbering) -> Iterable[Row]:
@@ -77,6 +102,8 @@ def unversioned_file(ids: Numbering) -> Iterable[Row]:
 TABLES = (
     has_folder,
     model_file,
+    file_state,
+    outside_path,
     unsizable_path,
     corrupt_debug_info,
     loader_file,

@@ -12,33 +12,29 @@ from tfacts.formats.nan import has_nan, is_nan, number_width
 from tfacts.formats.source import imported_as
 from tfacts.ir.attributes import DEFERRED_CONSTANT
 from tfacts.ir.core import Module, Operation
-from tfacts.ir.types import element_type
+from tfacts.ir.dense import Dense, as_dense
 
 _BITS = re.compile("0x[0-9A-Fa-f]+")  # MLIR spells what is not finite by its bits.
-_BYTES = re.compile('dense<"0x((?:[0-9A-Fa-f]{2})*+)"')
 
 
 def nan_constant(ids: Numbering) -> Iterable[Row]:
     for op, number in ids.ops.items():
         text = op.attributes.get("value", "")
-        if text.startswith("dense<") and ("0x" in text or "\0" in text) and (extent := _nan_extent(op, ids.module)):
+        constant = as_dense(text) if "0x" in text or "\0" in text else None
+        if constant and number_width(constant.type) and (extent := _nan_extent(op, constant, ids.module)):
             yield number, extent
 
 
-def _nan_extent(op: Operation, module: Module) -> str | None:
-    text = op.attributes["value"]
-    element = element_type(text.rpartition("> : ")[2])
-    if not number_width(element):
-        return None
+def _nan_extent(op: Operation, constant: Dense, module: Module) -> str | None:
     # A large constant is read from its message, since spelling it out takes several times its size.
     node = imported_as(op, "NodeDef")
-    if node and DEFERRED_CONSTANT.match(text) and node.attributes.get("value") == text:
-        return _extent_in(_stored_bytes(node.message.attr["value"].tensor), element)
-    text = module.with_constants(text)
-    if match := _BYTES.match(text):
-        return _extent_in(bytes.fromhex(match[1]), element)
-    if any(is_nan(int(bits, 16), element) for bits in _BITS.findall(text.rpartition("> : ")[0])):
-        return "some" if text.startswith("dense<[") else "all"
+    if node and DEFERRED_CONSTANT.match(constant.text) and node.attributes.get("value") == constant.text:
+        return _extent_in(_stored_bytes(node.message.attr["value"].tensor), constant.type)
+    contents = constant.contents(module)
+    if isinstance(contents, bytes):
+        return _extent_in(contents, constant.type)
+    if any(is_nan(int(bits, 16), constant.type) for bits in _BITS.findall(contents)):
+        return "some" if contents.startswith("[") else "all"
     return None
 
 

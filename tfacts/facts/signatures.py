@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from tfacts.facts.graph_entries import entries_of
 from tfacts.facts.numbering import Numbering, Row
-from tfacts.formats.dtypes import dtype_name
+from tfacts.formats.dtypes import DATA_TYPES, REFERENCE_OFFSET, dtype_name, element_type
 from tfacts.formats.source import origin_of
-from tfacts.ir.types import TensorType, as_tensor
+from tfacts.ir.types import UNTYPED, TensorType, as_tensor
 
 
 class _Declared(NamedTuple):
@@ -67,7 +67,13 @@ def signature_default(ids: Numbering) -> Iterable[Row]:
 
 
 def type_dtype(ids: Numbering) -> Iterable[Row]:
-    return [(type, dtype_name(tensor.element)) for type in ids.types if (tensor := as_tensor(type))]
+    tensors = {type: tensor.element for type in ids.types if (tensor := as_tensor(type))}
+    yield from ((type, dtype_name(element)) for type, element in tensors.items())
+    known = (element_type(number + offset) for number in DATA_TYPES for offset in (0, REFERENCE_OFFSET))
+    stated = (text for each in ids.attributes.values() for text in each.values() if text.startswith("!tf_type."))
+    for element in dict.fromkeys((element_type(0), *known, *tensors.values(), *stated)):
+        if element != UNTYPED:
+            yield element, dtype_name(element) or "invalid"
 
 
 TABLES = (

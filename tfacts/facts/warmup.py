@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
@@ -10,23 +9,22 @@ from weakref import WeakKeyDictionary
 from tfacts.facts.graph_entries import entries_of
 from tfacts.facts.numbering import Numbering, Row
 from tfacts.facts.signatures import shape_text
-from tfacts.formats.folder import may_quote
+from tfacts.formats.folder import WARMUP_FILE, may_quote, state_of
 
 if TYPE_CHECKING:
     from tfacts.formats.fed_tensors import FedTensor
     from tfacts.formats.warmup import Request, Warmup
 
-_FILE = "assets.extra/tf_serving_warmup_requests"
 _STANDARD_TEXTS = ("", *(f"tensorflow/serving/{method}" for method in ("predict", "classify", "regress")))
 _WARMUPS: WeakKeyDictionary[Numbering, Warmup] = WeakKeyDictionary()
 
 
 def _warmup(ids: Numbering) -> Warmup | None:
     folder = ids.module.surroundings.folder
-    if ids not in _WARMUPS and folder and os.path.exists(folder / _FILE):  # noqa: PTH110 (never raises)
+    if ids not in _WARMUPS and folder and state_of(folder, WARMUP_FILE):
         from tfacts.formats.warmup import read_warmup
 
-        _WARMUPS[ids] = read_warmup(folder, _FILE, str if may_quote(folder, _FILE) else _hiding(ids))
+        _WARMUPS[ids] = read_warmup(folder, WARMUP_FILE, str if may_quote(folder, WARMUP_FILE) else _hiding(ids))
     return _WARMUPS.get(ids)
 
 
@@ -68,7 +66,9 @@ def warmup_call(ids: Numbering) -> Iterable[Row]:
 
 
 def warmup_input(ids: Numbering) -> Iterable[Row]:
-    return [(record, key, tensor.dtype, shape_text(tensor.shape)) for record, key, tensor in _inputs(ids)]
+    for record, request in _requests(ids):
+        for index, (key, tensor) in enumerate(request.inputs):
+            yield record, index, key, tensor.dtype, shape_text(tensor.shape)
 
 
 def warmup_rank(ids: Numbering) -> Iterable[Row]:

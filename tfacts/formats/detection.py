@@ -7,6 +7,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from tfacts.formats.folder import LFS_POINTER
 from tfacts.support.diagnostics import InputError
 from tfacts.support.files import decode
 
@@ -20,7 +21,7 @@ _ONNX = f"this is an ONNX model; {_ORIGINAL}"
 _CHUNKED = "this is a chunked SavedModel; save it again without the option experimental_image_format"
 _CHECKPOINT = "this belongs to a checkpoint, which holds no graph; give tfacts the SavedModel's folder, or a .meta file"
 _OTHER_FORMATS = [
-    (rb"(?:\xef\xbb\xbf)?version https://git-lfs", "this is a Git LFS pointer, not the model; run 'git lfs pull'"),
+    (LFS_POINTER, "this is a Git LFS pointer, not the model; run 'git lfs pull'"),
     (rb"PK\x03\x04.{26}(?:metadata\.json|config\.json|model\.weights)", f"this is a .keras archive; {_EXPORT}"),
     (rb"PK\x03\x04", f"this is a zip archive. If it is a .keras model, {_EXPORT}; otherwise {_UNPACK}"),
     (rb"\x89HDF\r\n", f"this is an HDF5 (.h5) file of Keras; {_EXPORT}"),

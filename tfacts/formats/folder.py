@@ -5,13 +5,15 @@ from __future__ import annotations
 import errno
 import os
 import posixpath
+import re
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Literal
 
-LFS_POINTER = b"version https://git-lfs"
+WARMUP_FILE = "assets.extra/tf_serving_warmup_requests"
+LFS_POINTER = rb"(?:\xef\xbb\xbf)?version https://git-lfs"  # a pattern for the start of a file
 _MOST_ENTRIES = 200_000  # A link could lead to a whole disk.
 
 
@@ -25,9 +27,37 @@ def open_file(folder: Path, name: str) -> BinaryIO:
     return (path if status.st_size else Path(os.devnull)).open("rb")
 
 
+def state_of(folder: Path, name: str) -> Literal["file", "lfs-pointer", "folder", "unreadable"] | None:
+    """What the loader finds under this name, if anything."""
+    if not os.path.exists(folder / name):  # noqa: PTH110 (never raises)
+        return None
+    try:
+        with open_file(folder, name) as file:
+            return "lfs-pointer" if re.match(LFS_POINTER, file.read(64)) else "file"
+    except OSError:
+        return "folder" if (folder / name).is_dir() else "unreadable"
+
+
+def lies_in(path: Path, folder: Path) -> bool:
+    """Whether the path is in the folder once all links are followed."""
+    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
+
+
 def may_quote(folder: Path, name: str) -> bool:
     """Whether the file lies inside the model's folder. No fact or message may hold the text of any other."""
-    return Path(os.path.realpath(folder / name)).is_relative_to(os.path.realpath(folder))
+    return lies_in(folder / name, folder)
+
+
+def path_of_asset(filename: str) -> str:
+    """The path from the model's folder. The loader resolves `..` by the text alone, and the system stops at a NUL."""
+    return posixpath.normpath(f"assets/{filename}").partition("\0")[0]
+
+
+def checkpoint_files(folder: Path) -> list[str]:
+    """The names that begin with the prefix that the loader gives the restore op."""
+    with suppress(OSError):
+        return [f"variables/{each.name}" for each in (folder / "variables").glob("variables*")]
+    return []
 
 
 def shipped_files(folder: Path, assets: Iterable[str] = ()) -> list[str]:
@@ -37,18 +67,8 @@ def shipped_files(folder: Path, assets: Iterable[str] = ()) -> list[str]:
     """
     walks = (step for part in ("assets", "variables") if may_quote(folder, part) for step in os.walk(folder / part))
     names = {Path(parent, name).relative_to(folder).as_posix() for parent, _, files in walks for name in files}
-    with suppress(OSError):
-        names.update(f"variables/{each.name}" for each in (folder / "variables").glob("variables*"))
-    names.update(name for each in assets if (name := posixpath.normpath(f"assets/{each}")).startswith("assets/"))
-    return sorted(name for name in names if _is_shipped(folder, name))
-
-
-def _is_shipped(folder: Path, name: str) -> bool:
-    if not os.path.exists(folder / name) or os.path.isdir(folder / name):  # noqa: PTH110, PTH112 (they never raise)
-        return False
-    with suppress(OSError), open_file(folder, name) as file:
-        return file.read(len(LFS_POINTER)) != LFS_POINTER
-    return True
+    names.update(checkpoint_files(folder), (name for name in map(path_of_asset, assets) if name.startswith("assets/")))
+    return sorted(name for name in names if state_of(folder, name) in ("file", "unreadable"))
 
 
 def unsizable_paths(folder: Path) -> Iterator[tuple[str, str]]:
