@@ -2,7 +2,7 @@
 
 import pytest
 from graphs import FLOAT, STRING, binary, const, inner, node, node_list, signature
-from packages import PATH, alarms, asset, findings, from_file, hash_table, package, summary, text, used
+from packages import PATH, alarms, asset, findings, package, summary, text, used
 from served import BOOL
 
 import tfacts
@@ -127,8 +127,8 @@ def test_the_read_of_a_signature_keeps_its_op_as_the_subject(tmp_path):
 
 
 def test_an_op_of_a_meta_graph_without_signatures_is_reported_once(tmp_path):
-    graph = PATH + hash_table() + from_file()
-    model = f"graph_def {{ {graph} }} {node_list('table_initializer', 'fill')}"
+    graph = PATH + function("f", inner("read", "ReadFile", "arg")) + node("call", "f", "path")
+    model = f'graph_def {{ {graph} }} object_graph_def {{ concrete_functions {{ key: "f" value {{}} }} }}'
     (tmp_path / "model.meta").write_bytes(binary(model, "MetaGraphDef"))
     assert len(findings(tmp_path / "model.meta", *RULES)) == 1
 
