@@ -70,7 +70,7 @@ class UserView(ServingView):
                 path=tuple(self._path(entries[0], evidence)) if entries else (),
                 subjects=(evidence.subject,),
                 entry_points=names,
-                keys=(stable_key(_CAUSE, evidence.older_subject or evidence.subject),),
+                keys=(stable_key(_CAUSE, evidence.subject),),
                 cause=_CAUSE,
             )
 
