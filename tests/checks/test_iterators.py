@@ -52,3 +52,16 @@ def test_only_some_requests_take_a_branch(tmp_path, waits_for, expected):
     )
     graph += node("take", "IteratorGetNext", "it", f"^{waits_for}", **ELEMENTS)
     assert summary(package(tmp_path, graph, (), ["take"]), RULE) == {expected}
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('op: "FIFOQueueV2" attr { key: "component_types" value { list {', "type: DT_INT32"),
+        ('op: "QueueDequeueV2" input: "it"', 'attr { key: "timeout_ms" value { i: 5 } }'),
+    ],
+)
+def test_the_ops_of_a_queue_state_its_types_and_no_timeout(tmp_path, old, new):
+    assert not summary(package(tmp_path, QUEUE, ["start"], ["take"]), "invalid-attribute")
+    faulty = package(tmp_path, QUEUE.replace(old, f"{old} {new}"), ["start"], ["take"])
+    assert ("error", "value:take") in summary(faulty, "invalid-attribute")

@@ -11,7 +11,7 @@ MISSING = [("missing-kernel", "error")]
 
 def test_the_finding_names_the_type(tmp_path):
     (finding,) = load(tmp_path, placed(NO_KERNEL, "reached")).check().findings
-    assert "Cholesky with T = f16 has no CPU kernel" in finding.message
+    assert "Cholesky with T = float16 has no CPU kernel" in finding.message
 
 
 @pytest.mark.parametrize(

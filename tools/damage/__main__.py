@@ -28,6 +28,8 @@ from tools.damage import attributes, files, nodes, signatures  # noqa: F401 (the
 from tools.damage.victim import DAMAGES, NotApplicable, Victim
 
 _WORKS = ("serves", "no-signature")
+# These report what is unsafe or gives wrong answers, which the loader does not judge.
+_POLICIES = ("writes-files:", "saves-checkpoint:", "unsafe-op:", "nan-in-weights:", "checkpoint-key-collision:")
 _BATCH = 50  # The loader's start takes as long as a few models.
 
 
@@ -44,6 +46,8 @@ class Trial(NamedTuple):
     def verdict(self) -> str:
         if self.errors and self.errors[0].startswith("unreadable"):
             return "unreadable"
+        if self.outcome in _WORKS and self.errors and all(each.startswith(_POLICIES) for each in self.errors):
+            return "refused by policy"
         if self.outcome in _WORKS:
             return "false error" if self.errors else "agreed"
         return "agreed" if self.errors else "only warned" if self.has_warning else "missed"
