@@ -64,4 +64,5 @@ def test_only_some_requests_take_a_branch(tmp_path, waits_for, expected):
 def test_the_ops_of_a_queue_state_its_types_and_no_timeout(tmp_path, old, new):
     assert not summary(package(tmp_path, QUEUE, ["start"], ["take"]), "invalid-attribute")
     faulty = package(tmp_path, QUEUE.replace(old, f"{old} {new}"), ["start"], ["take"])
-    assert ("error", "value:take") in summary(faulty, "invalid-attribute")
+    ((severity, *keys),) = summary(faulty, "invalid-attribute")
+    assert severity == "error" and "value:take" in keys
