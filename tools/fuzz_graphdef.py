@@ -43,6 +43,9 @@ def check_bytes(data: bytes) -> None:
     except TfactsError as error:
         assert str(error).startswith(_NAME), error
         return
+    functions = origin.graph.library.function
+    if len({each.signature.name for each in functions}) < len(functions):  # Equal copies of a function become one.
+        return
     assert written == origin.message, "".join(unified_diff(_lines(origin.message), _lines(written)))
     assert parse(text).to_mlir() == text
 

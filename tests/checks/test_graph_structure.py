@@ -27,6 +27,7 @@ def rules(report):
         (floats("n", "Neg", "x:1"), "'x:1' is not an output of that Placeholder node"),
         (floats("n", "Neg", "^y", "x"), "the input 'x' follows a control input"),
         (const("n") + const("n"), "two nodes have this name"),
+        (const(""), "a node has no name"),
         (const("_n"), "its name"),
         (const("n n"), "its name"),
         (floats("n", "Neg", "m") + floats("m", "Neg", "n") + floats("after", "Neg", "m"), "'n' is on"),

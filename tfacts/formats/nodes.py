@@ -44,8 +44,8 @@ class NodeImporter:
         control = Value(TFG_CONTROL, op, 0)
         self._added.append((op, template, node, control))
         self._block.append(op)
-        if name in self._controls:
-            self._source.report(location, "duplicate", "two nodes have this name")
+        if not name or name in self._controls:
+            self._source.report(location, "duplicate", "two nodes have this name" if name else "a node has no name")
         else:
             self._nodes[name], self._controls[name] = (op, template), control
         for defect in template.defects:
