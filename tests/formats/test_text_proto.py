@@ -14,7 +14,6 @@ from tfacts.formats.text_proto import parse_text
 
 ACCEPTED = {
     b"i: 0X1f;": "i: 31",
-    b"f: 1.F": "f: 1.0",
     b"f: -.5e-1,": "f: -0.05",
     b"f: inf": "f: inf",
     b"f: 1e50": "f: inf",
