@@ -100,6 +100,19 @@ def _strings(elements: list[str], count: int) -> list[str]:
     return [as_string(each) or "" for each in elements] * (count if len(elements) == 1 else 1)
 
 
+def restored_shapes(ids: Numbering) -> dict[Value, tuple[int, ...]] | None:
+    """The shape of each result of a `tf.RestoreV2` whose key the checkpoint has. None if there is no index to read."""
+    checkpoint = _checkpoint(ids)
+    if checkpoint.index is None:
+        return None
+    results = {number: data_results(op) for op, number in _of_kind(ids, "tf.RestoreV2")}
+    return {
+        results[op][index]: part.shape if (part := parse_slice(slice)) else checkpoint.tensors[key].shape
+        for op, index, key, slice, _ in checkpoint.restores
+        if key in checkpoint.tensors
+    }
+
+
 def restores(ids: Numbering) -> Iterable[Row]:
     return _checkpoint(ids).restores
 

@@ -1,0 +1,135 @@
+"""Calls, branches and loops, whether their bodies are functions or regions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from tfacts.inference.contexts import Callee, Context
+from tfacts.inference.schedule import Step
+from tfacts.inference.stated import recorded_shapes
+from tfacts.inference.tasks import Task
+from tfacts.inference.tensors import SCALAR, UNKNOWN, Tensor, join, join_all
+from tfacts.ir.attributes import as_array, as_sizes, symbol_paths
+from tfacts.ir.calls import calls
+from tfacts.ir.core import Operation, Region
+from tfacts.ir.structure import FUNCTIONS
+
+if TYPE_CHECKING:
+    from tfacts.inference.interpreter import Interpreter
+
+MOST_ROUNDS = 12  # A loop whose values have not settled by then gets unknown ones.
+
+Body = Operation | Region | None  # None for a function that the module lacks
+
+
+def holds_function(op: Operation) -> bool:
+    return any("@" in text for text in op.attributes.values())
+
+
+def examine(
+    interpreter: Interpreter, context: Context, step: Step, operands: Sequence[Tensor]
+) -> Task[Sequence[Tensor]]:
+    op, type = step.op, step.kind.type.removesuffix("Region")
+    flow = _Flow(interpreter, context, op)
+    called = list(calls(op, interpreter.symbols))
+    bodies: list[Body] = [*op.regions, *(each.callee for each in called)]
+    passed = operands[called[0].operands.start : called[0].operands.stop] if called else ()
+    is_direct = bool(called) and not called[0].attribute  # The node is named after its function.
+    if not is_direct and type in ("If", "Case") and operands:
+        return (yield from flow.branch(bodies, _taken_branch(type, operands[0], len(bodies)), passed))
+    if not is_direct and type == "While" and len(bodies) == 2:
+        return (yield from flow.loop(bodies[0], bodies[1], operands))
+    if not is_direct and type == "For" and len(bodies) == 1:
+        return (yield from flow.iterate(bodies[0], [SCALAR], operands[3:]))
+    if not is_direct and type == "BatchFunction":
+        return (yield from flow.batch(bodies[0], operands))
+    if len(bodies) == 1 and (called or "wraps-region" in step.kind.traits):
+        return (yield from flow.enter(bodies[0], passed))
+    named = (interpreter.symbols.resolve(op, path) for text in op.attributes.values() for path in symbol_paths(text))
+    bodies = [*op.regions, *(each for each in named if each and each.name in FUNCTIONS)]
+    for body in bodies:
+        yield from flow.enter(body, ())
+    recorded = recorded_shapes(op.attributes.get("_output_shapes"))
+    return list(map(Tensor, recorded)) if len(recorded) == len(step.results) else ()
+
+
+def truth_of(condition: Tensor) -> bool | None:
+    """A condition that is no scalar is true if it has any element."""
+    return bool(condition.splat) if condition.shape == () and isinstance(condition.splat, int | float) else None
+
+
+def _taken_branch(type: str, selector: Tensor, branches: int) -> int | None:
+    if type == "If":
+        return None if (truth := truth_of(selector)) is None else int(not truth)
+    index = selector.splat
+    return (index if 0 <= index < branches else branches - 1) if isinstance(index, int) else None
+
+
+class _Flow:
+    """One op that runs bodies, in one context."""
+
+    def __init__(self, interpreter: Interpreter, context: Context, op: Operation) -> None:
+        self._interpreter = interpreter
+        self._context = context
+        self._op = op
+        self._callees = context.callees[op] = []
+
+    def enter(self, body: Body, arguments: Sequence[Tensor], is_taken: bool = True) -> Task[Sequence[Tensor]]:
+        results: Sequence[Tensor] = ()
+        if isinstance(body, Operation):
+            if body.regions[0]:
+                callee, results = yield from self._interpreter.call(self._context, self._op, body, arguments)
+                self._callees.append(Callee(callee, is_taken))
+        elif body:
+            results = yield self._interpreter.region(self._context, body, arguments)
+            mark = self._context.dead.difference_update if is_taken else self._context.dead.update
+            mark(body)
+        return results
+
+    def branch(self, bodies: Sequence[Body], taken: int | None, arguments: Sequence[Tensor]) -> Task[Sequence[Tensor]]:
+        outcomes = []
+        for index, body in enumerate(bodies):
+            results = yield from self.enter(body, arguments, taken in (None, index))
+            if taken in (None, index):
+                outcomes.append(results)
+        return [join_all(each) for each in zip(*outcomes, strict=False)]
+
+    def loop(self, condition: Body, body: Body, start: Sequence[Tensor]) -> Task[Sequence[Tensor]]:
+        verdict = yield from self.enter(condition, start)
+        if len(verdict) > 1:  # The condition passes new values on.
+            start = [UNKNOWN] * len(start)
+        elif verdict and truth_of(verdict[0]) is False:
+            yield from self.enter(body, start, is_taken=False)
+            return start
+        self._callees.clear()
+        state = yield from self.iterate(body, [], start)
+        yield from self.enter(condition, state)
+        return state
+
+    def iterate(self, body: Body, counter: Sequence[Tensor], start: Sequence[Tensor]) -> Task[Sequence[Tensor]]:
+        """What holds of a loop's values after any number of iterations."""
+        state = list(start)
+        faulty: list[Callee] = []  # A conflict in the first iteration would be hidden by the unknowns that it causes.
+        for round in range(MOST_ROUNDS + 1):
+            if round == MOST_ROUNDS or (self._interpreter.is_exhausted and not isinstance(body, Operation)):
+                state = [UNKNOWN] * len(state)
+            self._callees[:] = faulty
+            results = yield from self.enter(body, [*counter, *state])
+            widened = list(map(join, state, results)) if len(results) == len(state) else [UNKNOWN] * len(state)
+            if widened == state:
+                break
+            if round == 0:
+                faulty = [each for each in self._callees if each.context.conflicts]
+            state = widened
+        return state
+
+    def batch(self, body: Body, operands: Sequence[Tensor]) -> Task[Sequence[Tensor]]:
+        """The function sees the rows of several requests, and each request gets its own rows back."""
+        segments = as_sizes(self._op.attributes.get("operandSegmentSizes"))
+        count = segments[0] if segments else len(as_array(self._op.attributes.get("Tin"))) or len(operands)
+        rows = self._interpreter.size((self._context, self._op))
+        merged = [Tensor((rows, *each.shape[1:])) if each.shape else UNKNOWN for each in operands[:count]]
+        results = yield from self.enter(body, [*merged, *operands[count:]])
+        own = operands[0].shape[0] if operands and operands[0].shape else None
+        return [Tensor((own, *each.shape[1:])) if each.shape else UNKNOWN for each in results]

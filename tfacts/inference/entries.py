@@ -1,0 +1,109 @@
+"""Where inference starts: the entry points of a module, with the shapes that they declare for their inputs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tfacts.inference.stated import type_shape
+from tfacts.inference.tensors import Shape
+from tfacts.ir.attributes import as_array, as_string
+from tfacts.ir.core import Operation, Value
+from tfacts.ir.entry_points import ASSET, ENTRY_POINT, Asset, EntryPoint, GraphNames
+from tfacts.ir.functions import argument_attributes, visibility
+from tfacts.ir.graph_nodes import name_of, stated_versions
+from tfacts.ir.structure import FUNCTIONS
+from tfacts.ir.types import CONTROLS, held_tensor
+
+_PLACEHOLDERS = ("tfg.Placeholder", "tfg.PlaceholderV2")
+_SCALAR_PLACEHOLDERS_SINCE = 22  # In graphs of earlier versions, a placeholder's empty shape stands for any.
+
+
+class Input(NamedTuple):
+    key: str  # It is empty for what the loader feeds.
+    shape: Shape
+
+
+@dataclass
+class Start:
+    """A function or graph, as some entry points run it."""
+
+    function: Operation
+    role: str  # one of the roles of an entry point
+    entries: list[Operation]
+    inputs: dict[Value, Input]
+    wanted: list[Operation] = field(default_factory=list)  # of a graph: the nodes that are fetched or are targets
+
+
+def starts(module: Operation) -> list[Start]:
+    """The restore op comes first, and then the init op."""
+    found: list[Start] = []
+    modules = [module]
+    for each in modules:
+        ops = list(each.body)
+        modules += (op for op in ops if op.name == "builtin.module")
+        found += _of_graph(GraphNames(each), ops)
+        public = (op for op in ops if op.name in FUNCTIONS and op.regions[0] and visibility(op) == "public")
+        found += (Start(op, "signature", [op], dict(function_inputs(op))) for op in public)
+    return sorted(found, key=lambda start: ("restore", "init", "signature").index(start.role))
+
+
+def function_inputs(function: Operation) -> Iterator[tuple[Value, Input]]:
+    """An argument is known by its key in the signature, or else as `arg0`, `arg1` and so on."""
+    arguments = zip(function.body.arguments, argument_attributes(function), strict=False)
+    keys: set[str] = set()
+    for position, (value, attributes) in enumerate(each for each in arguments if each[0].type not in CONTROLS):
+        if "tf_saved_model.bound_input" not in attributes and held_tensor(value.type) is None:
+            path = as_array(attributes.get("tf_saved_model.index_path"))
+            key = as_string(path[0]) if len(path) == 1 else None
+            keys.add(key := key if key and key not in keys else f"arg{position}")
+            yield value, Input(key, type_shape(value.type))
+
+
+def _of_graph(names: GraphNames, beside: Sequence[Operation]) -> list[Start]:
+    if (graph := names.graph) is None:
+        return []
+    is_old = dict(stated_versions(graph)).get("producer", 0) < _SCALAR_PLACEHOLDERS_SINCE
+
+    def accepted(value: Value) -> Shape:
+        name = getattr(value.owner, "name", "")
+        shape = type_shape(value.type) if name in (*_PLACEHOLDERS, "tfg.PlaceholderWithDefault") else None
+        return None if is_old and shape == () and name == "tfg.Placeholder" else shape
+
+    entries = {op: EntryPoint.of(op) for op in beside if op.name == ENTRY_POINT}
+    if not entries:
+        feeds = (op for op in graph.body if op.name in (*_PLACEHOLDERS, "tfg.PlaceholderWithDefault"))
+        inputs = {op.results[0]: Input(name_of(op), accepted(op.results[0])) for op in feeds}
+        return [Start(graph, "signature", [graph], inputs, list(graph.body))]
+    assets = [value for op in beside if op.name == ASSET and (value := names.tensor(Asset.of(op).tensor))]
+    found = []
+    for op, entry in entries.items():
+        is_request = entry.role == "signature"
+        inputs = {} if is_request else dict.fromkeys(assets, Input("", ()))
+        for key, name in entry.feeds.items():
+            if value := names.tensor(name):
+                shape = type_shape(entry.inputs[key].type) if key in entry.inputs else None
+                inputs[value] = Input(key if is_request else "", accepted(value) if shape is None else shape)
+        fetched = (name for name in entry.fetches.values() if names.tensor(name) not in inputs)
+        wanted = [node for name in (*fetched, *entry.targets) if (node := names.node(name))]
+        found.append(Start(graph, entry.role, [op], inputs, wanted))
+    return _grouped(found)
+
+
+def _grouped(separate: Sequence[Start]) -> list[Start]:
+    """Signatures are examined together if they cut the graph alike, and agree on each placeholder that they share."""
+    groups: list[Start] = []
+    latest: dict[object, Start] = {}
+    for start in separate:
+        inner = [each for each in start.inputs.items() if getattr(each[0].owner, "name", "") not in _PLACEHOLDERS]
+        cut = (start.role, frozenset(inner))
+        group = latest.get(cut)
+        if group and all(group.inputs.get(value, given) == given for value, given in start.inputs.items()):
+            group.entries += start.entries
+            group.inputs |= start.inputs
+            group.wanted += start.wanted
+        else:
+            groups.append(start)
+            latest[cut] = start
+    return groups

@@ -1,0 +1,91 @@
+"""Runs inference from each entry point of a module."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from tfacts.inference.contexts import Context, Inference
+from tfacts.inference.entries import Input, Start, starts
+from tfacts.inference.interpreter import Interpreter
+from tfacts.inference.schedule import graph_schedule
+from tfacts.inference.state import State
+from tfacts.inference.stated import by_type
+from tfacts.inference.tasks import finish
+from tfacts.inference.tensors import UNKNOWN, Shape, Tensor
+from tfacts.ir.core import Module, Operation, Value
+from tfacts.ir.structure import without_controls
+
+BATCH = "batch"
+_MOST_ATTEMPTS = 4
+
+
+def infer(module: Module, restored: Mapping[Value, Shape] | None = None, *, merged: bool = False) -> Inference:
+    """`restored` has the shape of each result of a `RestoreV2`. Without it, the restore op is taken not to run.
+
+    If requests are `merged`, as by a batching server, the first dimension of every input is the one symbol `BATCH`.
+    """
+    state = State()
+    stores = (state.variables, state.buffers)
+    wanted = [start for start in starts(module.root) if start.role != "restore" or restored is not None]
+    for attempt in range(1, _MOST_ATTEMPTS + 1):
+        state.loaded.clear()
+        for store in stores:
+            store.start_again(give_up=attempt == _MOST_ATTEMPTS)
+        roots = _Attempt(Interpreter(module.root, state), restored or {}, merged).examine(wanted)
+        if all(store.is_settled() for store in stores):
+            break
+    return Inference(roots)
+
+
+class _Attempt:
+    def __init__(self, interpreter: Interpreter, restored: Mapping[Value, Shape], merged: bool) -> None:
+        self._interpreter = interpreter
+        self._restored = restored
+        self._merged = merged
+
+    def examine(self, wanted: Sequence[Start]) -> dict[Operation, Context]:
+        interpreter, state = self._interpreter, self._interpreter.state
+        interpreter.allow(sum(1 for graph in {each.function for each in wanted if each.wanted} for _ in graph.body))
+        roots: dict[Operation, Context] = {}
+        left_over: dict[Operation, list[Start]] = {}
+        for start in wanted:
+            if interpreter.is_exhausted and start.wanted and start.role == "signature":
+                left_over.setdefault(start.function, []).append(start)
+                continue
+            state.is_loading = start.role != "signature"
+            state.restored = self._restored if start.role == "restore" else {}
+            roots |= dict.fromkeys(start.entries, self._examine(start))
+            if state.is_loading:
+                interpreter.forget_calls()
+        state.is_loading, state.restored = False, {}
+        for graph, rest in left_over.items():
+            roots |= dict.fromkeys(
+                (entry for each in rest for entry in each.entries), self._examine_vaguely(graph, rest)
+            )
+        return roots
+
+    def _examine(self, start: Start) -> Context:
+        context, body = Context(start.function), start.function.body
+        fed = {value: self._input(each) for value, each in start.inputs.items()}
+        if start.function.name == "tfg.graph":
+            finish(self._interpreter.run(context, graph_schedule(body, start.wanted, fed), fed))
+        else:
+            arguments = [fed.get(value, by_type(value)) for value in without_controls(body.arguments)]
+            finish(self._interpreter.function(context, arguments))
+        return context
+
+    def _examine_vaguely(self, graph: Operation, rest: Sequence[Start]) -> Context:
+        """Many signatures at once. What one of them feeds is unknown, and its inputs are examined for the others."""
+        context = Context(graph)
+        schedule = graph_schedule(graph.body, [op for each in rest for op in each.wanted], ())
+        finish(self._interpreter.run(context, schedule, {value: UNKNOWN for each in rest for value in each.inputs}))
+        return context
+
+    def _input(self, given: Input) -> Tensor:
+        if given.shape is None or not given.key:
+            return Tensor(given.shape)
+        names = {axis: f"{given.key}[{axis}]" for axis, size in enumerate(given.shape) if size is None}
+        if self._merged:
+            names[0] = BATCH
+        symbols = {axis: self._interpreter.size(name, name) for axis, name in names.items()}
+        return Tensor(tuple(symbols.get(axis, size) for axis, size in enumerate(given.shape)))

@@ -1,0 +1,90 @@
+"""The order in which the ops of a block are examined."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from tfacts.inference.transfers import Transfer, transfer_functions
+from tfacts.ir.core import Block, Operation, Value
+from tfacts.ir.structure import kind_of
+from tfacts.ir.types import CONTROLS
+from tfacts.ops.table import traits
+
+
+class Kind(NamedTuple):
+    """What is the same for all the ops of one name."""
+
+    type: str  # such as `Conv2D`; an op of another dialect keeps its whole name
+    traits: Container[str]
+    transfer: Transfer | None
+
+
+class Step(NamedTuple):
+    op: Operation
+    kind: Kind
+    operands: Sequence[Value]  # without control values, as are the results
+    results: Sequence[Value]
+
+
+class Schedule(NamedTuple):
+    steps: Sequence[Step]
+    back_edges: Sequence[Value]  # the values that V1 loops carry to their next iteration
+    has_switch: bool
+
+
+@cache
+def _kind(name: str) -> Kind:
+    kind = kind_of(name)
+    type = kind.removeprefix("tf.")
+    return Kind(type, frozenset(traits().get(kind, ())), transfer_functions().get(type))
+
+
+def block_schedule(block: Block) -> Schedule:
+    is_unordered = block.owner is not None and block.owner.name.startswith("tfg.")
+    return graph_schedule(block, block, ()) if is_unordered else _schedule(block)
+
+
+def graph_schedule(block: Block, wanted: Iterable[Operation], fed: Container[Value]) -> Schedule:
+    return _schedule(_in_order(block, wanted, fed))
+
+
+def _schedule(ops: Iterable[Operation]) -> Schedule:
+    steps, back_edges, has_switch = [], [], False
+    for op in ops:
+        kind = _kind(op.name)
+        operands = [value for value in op.operands if value.type not in CONTROLS]
+        results = [value for value in op.results if value.type not in CONTROLS]
+        if "next-iteration" in kind.traits:
+            if op.name == "tf_executor.NextIteration.Sink" and isinstance(source := operands[0].owner, Operation):
+                operands, results = operands[1:], [source.results[0]]
+            back_edges += results
+        has_switch = has_switch or "switch" in kind.traits
+        if op.name != "tf_executor.NextIteration.Source":
+            steps.append(Step(op, kind, operands, results))
+    return Schedule(steps, back_edges, has_switch)
+
+
+def _in_order(block: Block, wanted: Iterable[Operation], fed: Container[Value]) -> Iterator[Operation]:
+    """The wanted ops and all that they need, each after its inputs. A back edge, or any other cycle, is cut."""
+    seen: set[Operation] = set()
+    starts = list(wanted)
+    for start in starts:
+        if start in seen:
+            continue
+        seen.add(start)
+        path = [(start, iter(start.operands))]
+        while path:
+            for value in path[-1][1]:
+                earlier = value.owner
+                if earlier in seen or value in fed or not isinstance(earlier, Operation) or earlier.block is not block:
+                    continue
+                if "next-iteration" in _kind(earlier.name).traits:
+                    starts.append(earlier)
+                    continue
+                seen.add(earlier)
+                path.append((earlier, iter(earlier.operands)))
+                break
+            else:
+                yield path.pop()[0]

@@ -1,0 +1,40 @@
+"""The shapes that a module states: in types, in attributes, and in the `_output_shapes` that exporters record."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+from tfacts.inference.tensors import Cell, Shape, Tensor
+from tfacts.ir.attributes import as_array
+from tfacts.ir.core import Value
+from tfacts.ir.types import as_tensor, held_tensor, is_reference, is_resource
+
+_SHAPE = re.compile(r"#tf_type\.shape<((?:(?:[0-9]{1,18}+|\?)x?)*+)>")
+
+
+@lru_cache(maxsize=4096)
+def as_shape(attribute: str) -> Shape:
+    match = _SHAPE.fullmatch(attribute)
+    return tuple(None if size == "?" else int(size) for size in re.findall(r"[0-9]+|\?", match[1])) if match else None
+
+
+@lru_cache(maxsize=4096)
+def recorded_shapes(attribute: str | None) -> tuple[Shape, ...]:
+    return tuple(map(as_shape, as_array(attribute)))
+
+
+@lru_cache(maxsize=4096)
+def type_shape(type: str) -> Shape:
+    """The type of a reference gives only the shape that its variable starts with."""
+    tensor = as_tensor(type)
+    return tensor.shape if tensor and not is_reference(type) else None
+
+
+def by_type(value: Value) -> Tensor:
+    """What the type alone says of a value. A handle that states what it holds stands for a variable of its own."""
+    held = held_tensor(value.type)
+    if held is None or held.shape is None:
+        return Tensor(type_shape(value.type))
+    shape = type_shape(value.type) if is_resource(value.type) else held.shape
+    return Tensor(shape, cells=frozenset([Cell(value, held.shape)]))
