@@ -56,10 +56,10 @@ class Interpreter:
     def forget_calls(self) -> None:
         self._examined.clear()
 
-    def size(self, key: Hashable, name: str = "", is_dimension: bool = True) -> Polynomial:
+    def size(self, key: Hashable, is_dimension: bool = True) -> Polynomial:
         """A symbol. A key always gives the same one, so that examining a loop again changes nothing by itself."""
         if key not in self._sizes:
-            self._sizes[key] = Polynomial.of(Symbol(len(self._sizes), name, is_dimension))
+            self._sizes[key] = Polynomial.of(Symbol(len(self._sizes), "", is_dimension))
         return self._sizes[key]
 
     def call(

@@ -8,6 +8,7 @@ from tfacts.inference.contexts import Context, Inference
 from tfacts.inference.entries import Input, Start, starts
 from tfacts.inference.interpreter import Interpreter
 from tfacts.inference.schedule import graph_schedule
+from tfacts.inference.sizes import Polynomial, Symbol
 from tfacts.inference.state import State
 from tfacts.inference.stated import by_type
 from tfacts.inference.tasks import finish
@@ -32,7 +33,7 @@ def infer(module: Module, restored: Mapping[Value, Shape] | None = None, *, merg
         for store in stores:
             store.start_again(give_up=attempt == _MOST_ATTEMPTS)
         roots = _Attempt(Interpreter(module.root, state), restored or {}, merged).examine(wanted)
-        if all(store.is_settled() for store in stores):
+        if all(store.is_settled() for store in stores) and (attempt > 1 or not state.buffers.was_vague()):
             break
     return Inference(roots)
 
@@ -87,5 +88,5 @@ class _Attempt:
         names = {axis: f"{given.key}[{axis}]" for axis, size in enumerate(given.shape) if size is None}
         if self._merged:
             names[0] = BATCH
-        symbols = {axis: self._interpreter.size(name, name) for axis, name in names.items()}
+        symbols = {axis: Polynomial.of(Symbol(0, name)) for axis, name in names.items()}
         return Tensor(tuple(symbols.get(axis, size) for axis, size in enumerate(given.shape)))

@@ -15,7 +15,7 @@ _LIMIT = 2**63
 class Symbol(NamedTuple):
     """An integer that is known only at run time."""
 
-    number: int  # Symbols are numbered in the order in which they are made.
+    number: int  # Those without a name are numbered in the order in which they are made.
     name: str = ""  # Only a dimension of an input has one, such as `x[0]`. It is the same throughout a request.
     is_dimension: bool = True  # If not, it is an element of a tensor, and may be negative.
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping
 from functools import reduce
 
-from tfacts.inference.tensors import Cell, Shape, Tensor, join_shapes, substituted
+from tfacts.inference.tensors import Cell, Shape, Tensor, join_shapes, of_inputs
 from tfacts.ir.core import Value
 
 _ANY = Cell(None, None)  # This takes what is written through a handle that may name any cell.
@@ -29,10 +29,9 @@ class Store:
         return shape
 
     def write(self, handle: Tensor, shape: Shape) -> None:
-        # A symbol of an input holds for one request. Any other may change with each iteration or call.
-        if shape and not all(isinstance(size, int) for size in shape):
-            lasts = not self._outlives_request
-            shape = substituted(Tensor(shape), lambda size: size if lasts and size.is_of_inputs else None).shape
+        if shape and self._outlives_request:
+            shape = tuple(size if isinstance(size, int) else None for size in shape)
+        shape = of_inputs(shape)
         for cell in handle.cells or (_ANY,):
             self._written[cell.name] = join_shapes(self._written.get(cell.name, shape), shape)
 
@@ -43,6 +42,10 @@ class Store:
             for name, shape in self._read
             for written in (name, _ANY.name)
         )
+
+    def was_vague(self) -> bool:
+        """Whether some read would have said more if it had come after the writes."""
+        return any(self._written.get(name, shape) != shape for name, shape in self._read)
 
     def start_again(self, give_up: bool) -> None:
         self._read.clear()

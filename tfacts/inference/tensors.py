@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 from tfacts.inference.sizes import Polynomial, Size, product
 
 MOST_ELEMENTS = 64
+_MOST_CELLS = 16
 MOST_DIMENSIONS = 254  # This is TensorFlow's limit.
 
 Shape: TypeAlias = tuple[Size, ...] | None  # None if the rank is unknown
@@ -24,9 +25,11 @@ class Cell(NamedTuple):
 
 class ListContents(NamedTuple):
     length: Size = None
-    declared: Shape = None  # the element shape that it was made with
+    declared: Shape = None  # the element shape that it was made with, in which -1 leaves a dimension open
     items: Shape = None  # the shape of every tensor that was put in it
     is_blank: bool = False  # No tensor was put in it, so `items` says nothing.
+    has_gaps: bool = True  # Some places in it may never have been set.
+    is_rank_open: bool = False  # It was made with no element shape.
 
 
 class Tensor(NamedTuple):
@@ -123,9 +126,10 @@ def join(left: Tensor, right: Tensor) -> Tensor:
     if not elements and left.shape == right.shape and left.elements and right.elements:
         pairs = zip(left.listed or (), right.listed or (), strict=False)
         elements = [one if one == other else None for one, other in pairs]
+    cells = left.cells | right.cells
     return with_elements(shape, elements)._replace(
         contents=_join_contents(left.contents, right.contents) if left.contents and right.contents else None,
-        cells=left.cells | right.cells if left.cells and right.cells else frozenset(),
+        cells=cells if left.cells and right.cells and len(cells) <= _MOST_CELLS else frozenset(),
     )
 
 
@@ -134,12 +138,23 @@ def join_all(tensors: Iterable[Tensor]) -> Tensor:
 
 
 def _join_contents(left: ListContents, right: ListContents) -> ListContents:
+    if left.is_blank != right.is_blank:  # A loop may be filling the list, and its own symbols vary among the items.
+        items = of_inputs(right.items if left.is_blank else left.items)
+    else:
+        items = join_shapes(left.items, right.items)
     return ListContents(
         left.length if left.length == right.length else None,
         join_shapes(left.declared, right.declared),
-        right.items if left.is_blank else left.items if right.is_blank else join_shapes(left.items, right.items),
+        items,
         left.is_blank and right.is_blank,
+        left.has_gaps or right.has_gaps,
+        left.is_rank_open and right.is_rank_open,
     )
+
+
+def of_inputs(shape: Shape) -> Shape:
+    """The shape without the symbols that may change during a request."""
+    return shape and tuple(None if isinstance(each, Polynomial) and not each.is_of_inputs else each for each in shape)
 
 
 def narrowed(shape: Shape, stated: Shape) -> Shape:
@@ -163,5 +178,5 @@ def substituted(tensor: Tensor, replace: Callable[[Polynomial], Size]) -> Tensor
 
     elements = [replace(each) if isinstance(each, Polynomial) else each for each in tensor.elements]
     if held := tensor.contents:
-        held = ListContents(size(held.length), shape(held.declared), shape(held.items), held.is_blank)
+        held = held._replace(length=size(held.length), declared=shape(held.declared), items=shape(held.items))
     return with_elements(shape(tensor.shape), elements)._replace(contents=held, cells=tensor.cells)
