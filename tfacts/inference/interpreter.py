@@ -154,7 +154,7 @@ class Interpreter:
             context.demands.pop(op, None)
         if results and results[0].type == UNTYPED:  # This one value may stand for several results.
             return ()
-        node = Node(op, kind.type, operands, results, self.state)
+        node = Node(op, kind.type, operands, results, self.state, lambda name: self.size((context, op, name)))
         try:
             found = kind.transfer(node)
         except Conflict as conflict:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
@@ -35,14 +35,23 @@ class Demand(NamedTuple):
 
 
 class Node:
-    __slots__ = ("demands", "op", "operands", "results", "state", "type")
+    __slots__ = ("demands", "op", "operands", "results", "state", "type", "unknown_size")
 
-    def __init__(self, op: Operation, type: str, operands: Sequence[Tensor], results: Sequence[Value], state: State):
+    def __init__(
+        self,
+        op: Operation,
+        type: str,
+        operands: Sequence[Tensor],
+        results: Sequence[Value],
+        state: State,
+        unknown_size: Callable[[str], Size] = lambda name: None,
+    ):
         self.op = op
         self.type = type  # such as `Conv2D`
         self.operands = operands
         self.results = results
         self.state = state
+        self.unknown_size = unknown_size  # gives a symbol of this op's own, for a size that several results share
         self.demands: list[Demand] = []
 
     def __getitem__(self, index: int) -> Tensor:

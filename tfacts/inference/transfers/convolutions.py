@@ -1,0 +1,82 @@
+"""Convolutions and their gradients. A transposed convolution is the gradient for the input."""
+
+from __future__ import annotations
+
+from tfacts.inference.node import Conflict, Node, NotInferred, known
+from tfacts.inference.sizes import Size, multiply
+from tfacts.inference.tensors import Tensor
+from tfacts.inference.transfers import transfer
+from tfacts.inference.transfers.patterns import as_dimensions, described, follow, same_size
+from tfacts.inference.transfers.windows import Layout, slide
+
+follow("Conv2DBackpropFilter DepthwiseConv2dNativeBackpropFilter", "* <h, w, i, o> -> [h, w, i, o]")
+follow("Conv3DBackpropFilterV2", "* <d, h, w, i, o> -> [d, h, w, i, o]")
+follow("DepthwiseConv2dNativeBackpropInput", "<a, b, c, d> -> [a, b, c, d]")
+follow("Conv3DBackpropInputV2", "<a, b, c, d, e> -> [a, b, c, d, e]")
+follow("Conv2DBackpropInputV2 Conv3DBackpropInput Dilation2DBackpropInput", "[...] -> [...]")
+follow("Conv2DBackpropFilterV2 Conv3DBackpropFilter Dilation2DBackpropFilter", "* [...] -> [...]")
+
+
+def convolved(node: Node, layout: Layout, channels: Size) -> Tensor:
+    image, window = node.ranked(0, layout.rank), node.ranked(1, layout.rank)[:-2]
+    strides, dilations = node.integers("strides", layout.rank), node.integers("dilations", layout.rank)
+    sizes = slide(node, image, layout, window, strides, dilations)
+    sizes[layout.channels] = channels
+    return Tensor(tuple(sizes))
+
+
+@transfer("Conv2D Conv3D")
+def convolution(node: Node) -> Tensor:
+    """An input with a multiple of the filter's channels is convolved in groups."""
+    layout = Layout.of(node, 4 if node.type == "Conv2D" else 5)
+    given, (taken, made) = node.ranked(0, layout.rank)[layout.channels], node.ranked(1, layout.rank)[-2:]
+    if isinstance(given, int) and isinstance(taken, int) and given and taken:
+        if given % taken:
+            raise _misfit(node, f"which takes {taken} channels, not {given}")
+        if isinstance(made, int) and made % (given // taken):
+            raise _misfit(node, f"whose {made} outputs cannot be split into {given // taken} groups")
+    return convolved(node, layout, made)
+
+
+def _misfit(node: Node, clause: str) -> Conflict:
+    return Conflict(f"{described(node, 0)} and {described(node, 1)}, {clause}")
+
+
+@transfer("Conv")
+def convolution_of_any_rank(node: Node) -> Tensor:
+    image, kernel = node.ranked(0), node.ranked(1)
+    extra, rank = node.integer("batch_dims") - 1, len(kernel)
+    if rank not in (4, 5) or extra < 0 or len(image) != rank + extra:
+        raise NotInferred
+    layout = Layout.of(node, rank)
+    dilations = node.integers("dilations", rank) if node.integers("dilations") else None
+    sizes = slide(node, image[extra:], layout, kernel[:-2], node.integers("strides", rank), dilations)
+    sizes[layout.channels] = kernel[-1]
+    return Tensor((*image[:extra], *sizes))
+
+
+@transfer("DepthwiseConv2dNative")
+def depthwise_convolution(node: Node) -> Tensor:
+    layout = Layout.of(node, 4)
+    node.ranked(0, 4)
+    multiplier = node.ranked(1, 4)[3]
+    return convolved(node, layout, multiply(same_size(node, (0, layout.channels), (1, 2)), multiplier))
+
+
+@transfer("Conv2DBackpropInput")
+def transposed_convolution(node: Node) -> Tensor:
+    """The first operand gives the whole shape, or only the height and the width."""
+    layout, sizes = Layout.of(node, 4), as_dimensions(node[0]) or (None,) * 4
+    batch, channels = node.ranked(2, 4)[0], node.ranked(1, 4)[2]
+    same_size(node, (1, 3), (2, layout.channels))
+    if len(sizes) == 2:
+        return Tensor((batch, channels, *sizes) if layout.channels == 1 else (batch, *sizes, channels))
+    first, *rest = known(sizes if len(sizes) == 4 else None)
+    return Tensor((node.equal(first, batch, "the batch sizes of the result and of the input"), *rest))
+
+
+@transfer("Dilation2D")
+def dilation(node: Node) -> Tensor:
+    image, window = node.ranked(0, 4), node.ranked(1, 3)[:2]
+    sizes = slide(node, image, Layout.last(4), window, node.integers("strides", 4), node.integers("rates", 4))
+    return Tensor((*sizes[:3], same_size(node, (0, 3), (1, 2))))
