@@ -1,4 +1,4 @@
-"""Facts of what the signatures of a model declare."""
+"""Facts of what the signatures of a model, and public functions, declare."""
 
 from __future__ import annotations
 
@@ -9,6 +9,9 @@ from tfacts.facts.graph_entries import entries_of
 from tfacts.facts.numbering import Numbering, Row
 from tfacts.formats.dtypes import DATA_TYPES, REFERENCE_OFFSET, dtype_name, element_type
 from tfacts.formats.source import origin_of
+from tfacts.ir.core import Operation
+from tfacts.ir.function_signatures import input_ports, is_entry_function, output_ports
+from tfacts.ir.structure import FUNCTIONS
 from tfacts.ir.types import UNTYPED, TensorType, as_tensor
 
 
@@ -25,6 +28,15 @@ def _declared(ids: Numbering) -> Iterator[_Declared]:
             for key, spec in specs.items():
                 if type := as_tensor(spec.type):
                     yield _Declared((number, side, key), tensors.get(key, ""), type, spec.encoding)
+    for function, number in _entry_functions(ids):
+        for side, ports in (("input", input_ports(function)), ("output", output_ports(function))):
+            for port in ports:
+                if type := as_tensor(port.type):
+                    yield _Declared((number, side, port.key), port.name, type, "dense")
+
+
+def _entry_functions(ids: Numbering) -> Iterator[tuple[Operation, int]]:
+    return (each for each in ids.named(FUNCTIONS.__contains__) if is_entry_function(each[0]))
 
 
 def shape_text(shape: Sequence[int | None] | None) -> str:
@@ -51,6 +63,12 @@ def signature_dimension(ids: Numbering) -> Iterable[Row]:
     for each in _declared(ids):
         sizes = enumerate(each.type.shape or ())
         yield from ((*each.place, index, size) for index, size in sizes if size is not None and size < 2**31)
+
+
+def signature_position(ids: Numbering) -> Iterable[Row]:
+    for function, number in _entry_functions(ids):
+        for side, ports in (("input", input_ports(function)), ("output", output_ports(function))):
+            yield from ((number, side, port.key, port.number) for port in ports)
 
 
 def signature_default(ids: Numbering) -> Iterable[Row]:
@@ -82,6 +100,7 @@ TABLES = (
     signature_encoding,
     signature_rank,
     signature_dimension,
+    signature_position,
     signature_default,
     type_dtype,
 )

@@ -67,6 +67,13 @@ def dtype_name(element: str) -> str:
 
 
 @cache
+def element_width(element: str) -> int | None:
+    """The bytes of one element. TensorFlow gives a whole byte to a narrower one. Strings and handles have no width."""
+    sized = re.fullmatch(r"(?:b?f|[su]?i|!tf_type\.qu?int|(complex<f))([0-9]{1,4})(?:E\w+|>)?", element)
+    return (int(sized[2]) + 7) // 8 * (2 if sized[1] else 1) if sized else None
+
+
+@cache
 def type_number(element: str) -> int:
     """The inverse of `element_type`. What a resource or variant holds is not part of its number."""
     plain = element.partition("<")[0] if element.startswith("!") else element

@@ -8,13 +8,10 @@ from typing import NamedTuple
 
 from tfacts.inference.stated import type_shape
 from tfacts.inference.tensors import Shape
-from tfacts.ir.attributes import as_array, as_string
 from tfacts.ir.core import Operation, Value
 from tfacts.ir.entry_points import ASSET, ENTRY_POINT, Asset, EntryPoint, GraphNames
-from tfacts.ir.functions import argument_attributes, visibility
+from tfacts.ir.function_signatures import input_ports, is_entry_function
 from tfacts.ir.graph_nodes import name_of, stated_versions
-from tfacts.ir.structure import FUNCTIONS
-from tfacts.ir.types import CONTROLS, held_tensor
 
 _PLACEHOLDERS = ("tfg.Placeholder", "tfg.PlaceholderV2")
 _SCALAR_PLACEHOLDERS_SINCE = 22  # In graphs of earlier versions, a placeholder's empty shape stands for any.
@@ -44,21 +41,13 @@ def starts(module: Operation) -> list[Start]:
         ops = list(each.body)
         modules += (op for op in ops if op.name == "builtin.module")
         found += _of_graph(GraphNames(each), ops)
-        public = (op for op in ops if op.name in FUNCTIONS and op.regions[0] and visibility(op) == "public")
-        found += (Start(op, "signature", [op], dict(function_inputs(op))) for op in public)
+        found += (Start(op, "signature", [op], dict(function_inputs(op))) for op in ops if is_entry_function(op))
     return sorted(found, key=lambda start: ("restore", "init", "signature").index(start.role))
 
 
 def function_inputs(function: Operation) -> Iterator[tuple[Value, Input]]:
-    """An argument is known by its key in the signature, or else as `arg0`, `arg1` and so on."""
-    arguments = zip(function.body.arguments, argument_attributes(function), strict=False)
-    keys: set[str] = set()
-    for position, (value, attributes) in enumerate(each for each in arguments if each[0].type not in CONTROLS):
-        if "tf_saved_model.bound_input" not in attributes and held_tensor(value.type) is None:
-            path = as_array(attributes.get("tf_saved_model.index_path"))
-            key = as_string(path[0]) if len(path) == 1 else None
-            keys.add(key := key if key and key not in keys else f"arg{position}")
-            yield value, Input(key, type_shape(value.type))
+    for port in input_ports(function):
+        yield function.body.arguments[port.position], Input(port.key, type_shape(port.type))
 
 
 def _of_graph(names: GraphNames, beside: Sequence[Operation]) -> list[Start]:

@@ -12,7 +12,7 @@ from typing import BinaryIO, Literal, TypeAlias
 
 from tfacts.formats.checkpoint.index import Entry
 from tfacts.formats.checksums import extend_crc, mask
-from tfacts.formats.dtypes import DATA_TYPES
+from tfacts.formats.dtypes import element_width
 from tfacts.formats.folder import open_file
 from tfacts.formats.messages import parse_as
 from tfacts.formats.nan import has_nan
@@ -25,8 +25,6 @@ Verdict: TypeAlias = Literal[
 
 _CHUNK_BYTES = 1 << 18  # It stays in the processor's cache between the checksum and the search for NaN.
 _STRING, _VARIANT = "!tf_type.string", "!tf_type.variant"
-_WIDTHS = {each.element: struct.calcsize(each.code or "B") * each.parts for each in DATA_TYPES.values()}
-_WIDTHS |= {"!tf_type.qint16": 2, "!tf_type.quint16": 2, "!tf_type.qint32": 4}
 _LONGEST_VARINT = 10
 
 
@@ -61,7 +59,7 @@ class _Shard:
 
     def judge(self, entry: Entry) -> Verdict:
         count, is_numeric = element_count(entry.shape), entry.element not in (_STRING, _VARIANT)
-        if is_numeric and entry.size != count * _WIDTHS.get(entry.element, 0):
+        if is_numeric and entry.size != count * (element_width(entry.element) or 0):
             return "size"
         if entry.element == _STRING and entry.size < count:
             return "size"
