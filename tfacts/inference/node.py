@@ -101,6 +101,17 @@ class Node:
             raise Conflict(f"operand {index} has the shape {shape_text(shape)}, and must have rank {rank}")
         return known(of_rank(rank) if shape is None else shape)
 
+    def number(self, index: int) -> int | None:
+        """The one integer of an operand, such as an axis."""
+        return integers[0] if (integers := self[index].integers) and len(integers) == 1 else None
+
+    def dimensions(self, index: int) -> Shape:
+        """The shape that the elements of an operand give."""
+        sizes = self[index].sizes
+        if any(isinstance(size, int) and size < 0 for size in sizes or ()):
+            raise Conflict(f"the shape {shape_text(sizes)} has a negative size")
+        return sizes
+
     def axis(self, axis: int, rank: int) -> int:
         """An axis that may count from the end, as one that counts from 0."""
         if not -rank <= axis < rank:
