@@ -125,7 +125,7 @@ def retype(node: Node) -> Tensor:
 
 @transfer("Bitcast")
 def bitcast(node: Node) -> Tensor:
-    shape, given, wanted = node.ranked(0), _width(node.operand_type(0)), _width(node.result_type())
+    shape, given, wanted = node.ranked(0), byte_width(node.operand_type(0)), byte_width(node.result_type())
     if given >= wanted:
         return Tensor(shape if given == wanted else (*shape, given // wanted))
     if not shape:
@@ -134,7 +134,7 @@ def bitcast(node: Node) -> Tensor:
     return Tensor(shape[:-1])
 
 
-def _width(type: str) -> int:
+def byte_width(type: str) -> int:
     """In bytes."""
     match = known(re.fullmatch(r"(complex<)?(?:u?i|b?f|!tf_type\.qu?int)(1|8|16|32|64)>?", type))
     return max(int(match[2]) // 8, 1) * (2 if match[1] else 1)

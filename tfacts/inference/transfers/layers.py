@@ -6,7 +6,7 @@ from tfacts.inference.node import Conflict, Node, known
 from tfacts.inference.sizes import Size
 from tfacts.inference.tensors import Tensor, shape_text
 from tfacts.inference.transfers import transfer
-from tfacts.inference.transfers.patterns import as_dimensions, at_least_rank, described, follow, same_size
+from tfacts.inference.transfers.patterns import as_dimension, at_least_rank, described, follow, same_size
 from tfacts.inference.transfers.windows import Layout
 
 follow("Softmax LogSoftmax", "[..., classes] -> [..., classes]")
@@ -66,7 +66,7 @@ def cross_entropy(node: Node) -> list[Tensor]:
 @transfer("TopK TopKV2")
 def top_k(node: Node) -> list[Tensor]:
     *rows, columns = known(at_least_rank(node, 0, 1))
-    k = node.integer("k") if node.type == "TopK" else (as_dimensions(node[1]) or (None,))[0]
+    k = node.integer("k") if node.type == "TopK" else as_dimension(node[1])
     if isinstance(k, int) and isinstance(columns, int) and not 0 <= k <= columns:
         raise Conflict(f"{described(node, 0)}, whose rows have no {k} largest elements")
     return [Tensor((*rows, k))] * 2

@@ -52,6 +52,11 @@ def as_dimensions(tensor: Tensor) -> Shape:
     return None if sizes is None else tuple(None if isinstance(each, int) and each < 0 else each for each in sizes)
 
 
+def as_dimension(tensor: Tensor) -> Size:
+    """As `as_dimensions`, for an operand that gives one size."""
+    return (as_dimensions(tensor) or (None,))[0]
+
+
 def described(node: Node, index: int) -> str:
     """Such as "`bias` has the shape [3]"."""
     inputs = known(op_def(node.type)).inputs
@@ -130,7 +135,7 @@ class _Names:
 
     def tensor(self, term: _Term) -> Tensor:
         if term.bracket == "*" or any(item.endswith("...") and self._runs.get(item) is None for item in term.items):
-            return UNKNOWN
+            return Tensor((None,)) if term.bracket == "<" else UNKNOWN
         sizes = tuple(self._expand(term.items))
         return Tensor(sizes) if term.bracket == "[" else vector(sizes)
 

@@ -1,0 +1,53 @@
+"""Datasets, iterators and queues. Each checks the shapes that it declares against the elements that pass."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from tfacts.inference.node import Node, known
+from tfacts.inference.sizes import Size
+from tfacts.inference.tensors import Shape, Tensor
+from tfacts.inference.transfers import transfer
+from tfacts.inference.transfers.handles import contents_of, handle_to
+from tfacts.inference.transfers.patterns import as_dimension, follow
+
+follow(
+    """AnonymousIterator AnonymousIteratorV3 Iterator IteratorFromStringHandle IteratorFromStringHandleV2
+    IteratorToStringHandle IteratorV2 QueueIsClosed QueueIsClosedV2 QueueSize QueueSizeV2""",
+    "-> []",
+)
+follow("AnonymousIteratorV2 ReaderRead ReaderReadV2", "-> [] []")
+follow("ReaderReadUpTo ReaderReadUpToV2", "-> [n] [n]")
+follow(
+    """BatchDataset BatchDatasetV2 CacheDataset CacheDatasetV2 ConcatenateDataset DatasetCardinality
+    FixedLengthRecordDatasetV2 ModelDataset OptimizeDataset OptimizeDatasetV2 OptionsDataset PaddedBatchDataset
+    PaddedBatchDatasetV2 PrefetchDataset RangeDataset RepeatDataset ShardDataset ShuffleDataset ShuffleDatasetV2
+    ShuffleDatasetV3 SkipDataset TFRecordDataset TFRecordDatasetV2 TakeDataset TensorDataset TensorSliceDataset
+    TextLineDataset UnbatchDataset WindowDataset ZipDataset""",
+    "-> []",
+)
+
+
+class _Components(NamedTuple):
+    shapes: tuple[Shape, ...]  # There are none if the queue takes any.
+
+
+@transfer("IteratorGetNext IteratorGetNextSync DatasetToSingleElement")
+def next_element(node: Node) -> list[Tensor]:
+    return list(map(Tensor, node.shapes("output_shapes")))
+
+
+@transfer("FIFOQueue FIFOQueueV2 PaddingFIFOQueue PaddingFIFOQueueV2 RandomShuffleQueue RandomShuffleQueueV2")
+def queue(node: Node) -> Tensor:
+    return handle_to(node, _Components(tuple(node.shapes("shapes"))))
+
+
+@transfer("QueueDequeue QueueDequeueV2")
+def dequeue(node: Node) -> list[Tensor]:
+    return list(map(Tensor, contents_of(node[0], _Components).shapes))
+
+
+@transfer("QueueDequeueMany QueueDequeueManyV2 QueueDequeueUpTo QueueDequeueUpToV2")
+def dequeue_many(node: Node) -> list[Tensor]:
+    count: Size = as_dimension(node[1]) if "Many" in node.type else node.unknown_size("count")
+    return [Tensor((count, *known(each))) for each in contents_of(node[0], _Components).shapes]
