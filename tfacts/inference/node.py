@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from math import gcd
 from typing import NamedTuple, TypeVar
 
-from tfacts.inference.sizes import Polynomial, Size, Symbol, is_nonnegative, subtract
+from tfacts.inference.equations import roots
+from tfacts.inference.sizes import Polynomial, Size, Symbol, subtract
 from tfacts.inference.state import State
 from tfacts.inference.stated import as_shape
 from tfacts.inference.tensors import Shape, Tensor, of_rank, shape_text, size_text
@@ -122,7 +124,7 @@ class Node:
         """Two sizes that must be equal, as the one that says more."""
         if left is None or right is None or left == right:
             return right if left is None else left
-        if not self._can_be_zero(subtract(left, right)):
+        if not self._may_hold((left, right)):
             raise Conflict(f"{what} are {size_text(left)} and {size_text(right)}, and must be equal")
         return min(left, right, key=_vagueness)
 
@@ -147,34 +149,38 @@ class Node:
         ):
             if one == other or one == 1 or other == 1:
                 sizes.append(other if one == 1 else one)
-            elif isinstance(one, int) and isinstance(other, int):
-                raise Conflict(f"the shapes {shape_text(left)} and {shape_text(right)} do not broadcast")
+            elif self._may_hold((one, other), (one, 1), (other, 1)):
+                sizes.append(min(filter(_is_never_one, (one, other)), key=_vagueness, default=None))
             else:
-                sizes.append(self._stretched(*((one, other) if isinstance(one, int) else (other, one))))
+                raise Conflict(f"the shapes {shape_text(left)} and {shape_text(right)} do not broadcast")
         return tuple(sizes)
 
-    def _stretched(self, size: Size, other: Size) -> Size:
-        """Unless `size` is a number, either of the two may be the 1 that is stretched."""
-        if not isinstance(size, int):
-            return None
-        if isinstance(other, Polynomial) and other == Polynomial.of(symbol := next(other.symbols())) and symbol.name:
-            self.demands.append(Demand(symbol, (1, size)))
-        return size
+    def stretch(self, size: Size, wanted: Size) -> Size:
+        """A size that is broadcast to another, and so must be equal to it, or 1."""
+        if _is_never_one(size):
+            return self.equal(size, wanted)
+        if not self._may_hold((size, wanted), (size, 1)):
+            raise Conflict(f"the size {size_text(size)} cannot be broadcast to {size_text(wanted)}")
+        return wanted
 
-    def _can_be_zero(self, size: Size) -> bool:
-        """If it is zero for just one size of an input, that becomes a demand."""
-        if not isinstance(size, Polynomial):
-            return not size
-        if not size.is_of_inputs:
-            return True
-        if is_nonnegative(size) or is_nonnegative(subtract(0, size)):
-            return False
-        if [len(factors) for factors, _ in size.terms] != [0, 1]:
-            return True
-        (_, constant), ((symbol,), coefficient) = size.terms
-        if constant % coefficient == 0:
-            self.demands.append(Demand(symbol, (-constant // coefficient,)))
-        return constant % coefficient == 0
+    def _may_hold(self, *equations: tuple[Size, Size]) -> bool:
+        """Whether any one of them may. If that takes certain sizes of one dimension of an input, they are demanded."""
+        solutions: set[tuple[Symbol, int]] = set()
+        for left, right in equations:
+            if (found := roots(subtract(left, right))) is None:
+                return True
+            solutions |= found
+        if len(symbols := {symbol for symbol, _ in solutions}) == 1:
+            self.demands.append(Demand(symbols.pop(), tuple(sorted(size for _, size in solutions))))
+        return bool(solutions)
+
+
+def _is_never_one(size: Size) -> bool:
+    """Such a size is not stretched, even in an empty request."""
+    if isinstance(size, Polynomial):
+        terms = dict(size.terms)
+        return (terms.pop((), 0) - 1) % gcd(*terms.values()) != 0
+    return size not in (None, 1)
 
 
 def _vagueness(size: Size) -> tuple[bool, int]:

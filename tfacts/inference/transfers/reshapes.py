@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from tfacts.inference.equations import has_elements
 from tfacts.inference.indexing import rearranged, spliced
 from tfacts.inference.node import Conflict, Node, known
-from tfacts.inference.sizes import Size, divide_exactly, is_nonnegative, product
+from tfacts.inference.sizes import Polynomial, Size, divide_exactly, is_nonnegative, product
 from tfacts.inference.tensors import Tensor, of_rank, shape_text, with_elements
 from tfacts.inference.transfers import transfer
 
@@ -34,23 +35,22 @@ def _resolved(node: Node, wanted: tuple[Size, ...]) -> tuple[Size, ...]:
     if len(doubtful) > 1:
         return tuple(None if axis in doubtful else size for axis, size in enumerate(wanted))
     others = spliced(wanted, doubtful[0])
-    rest = product(others)
-    if isinstance(count, int) and isinstance(rest, int) and (count % rest if rest else count):
-        raise Conflict
-    if 0 in others or node[0].shape is None:
-        return spliced(wanted, doubtful[0], None)
-    return spliced(wanted, doubtful[0], _quotient(shape, others))
+    missing = None if node[0].shape is None or 0 in others else _quotient(shape, others)
+    return spliced(wanted, doubtful[0], missing)
 
 
 def _quotient(dividends: tuple[Size, ...], divisors: tuple[Size, ...]) -> Size:
-    """Equal factors cancel first, since a product of sums is hard to divide."""
+    """Equal polynomials cancel first, since a product of sums is hard to divide."""
     left, rest = list(dividends), []
     for size in divisors:
-        if size is not None and size in left:
+        if isinstance(size, Polynomial) and size in left:
             left.remove(size)
         else:
             rest.append(size)
-    return divide_exactly(product(left), product(rest))
+    count, divisor = product(left), product(rest)
+    if isinstance(count, int) and isinstance(divisor, int) and count % divisor and has_elements(dividends):
+        raise Conflict
+    return divide_exactly(count, divisor)
 
 
 @transfer("ExpandDims")
