@@ -33,6 +33,12 @@ class _Nodes:
         """Those of the last node."""
         return self.nodes[-1].attr
 
+    def input(self, name: str) -> str:
+        placeholder = self.add(name, "Placeholder", dtype=_FLOAT)
+        for size in (-1, 4):
+            self.attributes["shape"].shape.dim.add(size=size)
+        return placeholder
+
     def handle(self, name: str, layer: int) -> str:
         handle = self.add(name, "VarHandleOp", dtype=_FLOAT)
         self.attributes["shared_name"].s = f"weight{layer}".encode()
@@ -80,16 +86,16 @@ def write_saved_model(functions: Iterable[Function], folder: Path, trunk: Functi
     meta_graph.meta_info_def.tags.append("serve")
     graph, layers = _Nodes(meta_graph.graph_def.node), 0
     if trunk:
-        x = graph.add("x", "Placeholder", dtype=_FLOAT)
+        x = graph.input("x")
         start = graph.body(trunk, x)
     for function in functions:
         layers = max(layers, function.layers.stop)
         if function.exported:
             if not trunk:
-                x = start = graph.add(f"{function.name}/x", "Placeholder", dtype=_FLOAT)
+                x = start = graph.input(f"{function.name}/x")
             signature = meta_graph.signature_def[function.name]
             for tensor, name in ((signature.inputs["x"], x), (signature.outputs["y"], graph.body(function, start))):
-                tensor.name, tensor.dtype = f"{name}:0", _FLOAT
+                tensor.name, tensor.dtype, tensor.tensor_shape.unknown_rank = f"{name}:0", _FLOAT, True
         else:
             definition = meta_graph.graph_def.library.function.add()
             definition.signature.name, definition.signature.is_stateful = function.name, True

@@ -29,6 +29,7 @@ class Context:
     # A constant condition keeps these from running, or from being computed.
     dead: set[Operation | Block | Value] = field(default_factory=set)
     returned: Sequence[Tensor] = ()
+    is_faulty: bool = False  # It has a conflict, or calls a context that is faulty.
 
     def calls(self, untaken: bool = False) -> Iterator[tuple[Operation, Context]]:
         for op, callees in self.callees.items():

@@ -12,7 +12,7 @@ from tfacts.inference.tasks import Task
 from tfacts.inference.tensors import SCALAR, UNKNOWN, Tensor, join, join_all
 from tfacts.ir.attributes import as_array, as_sizes, symbol_paths
 from tfacts.ir.calls import calls
-from tfacts.ir.core import Operation, Region
+from tfacts.ir.core import Block, Operation, Region
 from tfacts.ir.structure import FUNCTIONS
 
 if TYPE_CHECKING:
@@ -66,6 +66,10 @@ def _taken_branch(type: str, selector: Tensor, branches: int) -> int | None:
     return (index if 0 <= index < branches else branches - 1) if isinstance(index, int) else None
 
 
+def _inside(region: Region) -> list[Operation | Block]:
+    return [*region, *(inner for block in region for op in block for inner in op.walk())]
+
+
 class _Flow:
     """One op that runs bodies, in one context."""
 
@@ -82,9 +86,11 @@ class _Flow:
                 callee, results = yield from self._interpreter.call(self._context, self._op, body, arguments)
                 self._callees.append(Callee(callee, is_taken))
         elif body:
+            if body[0] in self._context.dead:
+                self._context.dead.difference_update(_inside(body))
             results = yield self._interpreter.region(self._context, body, arguments)
-            mark = self._context.dead.difference_update if is_taken else self._context.dead.update
-            mark(body)
+            if not is_taken:
+                self._context.dead.update(_inside(body))
         return results
 
     def branch(self, bodies: Sequence[Body], taken: int | None, arguments: Sequence[Tensor]) -> Task[Sequence[Tensor]]:
@@ -96,10 +102,10 @@ class _Flow:
         return [join_all(each) for each in zip(*outcomes, strict=False)]
 
     def loop(self, condition: Body, body: Body, start: Sequence[Tensor]) -> Task[Sequence[Tensor]]:
-        verdict = yield from self.enter(condition, start)
-        if len(verdict) > 1:  # The condition passes new values on.
+        verdict = () if self._interpreter.is_exhausted else (yield from self.enter(condition, start))
+        if len(verdict) != 1:  # A region's condition may pass new values on.
             start = [UNKNOWN] * len(start)
-        elif verdict and truth_of(verdict[0]) is False:
+        elif truth_of(verdict[0]) is False:
             yield from self.enter(body, start, is_taken=False)
             return start
         self._callees.clear()
@@ -120,7 +126,7 @@ class _Flow:
             if widened == state:
                 break
             if round == 0:
-                faulty = [each for each in self._callees if each.context.conflicts]
+                faulty = [each for each in self._callees if each.context.is_faulty]
             state = widened
         return state
 

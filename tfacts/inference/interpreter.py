@@ -87,6 +87,7 @@ class Interpreter:
         is_outermost = context.function not in self._running
         self._running.add(context.function)
         context.returned = yield self.region(context, context.function.regions[0], arguments)
+        context.is_faulty = bool(context.conflicts) or any(callee.is_faulty for _, callee in context.calls())
         if is_outermost:
             self._running.remove(context.function)
 
@@ -111,7 +112,7 @@ class Interpreter:
             context.tensors.pop(value, None)
         for value, tensor in fed.items():
             self.define(context, value, tensor, is_fed=True)
-        for _ in range(control_flow.MOST_ROUNDS):
+        for _ in range(0 if self.is_exhausted else control_flow.MOST_ROUNDS):
             before = switches.carried(context, schedule)
             yield from self._round(context, schedule, fed)
             if switches.carried(context, schedule) == before:

@@ -45,11 +45,11 @@ class Polynomial:
         return all(symbol.name for symbol in self.symbols())
 
     def __str__(self) -> str:
-        products = (
-            "*".join(map(str, factors if factors and coefficient == 1 else (coefficient, *factors)))
-            for factors, coefficient in sorted(self.terms, key=lambda term: (not term[0], term[1] < 0))
-        )
-        return " + ".join(products).replace("+ -1*", "- ").replace("+ -", "- ")
+        text = ""
+        for factors, coefficient in sorted(self.terms, key=lambda term: (not term[0], term[1] < 0)):
+            text += (" - " if text else "-") if coefficient < 0 else " + " if text else ""
+            text += "*".join(map(str, factors if factors and abs(coefficient) == 1 else (abs(coefficient), *factors)))
+        return text
 
 
 Size: TypeAlias = int | Polynomial | None
