@@ -90,3 +90,8 @@ def test_an_empty_shape_of_an_old_placeholder_stands_for_any(tmp_path, producer,
     graph = node("x", "Placeholder", dtype=FLOAT, shape=shape()) + f"versions {{ producer: {producer} }}"
     (tmp_path / "graph.pbtxt").write_text(graph)
     assert node_shapes(tmp_path / "graph.pbtxt") == {"x": expected}
+
+
+def test_a_colocation_attribute_names_no_function(tmp_path):
+    merge = node("y", "Merge", "x", "x", T=FLOAT, N="i: 2", _class='list { s: "loc:@x" }')
+    assert shapes(tmp_path, X + merge, serving("y"))["y"] == "[x[0], 4]"

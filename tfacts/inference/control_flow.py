@@ -24,7 +24,7 @@ Body = Operation | Region | None  # None for a function that the module lacks
 
 
 def holds_function(op: Operation) -> bool:
-    return any("@" in text for text in op.attributes.values())
+    return any(map(symbol_paths, op.attributes.values()))
 
 
 def examine(
