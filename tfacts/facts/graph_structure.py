@@ -14,6 +14,10 @@ def defect(ids: Numbering) -> Iterable[Row]:
     return [(ids.ops[op], *found) for op, found in defects_in(ids.module.root)]
 
 
+def lossy_defect(ids: Numbering) -> Iterable[Row]:
+    return sorted({(found.kind,) for _, found in defects_in(ids.module.root) if found.is_lossy})
+
+
 def missing_function(ids: Numbering) -> Iterable[Row]:
     for op, number in ids.named(lambda name: name.startswith("tfg.") and name != "tfg.func"):
         for name, text in op.attributes.items():
@@ -26,4 +30,4 @@ def stated_version(ids: Numbering) -> Iterable[Row]:
         yield from ((number, field, version) for field, version in stated_versions(op) if abs(version) < 2**31)
 
 
-TABLES = (defect, missing_function, stated_version)
+TABLES = (defect, lossy_defect, missing_function, stated_version)
