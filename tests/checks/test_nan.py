@@ -51,7 +51,7 @@ def found(tmp_path):
             + call("lost", "double", {"w/read": FLOAT})
             + call("kept", "double", {"x": FLOAT})
             + floats("y", "Neg", "kept", "^lost"),
-            "warning",
+            None,
         ),
         (floats("y", "Neg", "x") + floats("slot", "Mul", "x", "w/read"), None),
         (floats("y", "Neg", "x", "^w/read"), None),

@@ -2,7 +2,7 @@
 
 import pytest
 from faulty_nodes import HALF, NO_KERNEL, answer, as_function, cast, pinned, placed, verdicts
-from graphs import FLOAT, call, floats, node
+from graphs import FLOAT, call, const, floats, node
 
 PLACES = [
     "reached",
@@ -56,3 +56,17 @@ def test_a_function_for_a_gpu_is_replaced_by_its_twin(tmp_path):
     graph = implementation("f", NO_KERNEL, "GPU") + call("c", "f", {"x": FLOAT}) + answer("c")
     assert verdicts(tmp_path, graph) == [("missing-kernel", "error")]
     assert verdicts(tmp_path, graph + implementation("g", NEG, "CPU")) == []
+
+
+@pytest.mark.parametrize(
+    ("nodes", "severity"),
+    [
+        (const("k", "float_val: 2") + pinned(floats("n", "Mul", "x", "k"), "/job:worker"), "error"),
+        (const("k", "float_val: 1") + pinned(floats("n", "Mul", "x", "k"), "/job:worker"), "warning"),
+        (pinned(floats("n", "ZerosLike", "x"), "/job:worker"), "warning"),
+    ],
+    ids=["times-two", "times-one", "zeros-like"],
+)
+def test_a_node_that_grappler_may_remove_is_only_a_warning(tmp_path, nodes, severity):
+    graph = placed(nodes, "needed").replace("n:output:0", "n:z:0" if "Mul" in nodes else "n:y:0")
+    assert verdicts(tmp_path, graph) == [("pinned-device", severity)]

@@ -61,3 +61,15 @@ def test_other_ignored_attributes(tmp_path):
     assert verdicts(tmp_path, placed(labelled, "awaited"), tf_version="2.8") == []
     unheard_of = placed(node("n", "Neg", "x", T=FLOAT, novel="b: true"), "reached")
     assert verdicts(tmp_path, unheard_of) == [("ignored-attribute", "note")]
+
+
+@pytest.mark.parametrize(
+    ("nodes", "expected"),
+    [
+        (floats("n", "MatMul", "x", "x", transpose_a="i: 1"), ("invalid-attribute", "error")),
+        (floats("n", "MatMul", "x", "x", grad_a="i: 1"), ("latent-fault", "warning")),
+        (floats("n", "BiasAdd", "x", "x", data_format="i: 1"), ("latent-fault", "warning")),
+    ],
+)
+def test_a_faulty_attribute_that_fusion_may_drop_is_only_a_warning(tmp_path, nodes, expected):
+    assert verdicts(tmp_path, placed(nodes, "reached")) == [expected]

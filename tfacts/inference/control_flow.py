@@ -89,7 +89,7 @@ class _Flow:
             if body[0] in self._context.dead:
                 self._context.dead.difference_update(_inside(body))
             results = yield self._interpreter.region(self._context, body, arguments)
-            if not is_taken:
+            if not is_taken or self._op in self._context.dead:
                 self._context.dead.update(_inside(body))
         return results
 

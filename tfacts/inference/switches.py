@@ -16,7 +16,8 @@ def mark_dead(context: Context, step: Step, operands: Sequence[Tensor], fed: Con
     if "merge" in kind.traits:
         is_dead = all(value in dead or _is_not_yet_carried(context, value) for value in step.operands)
     else:
-        is_dead = kind.type != "ControlTrigger" and not dead.isdisjoint(op.operands)
+        users = op.walk() if op.name == "tf_executor.island" else (op,)
+        is_dead = kind.type != "ControlTrigger" and any(not dead.isdisjoint(each.operands) for each in users)
     defined: list[Operation | Value] = [op, *(value for value in (*op.results, *results) if value not in fed)]
     if is_dead:
         dead.update(defined)

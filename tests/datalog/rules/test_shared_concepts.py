@@ -10,9 +10,10 @@ from tfacts.support.diagnostics import Source
 
 
 def dropout(copy, flag):
+    shape = "{shape = #tf_type.shape<>}" if copy == "EnsureShape" else ""
     return f"""func.func @main(%x: !f, %s: tensor<0xi32>) -> !f {{
         {constant("%c", flag, "!b")}
-        %training = "tf.{copy}"(%c) : (!b) -> !b
+        %training = "tf.{copy}"(%c) {shape} : (!b) -> !b
         %noise = "tf.RandomUniform"(%s) : (tensor<0xi32>) -> !f
         %y = "tf.SelectV2"(%training, %noise, %x) : (!b, !f, !f) -> !f
         return %y : !f }}"""
