@@ -42,10 +42,10 @@ def _decoded(text: str) -> Tensor:
     literals = _LITERAL.findall(text, len("dense<"), text.rfind("> : "))
     if len(literals) > 1 and not small(dense.shape):
         return Tensor(dense.shape)
-    return with_elements(dense.shape, [fitted(_element(each, dense.type), dense.type) for each in literals])
+    return with_elements(dense.shape, [fitted(as_element(each, dense.type), dense.type) for each in literals])
 
 
-def _element(literal: str, type: str) -> Element:
+def as_element(literal: str, type: str) -> Element:
     if type == STRING_TYPE:
         return as_string(literal)
     if type not in FLOAT_FORMATS:

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import starmap
 
+from tfacts.inference.arithmetic import converted, divide, fitted
 from tfacts.inference.node import Node, known
-from tfacts.inference.sizes import divide_exactly, product
-from tfacts.inference.tensors import Tensor
+from tfacts.inference.sizes import Size, divide_exactly, product
+from tfacts.inference.tensors import Element, Tensor
 from tfacts.inference.transfers import transfer
+from tfacts.inference.transfers.constants import as_element
 from tfacts.inference.transfers.patterns import follow
 from tfacts.inference.transfers.windows import Layout, slide
+from tfacts.ir.attributes import as_array
 
 follow("MaxPoolGrad MaxPoolGradV2 MaxPool3DGrad MaxPoolGradWithArgmax FractionalMaxPoolGrad", "[...] -> [...]")
 follow("MaxPoolGradGrad MaxPoolGradGradV2 MaxPool3DGradGrad", "* [...] -> [...]")
@@ -45,8 +49,17 @@ def pool_with_positions(node: Node) -> list[Tensor]:
 
 @transfer("FractionalMaxPool FractionalAvgPool")
 def fractional_pool(node: Node) -> list[Tensor]:
-    batch, _, _, channels = node.ranked(0, 4)
-    return [Tensor((batch, None, None, channels)), Tensor((None,)), Tensor((None,))]
+    """The two sequences of boundaries are one longer than exporters record, and are left unknown."""
+    ratios = [as_element(each.partition(" : ")[0], "f32") for each in as_array(node.attribute("pooling_ratio"))]
+    pairs = zip(node.ranked(0, 4), known(ratios if len(ratios) == 4 else None), strict=True)
+    return [Tensor(tuple(starmap(_shrunk, pairs))), Tensor((None,)), Tensor((None,))]
+
+
+def _shrunk(size: Size, ratio: Element) -> Size:
+    if ratio == 1:
+        return size
+    quotient = converted(fitted(divide(converted(size, "f32"), fitted(ratio, "f32")), "f32"), "i32")
+    return quotient if isinstance(quotient, int) and quotient > 0 else None
 
 
 @transfer("ExtractImagePatches ExtractVolumePatches")
