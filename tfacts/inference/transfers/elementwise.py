@@ -13,6 +13,7 @@ from tfacts.inference.indexing import mapped
 from tfacts.inference.node import Conflict, Node, known
 from tfacts.inference.tensors import UNKNOWN, Element, Shape, Tensor, scalar, shape_text
 from tfacts.inference.transfers import transfer
+from tfacts.ir.types import is_resource
 
 
 def _rounding(function: Callable[[float], int]) -> Callable[[Element], Element]:
@@ -110,6 +111,8 @@ def checked(node: Node) -> Tensor:
 @transfer("Cast")
 def cast(node: Node) -> Tensor:
     operand = node[0]
+    if operand.contents or (operand.cells and is_resource(node.result_type())):
+        return operand
     if not operand.elements or node.op.attributes.get("Truncate") == "true":
         return Tensor(operand.shape)
     type = node.result_type()

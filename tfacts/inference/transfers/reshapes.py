@@ -25,30 +25,35 @@ def reshape(node: Node) -> Tensor:
 
 def _resolved(node: Node, wanted: tuple[Size, ...]) -> tuple[Size, ...]:
     """Unless one size is -1, any that is not surely a dimension may be."""
-    shape, count = node[0].shape or (), node[0].element_count
+    shape, count = node[0].shape, node[0].element_count
     doubtful = [axis for axis, size in enumerate(wanted) if size == -1] or [
-        axis for axis, size in enumerate(wanted) if size is None or not (is_nonnegative(size) or size in shape)
+        axis for axis, size in enumerate(wanted) if size is None or not (is_nonnegative(size) or size in (shape or ()))
     ]
-    if not doubtful:
+    if not doubtful or (isinstance(count, Polynomial) and count == product(wanted) and -1 not in wanted):
         node.equal(count, product(wanted))
         return wanted
-    if len(doubtful) > 1:
+    if shape is None or len(doubtful) > 1:
         return tuple(None if axis in doubtful else size for axis, size in enumerate(wanted))
     others = spliced(wanted, doubtful[0])
-    missing = None if node[0].shape is None or 0 in others else _quotient(shape, others)
-    return spliced(wanted, doubtful[0], missing)
+    is_decided = -1 in wanted or has_elements(others)  # Beside a size of 0, any other fits.
+    return spliced(wanted, doubtful[0], _quotient(shape, others) if is_decided else None)
 
 
 def _quotient(dividends: tuple[Size, ...], divisors: tuple[Size, ...]) -> Size:
-    """Equal polynomials cancel first, since a product of sums is hard to divide."""
+    """What -1 stands for. If a divisor is 0, the kernel leaves all zeros out of both products.
+
+    So the quotient need not hold for an empty request.
+    """
     left, rest = list(dividends), []
     for size in divisors:
-        if isinstance(size, Polynomial) and size in left:
+        if size is not None and size in left:
             left.remove(size)
         else:
             rest.append(size)
+    if not (has_elements(divisors) or has_elements((*left, *rest))):
+        return None
     count, divisor = product(left), product(rest)
-    if isinstance(count, int) and isinstance(divisor, int) and count % divisor and has_elements(dividends):
+    if isinstance(count, int) and isinstance(divisor, int) and count % divisor:
         raise Conflict
     return divide_exactly(count, divisor)
 
