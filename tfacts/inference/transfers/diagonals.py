@@ -4,21 +4,15 @@ from __future__ import annotations
 
 from tfacts.inference.arithmetic import is_less
 from tfacts.inference.node import Conflict, Node, known
-from tfacts.inference.sizes import Size, add, subtract
+from tfacts.inference.sizes import add, subtract
 from tfacts.inference.tensors import Tensor, shape_text
 from tfacts.inference.transfers import transfer
-
-
-def _at_least(node: Node, rank: int) -> tuple[Size, ...]:
-    shape = node.ranked(0)
-    if len(shape) < rank:
-        raise Conflict(f"operand 0 has the shape {shape_text(shape)}, and must have at least rank {rank}")
-    return shape
+from tfacts.inference.transfers.patterns import at_least_rank
 
 
 @transfer("Diag")
 def diagonal_tensor(node: Node) -> Tensor:
-    return Tensor(_at_least(node, 1) * 2)
+    return Tensor(known(at_least_rank(node, 0, 1)) * 2)
 
 
 @transfer("DiagPart")
@@ -39,7 +33,7 @@ def _band(node: Node, index: int) -> tuple[int, int] | None:
 
 @transfer("MatrixDiag BatchMatrixDiag")
 def diagonal_matrices(node: Node) -> Tensor:
-    shape = _at_least(node, 1)
+    shape = known(at_least_rank(node, 0, 1))
     return Tensor((*shape, shape[-1]))
 
 
@@ -48,7 +42,7 @@ def band_matrices(node: Node) -> Tensor:
     """The least size that holds the band stands in for a size of -1. If both are -1, the matrices are square."""
     low, high = known(_band(node, 1))
     axes = 1 if low == high else 2
-    shape = _at_least(node, axes)
+    shape = known(at_least_rank(node, 0, axes))
     least = subtract(shape[-1], min(high, 0)), add(shape[-1], max(low, 0))
     given = [(node[index].sizes or (None,))[0] for index in (2, 3)]
     if given == [-1, -1]:
@@ -63,7 +57,7 @@ def band_matrices(node: Node) -> Tensor:
 
 @transfer("MatrixDiagPart BatchMatrixDiagPart MatrixDiagPartV2 MatrixDiagPartV3")
 def diagonals_of_matrices(node: Node) -> Tensor:
-    *batch, rows, columns = _at_least(node, 2)
+    *batch, rows, columns = known(at_least_rank(node, 0, 2))
     low, high = known(_band(node, 1))
     height, width = add(rows, min(high, 0)), subtract(columns, max(low, 0))
     length = height if is_less(width, height) == 0 else width if is_less(height, width) == 0 else None
@@ -74,4 +68,4 @@ def diagonals_of_matrices(node: Node) -> Tensor:
 
 @transfer("MatrixBandPart BatchMatrixBandPart MatrixSetDiag BatchMatrixSetDiag MatrixSetDiagV2 MatrixSetDiagV3")
 def same_matrices(node: Node) -> Tensor:
-    return Tensor(_at_least(node, 2))
+    return Tensor(at_least_rank(node, 0, 2))

@@ -98,17 +98,24 @@ def unary(node: Node) -> Tensor:
     return _folded(node, node[0].shape, node[0])
 
 
-@transfer("Identity PreventGradient Snapshot StopGradient GuaranteeConst Print DebugGradientIdentity")
+@transfer(
+    "CheckNumerics CheckNumericsV2 Copy CopyHost DebugGradientIdentity DebugIdentity DebugIdentityV2 DebugIdentityV3 "
+    "GuaranteeConst Print"
+)
 def unchanged(node: Node) -> Tensor:
-    return node[0]
+    return Tensor(node[0].shape, node[0].elements, node[0].contents)
 
 
-@transfer("CheckNumerics CheckNumericsV2")
-def checked(node: Node) -> Tensor:
-    return Tensor(node[0].shape, node[0].elements)
+@transfer("ToBool")
+def truth(node: Node) -> Tensor:
+    """A scalar is true unless it is zero or the empty string, and any other tensor unless it is empty."""
+    operand = node[0]
+    if operand.shape == ():
+        return scalar(converted(len(operand.splat) if isinstance(operand.splat, str) else operand.splat, "i1"))
+    return scalar(converted(operand.element_count, "i1"))
 
 
-@transfer("Cast")
+@transfer("Cast _HostCast")
 def cast(node: Node) -> Tensor:
     operand = node[0]
     if operand.contents or (operand.cells and is_resource(node.result_type())):
@@ -172,7 +179,7 @@ def of_one_shape(node: Node) -> Tensor:
 
 @transfer("InvGrad ReciprocalGrad RsqrtGrad SigmoidGrad SqrtGrad TanhGrad")
 def of_one_size(node: Node) -> Tensor:
-    """The kernel compares only the numbers of elements, and may reuse either operand."""
+    """The kernel of some releases compares only the numbers of elements."""
     node.equal(node[0].element_count, node[1].element_count, "the operands' numbers of elements")
     return Tensor(node[0].shape)
 

@@ -58,6 +58,16 @@ def invert_permutation(node: Node) -> Tensor:
     return vector([order.index(position) for position in range(len(order))])
 
 
+@transfer("UnravelIndex")
+def coordinates(node: Node) -> Tensor:
+    return Tensor((node.ranked(1, 1)[0], *node.ranked(0)))
+
+
+@transfer("DataFormatVecPermute")
+def permute_by_layout(node: Node) -> Tensor:
+    return Tensor(node[0].shape)
+
+
 @transfer("ListDiff")
 def difference(node: Node) -> list[Tensor]:
     items, removed = node[0].integers, node[1].integers
