@@ -67,6 +67,6 @@ def cross_entropy(node: Node) -> list[Tensor]:
 def top_k(node: Node) -> list[Tensor]:
     *rows, columns = known(at_least_rank(node, 0, 1))
     k = node.integer("k") if node.type == "TopK" else as_dimension(node[1])
-    if isinstance(k, int) and isinstance(columns, int) and not 0 <= k <= columns:
+    if isinstance(k, int) and (k < 0 or (isinstance(columns, int) and k > columns)):
         raise Conflict(f"{described(node, 0)}, whose rows have no {k} largest elements")
     return [Tensor((*rows, k))] * 2
