@@ -18,6 +18,7 @@ class Symbol(NamedTuple):
     number: int  # Those without a name are numbered in the order in which they are made.
     name: str = ""  # Only a dimension of an input has one, such as `x[0]`. It is the same throughout a request.
     is_dimension: bool = True  # If not, it is an element of a tensor, and may be negative.
+    least: int = -_LIMIT  # An element that was clamped from below is known to be no less.
 
     def __str__(self) -> str:
         return self.name or f"?{self.number}"
