@@ -28,7 +28,9 @@ def kernel_results(case: Case) -> list[np.ndarray] | None:
     arguments = [[next(operands) for _ in range(length)] if each.number_attr else next(operands) for each in inputs]
     function = getattr(tf.raw_ops, case.type)
     try:
-        results = function(**dict(zip(inspect.signature(function).parameters, arguments, strict=False)), **_keywords(case))
+        results = function(
+            **dict(zip(inspect.signature(function).parameters, arguments, strict=False)), **_keywords(case)
+        )
     except (tf.errors.OpError, ValueError):
         return None
     return [_as_array(each) for each in tf.nest.flatten(results)]

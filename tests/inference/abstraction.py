@@ -80,7 +80,9 @@ class Valuation(dict):
     def covers(self, tensor: Tensor, array: np.ndarray) -> bool:
         if tensor.shape is not None:
             sizes = list(map(self.evaluate, tensor.shape))
-            if len(sizes) != array.ndim or any(size not in (None, real) for size, real in zip(sizes, array.shape, strict=True)):
+            if len(sizes) != array.ndim or any(
+                size not in (None, real) for size, real in zip(sizes, array.shape, strict=True)
+            ):
                 return False
         claimed = list(map(self.evaluate, tensor.elements)) * (array.size if len(tensor.elements) == 1 else 1)
         real = [int(each) if isinstance(each, bool) else each for each in array.ravel().tolist()]

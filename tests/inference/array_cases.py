@@ -55,10 +55,10 @@ class Draw(random.Random):
         return np.resize(array, shape) if array.size else self.array(shape, array.dtype.name)
 
 
-def random_case(op_type: str, seed: int) -> Case:
+def random_case(op_type: str, seed: int, damage: float = 0.3) -> Case:
     draw = Draw(f"{op_type} {seed}")
     operands, attributes, *results = MAKERS[op_type](draw, op_type)
-    if draw.random() < 0.3:
+    if draw.random() < damage:
         at = draw.randrange(len(operands))
         operands[at] = draw.damaged(operands[at])
     return Case(op_type, operands, attributes, *results)
@@ -76,7 +76,7 @@ def _elementwise(op_types: str, arity: int, dtypes, broadcasts: bool = True):
         return [draw.array(draw.shrunk(shape) if broadcasts else shape, dtype) for _ in range(arity)], attributes
 
 
-_elementwise("Abs Neg Sign Square Relu Round OnesLike ZerosLike Shape Size Rank Where", 1, INTEGERS[:3] + FLOATS)
+_elementwise("Abs Neg Sign Square Relu Round OnesLike ZerosLike Shape Size Rank Where ToBool", 1, INTEGERS[:3] + FLOATS)
 _elementwise("Ceil Floor Rint IsFinite IsInf IsNan", 1, FLOATS)
 _elementwise("LogicalNot", 1, ["bool"])
 _elementwise("LogicalAnd LogicalOr", 2, ["bool"])
@@ -118,7 +118,9 @@ def _(draw, op_type):
     shape = draw.shape(0, 4)
     axes = [draw.axis(len(shape)) for _ in range(draw.randint(0, len(shape)))]
     dtype = "bool" if op_type in ("All", "Any") else draw.choice(INTEGERS + FLOATS)
-    return [draw.array(shape, dtype), ints(axes[0] if len(axes) == 1 and draw.flag() else axes)], {"keep_dims": draw.flag()}
+    return [draw.array(shape, dtype), ints(axes[0] if len(axes) == 1 and draw.flag() else axes)], {
+        "keep_dims": draw.flag()
+    }
 
 
 @makes("ArgMax Cumsum Cumprod ExpandDims")
@@ -195,7 +197,10 @@ def _(draw, op_type):
 @makes("ConcatV2 Concat ConcatOffset")
 def _(draw, op_type):
     axis = draw.axis(len(shape := draw.shape()))
-    shapes = [[draw.size() if at == axis % len(shape) else size for at, size in enumerate(shape)] for _ in range(draw.randint(2, 3))]
+    shapes = [
+        [draw.size() if at == axis % len(shape) else size for at, size in enumerate(shape)]
+        for _ in range(draw.randint(2, 3))
+    ]
     if op_type == "ConcatOffset":
         return [ints(axis), *map(ints, shapes)], {}, len(shapes)
     parts = list(map(draw.array, shapes))
@@ -247,7 +252,9 @@ def _(draw, op_type):
 def _(draw, op_type):
     shape = draw.shape()
     operands = [draw.array(shape), draw.positions([len(shape), 2], draw.randint(1, 3)), draw.array([])]
-    return operands[: 2 + (op_type == "PadV2")], {"mode": draw.choice(("REFLECT", "SYMMETRIC"))} if "Mirror" in op_type else {}
+    return operands[: 2 + (op_type == "PadV2")], {
+        "mode": draw.choice(("REFLECT", "SYMMETRIC"))
+    } if "Mirror" in op_type else {}
 
 
 @makes("Reverse")
@@ -259,7 +266,10 @@ def _(draw, op_type):
 @makes("ReverseSequence")
 def _(draw, op_type):
     batch, sequence = draw.sample(range(len(shape := draw.shape(2))), 2)
-    return [draw.array(shape), draw.positions([shape[batch]], shape[sequence])], {"batch_dim": batch, "seq_dim": sequence}
+    return [draw.array(shape), draw.positions([shape[batch]], shape[sequence])], {
+        "batch_dim": batch,
+        "seq_dim": sequence,
+    }
 
 
 @makes("Roll")
@@ -298,7 +308,9 @@ def _(draw, op_type):
 @makes("OneHot")
 def _(draw, op_type):
     shape = draw.shape(0, 2)
-    return [draw.array(shape), ints(draw.size()), draw.array([]), draw.array([])], {"axis": draw.randint(-1, len(shape))}
+    return [draw.array(shape), ints(draw.size()), draw.array([]), draw.array([])], {
+        "axis": draw.randint(-1, len(shape))
+    }
 
 
 @makes("DynamicPartition")

@@ -15,10 +15,22 @@ from tfacts.ops.registry import OpDef, op_def
 SEEDS = 40
 SIZES = (0, 1, 1, 1, 2, 2, 2, 3, 4, None, B, T, N, add(T, -2), multiply(B, T), 2**40)
 NUMBERS = (0, 0, 1, 1, 1, 2, 2, 3, -1, -1, -2, 7, 2**31 - 1, -(2**63), 2**62)
-ELEMENTS = (NUMBERS, NUMBERS, (0, 1, 2), (*NUMBERS, None, B, E, N), (0.0, 0.5, -2.0, 1e300, float("inf"), None), ("", "a"))
+ELEMENTS = (
+    NUMBERS,
+    NUMBERS,
+    (0, 1, 2),
+    (*NUMBERS, None, B, E, N),
+    (0.0, 0.5, -2.0, 1e300, float("inf"), None),
+    ("", "a"),
+)
 TYPES = ("i32", "i32", "i64", "f32", "f64", "bf16", "i1", "ui8", "complex<f32>", "!tf_type.string", "!tf_type.variant")
 STRINGS = ("", "NHWC", "NCHW", "NDHWC", "SAME", "VALID", "EXPLICIT", "ab,bc->ac", "...a->a...", "REFLECT")
-CONSTANTS = ("dense<[1, 2]> : tensor<3xi32>", "dense<0x7FC00000> : tensor<f16>", "dense<1e999> : tensor<2xf64>", "dense<>")
+CONSTANTS = (
+    "dense<[1, 2]> : tensor<3xi32>",
+    "dense<0x7FC00000> : tensor<f16>",
+    "dense<1e999> : tensor<2xf64>",
+    "dense<>",
+)
 
 
 def random_shape(rng):
@@ -31,7 +43,9 @@ def random_tensor(rng):
     count = prod(shape) if shape is not None and all(isinstance(size, int) for size in shape) else 1
     tensor = with_elements(shape, rng.choices(rng.choice(ELEMENTS), k=rng.choice((0, 1, *[min(count, 99)] * 3))))
     if rng.random() < 0.15:
-        return tensor._replace(contents=ListContents(rng.choice(SIZES), random_shape(rng), random_shape(rng), rng.random() < 0.3))
+        return tensor._replace(
+            contents=ListContents(rng.choice(SIZES), random_shape(rng), random_shape(rng), rng.random() < 0.3)
+        )
     return tensor._replace(cells=frozenset([Cell("v", random_shape(rng))])) if rng.random() < 0.15 else tensor
 
 
@@ -49,7 +63,10 @@ def random_attribute(rng, kind, allowed=()):
 def random_node(op_type, rng):
     definition = op_def(op_type) or OpDef((), (), {})
     attributes = {
-        name: random_attribute(rng, *((each.kind, each.allowed) if rng.random() < 0.97 else (rng.choice(("int", "string", "list(float)")),)))
+        name: random_attribute(
+            rng,
+            *((each.kind, each.allowed) if rng.random() < 0.97 else (rng.choice(("int", "string", "list(float)")),)),
+        )
         for name, each in definition.attributes.items()
         if rng.random() < (0.98 if each.default is None else 0.6) and name not in ("types", "results")
     }
@@ -59,7 +76,9 @@ def random_node(op_type, rng):
     tensors = [random_tensor(rng) for _ in range(operands)]
     if tensors and rng.random() < 0.3:  # Many ops get further if their operands are alike.
         tensors = rng.choices(tensors[:2], k=operands)
-    return node(op_type, *tensors, types=rng.choices(TYPES, k=operands), results=rng.choices(TYPES, k=results), **attributes)
+    return node(
+        op_type, *tensors, types=rng.choices(TYPES, k=operands), results=rng.choices(TYPES, k=results), **attributes
+    )
 
 
 def is_possible(tensor):
@@ -80,7 +99,9 @@ def check(op_type, seed):
         assert all(map(is_possible, found)), found
 
 
-@pytest.mark.parametrize("module", sorted({each.__module__.rpartition(".")[2] for each in transfer_functions().values()}))
+@pytest.mark.parametrize(
+    "module", sorted({each.__module__.rpartition(".")[2] for each in transfer_functions().values()})
+)
 def test_random_nodes_give_a_result_or_a_conflict(module):
     for op_type, function in transfer_functions().items():
         for seed in range(SEEDS if function.__module__.endswith(f".{module}") else 0):

@@ -126,12 +126,20 @@ def is_less(left: Element, right: Element) -> int | None:
         return int(left < right)
     if not (isinstance(left, int | Polynomial) and isinstance(right, int | Polynomial)):
         return None
-    if left == right:
+    if left == right or (isinstance(right, int) and _least(left) >= right):
         return 0
+    if isinstance(left, int) and left < _least(right):
+        return 1
     if not (_is_of_dimensions(left) and _is_of_dimensions(right)):
         return None
     excess = sizes.subtract(left, right)
     return 0 if is_nonnegative(excess) else 1 if is_nonnegative(sizes.subtract(-1, excess)) else None
+
+
+def _least(size: int | Polynomial) -> float:
+    if isinstance(size, Polynomial) and size == Polynomial.of(symbol := next(size.symbols())):
+        return symbol.least
+    return -math.inf
 
 
 def is_equal(left: Element, right: Element) -> int | None:

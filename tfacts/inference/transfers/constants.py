@@ -10,7 +10,7 @@ from tfacts.inference import arithmetic
 from tfacts.inference.arithmetic import FLOAT_FORMATS, fitted, float_from_bits
 from tfacts.inference.indexing import small, tabulated
 from tfacts.inference.node import Conflict, Node
-from tfacts.inference.sizes import Polynomial, Size, divide_exactly, is_nonnegative, subtract
+from tfacts.inference.sizes import Polynomial, divide_exactly, subtract
 from tfacts.inference.stated import type_shape
 from tfacts.inference.tensors import Element, Tensor, with_elements
 from tfacts.inference.transfers import transfer
@@ -102,7 +102,7 @@ def _float_steps(start: float, limit: float, step: float, type: str) -> int | No
 
 @transfer("LinSpace")
 def evenly_spaced(node: Node) -> Tensor:
-    count: Size = (node[2].sizes or (None,))[0]
-    if is_nonnegative(subtract(0, count)):
+    count = (node[2].sizes or (None,))[0]
+    if isinstance(count, int) and count < 1:
         raise Conflict(f"the number of points is {count}, and must be positive")
     return Tensor((count,))

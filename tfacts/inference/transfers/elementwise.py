@@ -2,87 +2,20 @@
 
 from __future__ import annotations
 
-import math
-import re
-from collections.abc import Callable
 from functools import reduce
 
 from tfacts.inference import arithmetic
-from tfacts.inference.arithmetic import converted, fitted, is_equal, is_less, maximum, minimum, negation, negative
+from tfacts.inference.arithmetic import fitted, is_equal, is_less, maximum, minimum
+from tfacts.inference.folds import FOLDS
 from tfacts.inference.indexing import mapped
-from tfacts.inference.node import Conflict, Node, known
+from tfacts.inference.node import Conflict, Node
+from tfacts.inference.sizes import Polynomial
 from tfacts.inference.tensors import UNKNOWN, Element, Shape, Tensor, scalar, shape_text
 from tfacts.inference.transfers import transfer
-from tfacts.ir.types import is_resource
-
-
-def _rounding(function: Callable[[float], int]) -> Callable[[Element], Element]:
-    def apply(element: Element) -> Element:
-        if isinstance(element, float) and math.isfinite(element):
-            return math.copysign(function(element), element)
-        return element
-
-    return apply
-
-
-def _testing(function: Callable[[float], bool]) -> Callable[[Element], Element]:
-    return lambda element: function(element) if isinstance(element, float) else None
-
-
-def _on_integers(function: Callable[[int, int], int | None]) -> Callable[[Element, Element], Element]:
-    return lambda left, right: function(left, right) if isinstance(left, int) and isinstance(right, int) else None
-
-
-def _or_zero(function: Callable[[Element, Element], Element]) -> Callable[[Element, Element], Element]:
-    return lambda left, right: 0 if right == 0 else function(left, right)
-
-
-_FOLDS: dict[str, Callable[..., Element]] = {
-    "Abs": lambda element: maximum(element, negative(element)),
-    "Ceil": _rounding(math.ceil),
-    "Floor": _rounding(math.floor),
-    "IsFinite": _testing(math.isfinite),
-    "IsInf": _testing(math.isinf),
-    "IsNan": _testing(math.isnan),
-    "LogicalNot": negation,
-    "Neg": negative,
-    "Relu": lambda element: maximum(element, 0),
-    "Rint": _rounding(round),
-    "Round": _rounding(round),
-    "Sign": lambda element: arithmetic.subtract(is_less(0, element), is_less(element, 0)),
-    "Square": lambda element: arithmetic.multiply(element, element),
-    "Add": arithmetic.add,
-    "AddV2": arithmetic.add,
-    "BitwiseAnd": _on_integers(int.__and__),
-    "BitwiseOr": _on_integers(int.__or__),
-    "BitwiseXor": _on_integers(int.__xor__),
-    "Div": arithmetic.divide,
-    "DivNoNan": _or_zero(arithmetic.divide),
-    "Equal": is_equal,
-    "FloorDiv": arithmetic.floor_divide,
-    "FloorMod": arithmetic.floor_remainder,
-    "Greater": lambda left, right: is_less(right, left),
-    "GreaterEqual": lambda left, right: negation(is_less(left, right)),
-    "Less": is_less,
-    "LessEqual": lambda left, right: negation(is_less(right, left)),
-    "LogicalAnd": arithmetic.conjunction,
-    "LogicalOr": arithmetic.disjunction,
-    "Maximum": maximum,
-    "Minimum": minimum,
-    "Mod": arithmetic.truncate_remainder,
-    "Mul": arithmetic.multiply,
-    "MulNoNan": _or_zero(arithmetic.multiply),
-    "NotEqual": lambda left, right: negation(is_equal(left, right)),
-    "Pow": _on_integers(lambda base, power: base**power if 0 <= power < 64 else None),
-    "RealDiv": arithmetic.divide,
-    "Sub": arithmetic.subtract,
-    "TruncateDiv": arithmetic.truncate_divide,
-    "TruncateMod": arithmetic.truncate_remainder,
-}
 
 
 def _folded(node: Node, shape: Shape, *operands: Tensor) -> Tensor:
-    fold = _FOLDS.get(node.type)
+    fold = FOLDS.get(node.type)
     if fold is None or not any(each.elements for each in operands):
         return Tensor(shape)
     type = node.result_type()
@@ -106,54 +39,22 @@ def unchanged(node: Node) -> Tensor:
     return Tensor(node[0].shape, node[0].elements, node[0].contents)
 
 
-@transfer("ToBool")
-def truth(node: Node) -> Tensor:
-    """A scalar is true unless it is zero or the empty string, and any other tensor unless it is empty."""
-    operand = node[0]
-    if operand.shape == ():
-        return scalar(converted(len(operand.splat) if isinstance(operand.splat, str) else operand.splat, "i1"))
-    return scalar(converted(operand.element_count, "i1"))
-
-
-@transfer("Cast _HostCast")
-def cast(node: Node) -> Tensor:
-    operand = node[0]
-    if operand.contents or (operand.cells and is_resource(node.result_type())):
-        return operand
-    if not operand.elements or node.op.attributes.get("Truncate") == "true":
-        return Tensor(operand.shape)
-    type = node.result_type()
-    return mapped(operand.shape, lambda element: converted(element, type), operand)
-
-
-@transfer(trait="casts")
-def retype(node: Node) -> Tensor:
-    """A cast between two spellings of one tensor."""
-    is_same = len(node.operands) == len(node.results) == 1 and node.operand_type(0) == node.result_type()
-    return node[0] if is_same else UNKNOWN
-
-
-@transfer("Bitcast")
-def bitcast(node: Node) -> Tensor:
-    shape, given, wanted = node.ranked(0), byte_width(node.operand_type(0)), byte_width(node.result_type())
-    if given >= wanted:
-        return Tensor(shape if given == wanted else (*shape, given // wanted))
-    if not shape:
-        raise Conflict("a scalar cannot be cast to a wider type")
-    node.equal(shape[-1], wanted // given, "the last dimension and the ratio of the types' sizes")
-    return Tensor(shape[:-1])
-
-
-def byte_width(type: str) -> int:
-    """In bytes."""
-    match = known(re.fullmatch(r"(complex<)?(?:u?i|b?f|!tf_type\.qu?int)(1|8|16|32|64)>?", type))
-    return max(int(match[2]) // 8, 1) * (2 if match[1] else 1)
-
-
 @transfer("Igamma IgammaGradA Igammac NextAfter Polygamma RandomGammaGrad Zeta", trait="binary")
 def binary(node: Node) -> Tensor:
     left, right = node[0], node[1]
     return _folded(node, node.broadcast(left.shape, right.shape), left, right)
+
+
+@transfer("Maximum")
+def clamp_from_below(node: Node) -> Tensor:
+    """An unknown result keeps its bound. That decides `minimum(n, maximum(n, x))`, the length of `tf.math.bincount`."""
+    result, bounds = binary(node), [each.splat for each in node.operands if isinstance(each.splat, int)]
+    if result.shape != () or result.elements or not bounds or node.result_type() not in ("i32", "i64"):
+        return result
+    size = node.unknown_size("element")
+    if not isinstance(size, Polynomial):
+        return result
+    return scalar(Polynomial.of(next(size.symbols())._replace(is_dimension=False, least=bounds[0])))
 
 
 @transfer("Equal NotEqual")

@@ -29,8 +29,10 @@ def concatenate(node: Node) -> Tensor:
         (node.operands[1:], node.number(0)) if node.type == "Concat" else (node.operands[:-1], node.number(-1))
     )
     shapes = [each.shape for each in parts if each.shape is not None]
-    if given is None or not shapes or not all(shapes):
-        return Tensor(of_rank(len(shapes[0])) if shapes and all(shapes) else None, common_splat(parts))
+    if not any(shapes):  # Some releases join scalars into a vector.
+        return Tensor(None, common_splat(parts))
+    if given is None:
+        return Tensor(of_rank(len(shapes[0])), common_splat(parts))
     axis = node.axis(given, len(shapes[0]))
     others = spliced(shapes[0], axis, None)
     for shape in shapes[1:]:
@@ -87,14 +89,15 @@ def split(node: Node) -> list[Tensor]:
     axis, wanted = node.axis(given, len(shape)), node[1].sizes or (None,) * count
     node.equal(len(wanted), count, "the numbers of sizes and of results")
     # Unless one size is -1, any that may be negative may be the one that takes the rest.
-    doubtful = [at for at, size in enumerate(wanted) if size == -1] or [
+    doubtful = {at for at, size in enumerate(wanted) if size == -1} or {
         at for at, size in enumerate(wanted) if not is_nonnegative(size)
-    ]
+    }
     lengths = tuple(None if at in doubtful else size for at, size in enumerate(wanted))
     if not doubtful:
         node.equal(shape[axis], total(lengths), f"the size of axis {axis} and the sum of the parts")
     elif len(doubtful) == 1:
-        lengths = spliced(lengths, doubtful[0], subtract(shape[axis], total(spliced(lengths, doubtful[0]))))
+        (rest,) = doubtful
+        lengths = spliced(lengths, rest, subtract(shape[axis], total(spliced(lengths, rest))))
     if any(isinstance(size, int) and size < 0 for size in lengths):
         raise Conflict(f"axis {axis} of the shape {shape_text(shape)} cannot be split into {shape_text(wanted)}")
     return _parts(node[0], axis, lengths)

@@ -6,7 +6,7 @@ from tfacts.inference.node import Node, NotInferred, known
 from tfacts.inference.sizes import Size, add, divide_exactly
 from tfacts.inference.tensors import Tensor, vector
 from tfacts.inference.transfers import transfer
-from tfacts.inference.transfers.elementwise import byte_width
+from tfacts.inference.transfers.casts import byte_width
 from tfacts.inference.transfers.patterns import as_dimension, follow, match
 from tfacts.ir.attributes import as_sizes
 from tfacts.ir.node_types import argument_types
