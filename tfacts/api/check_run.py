@@ -24,6 +24,7 @@ from tfacts.checks.user_checks import shadowing_warnings
 from tfacts.support.arguments import listed
 from tfacts.support.diagnostics import Diagnostic, InputError
 from tfacts.support.input_protection import protect_inputs
+from tfacts.support.shape_syntax import GivenShapes, read_shapes
 
 
 class CheckResult(NamedTuple):
@@ -45,6 +46,7 @@ class CheckRun:
         inputs: Sequence[str] = (),
         outputs: Sequence[str] = (),
         init: Sequence[str] = (),
+        shapes: GivenShapes | None = None,
     ) -> None:
         """Reads no model yet. Raises if a report or a new baseline would overwrite an input, or each other."""
         self._settings = settings = settings or load_settings()
@@ -57,7 +59,9 @@ class CheckRun:
         self.models = find_models([str(path) for path in listed(paths)])
         rules = Rules(settings.ruleset)
         server = as_arguments(settings.server)
-        self._load = partial(load, tags=tags, inputs=inputs, outputs=outputs, init=init, rules=rules, **server)
+        self._shapes = read_shapes(shapes)
+        selection = partial(load, tags=tags, inputs=inputs, outputs=outputs, init=init)
+        self._load = partial(selection, shapes=self._shapes, rules=rules, **server)
         written = [path for _, path in settings.outputs]
         _refuse_shared_files(written, settings.baseline)
         if self._baseline and self._baseline.is_new:  # An existing baseline may be updated wherever it lies.
@@ -95,6 +99,8 @@ class CheckRun:
         selected = select_rules(model.check(settings.targets), settings.rules)
         (report,), _ = suppress([selected], settings.suppress, settings.rules)
         fixes = _fixes(model, report)
+        if self._shapes:  # They are assumed for the check, and the mended model still takes what it took.
+            model = self._load(self.models[0], shapes=None)
         mended = model.rewrite(*fixes, copy=False)
         # A bare graph that is named as a SavedModel would lose its finding with that name, and still not load.
         wraps = mended.kind != "SavedModel" and any(each.rule == "unloadable-file" for each in report.findings)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from tfacts.ir.server import Server, make_server
 from tfacts.ir.text import SPLIT_MARKER
 from tfacts.support.arguments import listed
 from tfacts.support.files import as_source
+from tfacts.support.shape_syntax import GivenShapes, Sizes, read_shapes
 
 
 def load(
@@ -24,6 +25,7 @@ def load(
     inputs: Sequence[str] = (),
     outputs: Sequence[str] = (),
     init: Sequence[str] = (),
+    shapes: GivenShapes | None = None,
     rules: Rules | Sequence[str | Path] = (),
     engine: str = "embedded",
     tf_version: str | None = None,
@@ -33,6 +35,7 @@ def load(
     """Read and verify a SavedModel, MetaGraphDef, GraphDef or MLIR file; `-` is standard input.
 
     `tags` choose a MetaGraph. `inputs`, `outputs` and `init` name the tensors and nodes by which a graph is entered.
+    `shapes` fixes the shapes of inputs, as `{"x": [2, None, 3]}` or `["x=2,?,3"]`.
     `rules` are the user's own files, for the "embedded" or "souffle" `engine`; or `Rules`, which have their engine.
     The model is judged by the release `tf_version`, on a server that also has `custom_ops` (names or shell patterns).
     Without `verify_weights`, the checkpoint's data is never read.
@@ -44,6 +47,7 @@ def load(
         inputs=inputs,
         outputs=outputs,
         init=init,
+        shapes=shapes,
         rules=chosen,
         tf_version=tf_version,
         custom_ops=custom_ops,
@@ -56,6 +60,7 @@ def parse(
     text: str,
     name: str = "<text>",
     *,
+    shapes: GivenShapes | None = None,
     rules: Rules | Sequence[str | Path] = (),
     engine: str = "embedded",
     tf_version: str | None = None,
@@ -63,7 +68,8 @@ def parse(
 ) -> Model:
     """Read and verify MLIR text. `name` stands for the file in locations."""
     (read,) = text_readers(as_source(name, text), split=False)
-    return _load_part(read, make_server(tf_version, custom_ops, verify_weights=True), as_ruleset(rules, engine), name)
+    server = make_server(tf_version, custom_ops, verify_weights=True)
+    return _load_part(read, read_shapes(shapes), server, as_ruleset(rules, engine), name)
 
 
 class InputFile:
@@ -90,6 +96,7 @@ class InputFile:
         inputs: Sequence[str] = (),
         outputs: Sequence[str] = (),
         init: Sequence[str] = (),
+        shapes: GivenShapes | None = None,
         rules: Rules | Sequence[str | Path] = (),
         tf_version: str | None = None,
         custom_ops: Sequence[str] = (),
@@ -99,9 +106,16 @@ class InputFile:
         selection = Selection(None if tags is None else listed(tags), *map(listed, (inputs, outputs, init)))
         server = make_server(tf_version, custom_ops, verify_weights)
         readers = module_readers(self._content, selection, split)
-        ruleset = as_ruleset(rules)
-        return [partial(_load_part, read, server, ruleset, self._path) for read in readers]
+        ruleset, sizes = as_ruleset(rules), read_shapes(shapes)
+        return [partial(_load_part, read, sizes, server, ruleset, self._path) for read in readers]
 
 
-def _load_part(read: Callable[[], Module], server: Server, ruleset: Ruleset, name: str) -> Model:
-    return Model(read()._replace(server=server), ruleset, name)
+def _load_part(
+    read: Callable[[], Module], shapes: Mapping[str, Sizes], server: Server, ruleset: Ruleset, name: str
+) -> Model:
+    module = read()._replace(server=server)
+    if shapes:
+        from tfacts.rewriter.input_shapes import fix_input_shapes
+
+        module = fix_input_shapes(module, shapes, ruleset)
+    return Model(module, ruleset, name)

@@ -27,6 +27,7 @@ class _Flags:
     inputs: list[str] = field(default_factory=list)
     output: str = "-"
     passes: list[str] = field(default_factory=list)
+    shapes: list[str] = field(default_factory=list)
     switches: set[str] = field(default_factory=set)
 
 
@@ -37,7 +38,7 @@ def opt(arguments: Annotated[list[str] | None, typer.Argument(metavar="[FLAG]...
     -PASS, -PASS="option=value ..."   -pass-pipeline='builtin.module(PASS, ...)'
     -split-input-file                 -verify-diagnostics
     -mlir-print-op-generic            -mlir-print-debuginfo
-    -o FILE
+    -o FILE                           --shape NAME=2,224,224,3
     """
     flags = _parse_flags(arguments or [])
     tfacts.list_passes(flags.passes)  # This reports a mistyped pass before the input is read.
@@ -46,7 +47,7 @@ def opt(arguments: Annotated[list[str] | None, typer.Argument(metavar="[FLAG]...
     generic, locations = "mlir-print-op-generic" in flags.switches, "mlir-print-debuginfo" in flags.switches
     texts, status = [], 0
     diagnostics: list[Diagnostic] = []
-    for load in source.parts(split="split-input-file" in flags.switches):
+    for load in source.parts(split="split-input-file" in flags.switches, shapes=flags.shapes):
         try:
             model = load().rewrite(*flags.passes, copy=False)
         except tfacts.TfactsError as error:
@@ -76,13 +77,15 @@ def _parse_flags(arguments: list[str]) -> _Flags:
                 flags.switches.add(name)
         elif name in tfacts.list_passes():
             flags.passes.append(f"{name}{{{value}}}")
-        elif name not in ("o", "pass-pipeline"):
-            hint = suggestion(name, [*_SWITCHES, *tfacts.list_passes(), "pass-pipeline"])
+        elif name not in ("o", "pass-pipeline", "shape"):
+            hint = suggestion(name, [*_SWITCHES, *tfacts.list_passes(), "pass-pipeline", "shape"])
             raise InputError("opt", f"unknown flag or pass '{argument}'{hint}")
         elif not (value := value if has_value else next(remaining, "")):
             raise InputError("opt", f"'{argument}' needs a value")
         elif name == "o":
             flags.output = value
+        elif name == "shape":
+            flags.shapes.append(value)
         elif pipeline := re.sub(r"[\w.]+\s*\(|\)", "", value).strip():  # Every pass runs on the whole module.
             flags.passes.append(pipeline)
     if len(flags.inputs) > 1:

@@ -32,6 +32,10 @@ Fetches = Annotated[
     list[str] | None, typer.Option("--output", metavar="TENSOR", help="A tensor that a request fetches.")
 ]
 Init = Annotated[list[str] | None, typer.Option("--init", metavar="NODE", help="A node that runs at load time.")]
+Shapes = Annotated[
+    list[str] | None,
+    typer.Option("--shape", metavar="NAME=2,224,224,3", help="Fix the shape of an input; ? leaves a dimension open."),
+]
 RuleFiles = Annotated[
     list[str] | None, typer.Option("--rules", metavar="FILE.dl", help="Rules of your own, to add to the built-in ones.")
 ]
@@ -81,6 +85,7 @@ class Reading:
     feeds: Feeds = None
     fetches: Fetches = None
     init: Init = None
+    shapes: Shapes = None
     rule_files: RuleFiles = None
     engine: Engine = None
     tf_version: TfVersion = None
@@ -91,7 +96,8 @@ class Reading:
     def selection(self) -> dict[str, Any]:
         """The keyword arguments that choose what to read of a model."""
         tags = None if self.tags is None else _split([self.tags])
-        return {"tags": tags, "inputs": _split(self.feeds), "outputs": _split(self.fetches), "init": _split(self.init)}
+        names = {"inputs": _split(self.feeds), "outputs": _split(self.fetches), "init": _split(self.init)}
+        return {"tags": tags, **names, "shapes": self.shapes}
 
     def server_flags(self) -> dict[str, Any]:
         """The keyword arguments that replace the settings of the server."""

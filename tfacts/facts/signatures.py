@@ -11,6 +11,7 @@ from tfacts.formats.dtypes import DATA_TYPES, REFERENCE_OFFSET, dtype_name, elem
 from tfacts.formats.source import origin_of
 from tfacts.ir.core import Operation
 from tfacts.ir.function_signatures import input_ports, is_entry_function, output_ports
+from tfacts.ir.functions import symbol_name
 from tfacts.ir.structure import FUNCTIONS
 from tfacts.ir.types import UNTYPED, TensorType, as_tensor
 
@@ -71,6 +72,14 @@ def signature_position(ids: Numbering) -> Iterable[Row]:
             yield from ((number, side, port.key, port.number) for port in ports)
 
 
+def fixed_input(ids: Numbering) -> Iterable[Row]:
+    fixed = ids.module.surroundings.fixed_inputs
+    for number, entry, _ in entries_of(ids):
+        yield from ((number, key) for key in entry.inputs if (entry.name, key) in fixed)
+    for function, number in _entry_functions(ids):
+        yield from ((number, port.key) for port in input_ports(function) if (symbol_name(function), port.key) in fixed)
+
+
 def signature_default(ids: Numbering) -> Iterable[Row]:
     origin = origin_of(ids.module)
     if origin is None or origin.meta_graph is None:
@@ -101,6 +110,7 @@ TABLES = (
     signature_rank,
     signature_dimension,
     signature_position,
+    fixed_input,
     signature_default,
     type_dtype,
 )

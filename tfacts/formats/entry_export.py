@@ -24,7 +24,7 @@ from tfacts.ir.core import Value
 from tfacts.ir.entry_points import Asset, EntryPoint, GraphNames, TensorSpec, split_tensor_name
 from tfacts.ir.graph_nodes import STORES_VALUES
 from tfacts.ir.symbols import free_name
-from tfacts.ir.types import as_tensor, dereference, element_type, is_reference
+from tfacts.ir.types import StatedShape, as_tensor, dereference, element_type, is_reference
 
 
 def patch_signatures(meta_graph: Message, entries: Sequence[EntryPoint], names: GraphNames) -> None:
@@ -33,8 +33,8 @@ def patch_signatures(meta_graph: Message, entries: Sequence[EntryPoint], names: 
         entry = wanted.get(declared.name)
         if entry and (entry.feeds.keys(), entry.fetches.keys()) == (declared.feeds.keys(), declared.fetches.keys()):
             signature = meta_graph.signature_def[entry.name]
-            _patch_dtypes(signature.inputs, entry.inputs)
-            _patch_dtypes(signature.outputs, entry.outputs)
+            _patch_specs(signature.inputs, entry.inputs)
+            _patch_specs(signature.outputs, entry.outputs)
             _patch_outputs(signature.outputs, wanted.pop(entry.name).fetches, names)
         else:
             del meta_graph.signature_def[declared.name]
@@ -47,13 +47,25 @@ def patch_signatures(meta_graph: Message, entries: Sequence[EntryPoint], names: 
         sides = (signature.inputs, entry.feeds, entry.inputs), (signature.outputs, entry.fetches, entry.outputs)
         for infos, tensors, specs in sides:
             for key, tensor in tensors.items():
-                _describe(infos[key.removesuffix(":0")], tensor, names.tensor(tensor), specs.get(key))
+                is_declared = entry.method is not None and key in specs and element_type(specs[key].type) != "none"
+                name = tensor if is_declared else "{}:{}".format(*split_tensor_name(tensor))
+                _describe(infos[key.removesuffix(":0")], name, names.tensor(tensor), specs.get(key))
 
 
-def _patch_dtypes(infos: Mapping[str, Message], specs: Mapping[str, TensorSpec]) -> None:
+def _patch_specs(infos: Mapping[str, Message], specs: Mapping[str, TensorSpec]) -> None:
     for key, info in infos.items():
-        if (spec := specs.get(entry_key(key))) and spec != spec_of(info):
+        if (spec := specs.get(entry_key(key))) and spec != (stated := spec_of(info)):
             info.dtype = type_number(element_type(spec.type))
+            if (new := as_tensor(spec.type)) and (old := as_tensor(stated.type)) and new.shape != old.shape:
+                _fill_shape(info.tensor_shape, new.shape)
+
+
+def _fill_shape(message: Message, shape: StatedShape) -> None:
+    """The dimensions that are there keep their names."""
+    message.unknown_rank = shape is None
+    del message.dim[len(shape or ()) :]
+    for axis, size in enumerate(shape or ()):
+        (message.dim[axis] if axis < len(message.dim) else message.dim.add()).size = -1 if size is None else size
 
 
 def _patch_outputs(infos: Message, fetches: Mapping[str, str], names: GraphNames) -> None:
@@ -71,11 +83,9 @@ def _describe(info: Message, tensor: str, value: Value | None, spec: TensorSpec 
     described = as_tensor(spec.type if spec and is_stated else value.type if value else "")
     if described is None:
         raise Malformed(f"a signature needs the type of '{tensor}', which is not known")
-    info.name = tensor if is_stated else "{}:{}".format(*split_tensor_name(tensor))
+    info.name = tensor
     info.dtype = type_number(dereference(described.element))
-    info.tensor_shape.unknown_rank = described.shape is None
-    for size in described.shape or ():
-        info.tensor_shape.dim.add(size=-1 if size is None else size)
+    _fill_shape(info.tensor_shape, described.shape)
 
 
 def patch_init_op(meta_graph: Message, entry: EntryPoint, names: GraphNames) -> None:

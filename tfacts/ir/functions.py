@@ -15,6 +15,10 @@ def symbol_name(op: Operation) -> str:
     return as_string(op.attributes.get("sym_name")) or ""
 
 
+def exported_names(function: Operation) -> list[str]:
+    return [as_string(name) or "" for name in as_array(function.attributes.get("tf_saved_model.exported_names"))]
+
+
 def visibility(op: Operation) -> str:
     return as_string(op.attributes.get("sym_visibility")) or "public"
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from tfacts.ir.attributes import split_list
 
@@ -37,8 +37,11 @@ _DEREFERENCED = {
 _REFERENCED = {element: name for name, element in _DEREFERENCED.items()}
 
 
+StatedShape: TypeAlias = tuple[int | None, ...] | None  # None for an unknown rank or size
+
+
 class TensorType(NamedTuple):
-    shape: tuple[int | None, ...] | None  # None for an unknown rank or size
+    shape: StatedShape
     element: str
 
 
@@ -129,7 +132,7 @@ def are_compatible(left: str, right: str) -> bool:
         if one == other or UNTYPED in (one, other):
             continue
         first, second = as_tensor(one), as_tensor(other)
-        if first is None or second is None or not _shapes_agree(first, second):
+        if first is None or second is None or not shapes_agree(first.shape, second.shape):
             return False
         (kind, _, held), (other_kind, _, other_held) = (dereference(t.element).partition("<") for t in (first, second))
         if kind != other_kind:
@@ -142,8 +145,20 @@ def are_compatible(left: str, right: str) -> bool:
     return True
 
 
-def _shapes_agree(first: TensorType, second: TensorType) -> bool:
-    if first.shape is None or second.shape is None:
+def shapes_agree(first: StatedShape, second: StatedShape) -> bool:
+    if first is None or second is None:
         return True
-    sizes = zip(first.shape, second.shape, strict=False)
-    return len(first.shape) == len(second.shape) and all(a is None or b is None or a == b for a, b in sizes)
+    sizes = zip(first, second, strict=False)
+    return len(first) == len(second) and all(a is None or b is None or a == b for a, b in sizes)
+
+
+def format_shape(shape: StatedShape) -> str:
+    """As it stands before the element type: `2x?x`, `*x`, or nothing for a scalar."""
+    return "*x" if shape is None else "".join("?x" if size is None else f"{size}x" for size in shape)
+
+
+def with_shape(type: str, shape: StatedShape) -> str:
+    """A tensor type, with another shape."""
+    match = _TENSOR.fullmatch(type)
+    assert match is not None
+    return f"tensor<{format_shape(shape)}{match[2]}>"
