@@ -14,7 +14,7 @@ from tfacts.formats.folder import state_of
 from tfacts.ir.attributes import as_string
 from tfacts.ir.core import Module, Operation, Value
 from tfacts.ir.dense import STRING_TYPE, Dense, as_dense
-from tfacts.ir.structure import data_operands, data_results, kind_of
+from tfacts.ir.structure import data_operands, data_results, kind_of, wrapped_op
 from tfacts.ir.types import element_type
 from tfacts.support import progress
 
@@ -90,6 +90,8 @@ def _named_tensors(op: Operation, count: int, module: Module) -> list[tuple[str,
 
 def _string_constant(value: Value) -> Dense | None:
     op = value.owner
+    if isinstance(op, Operation) and op.name == "tf_executor.island":
+        op = wrapped_op(op) or op
     if not isinstance(op, Operation) or kind_of(op.name) != "tf.Const":
         return None
     constant = as_dense(op.attributes.get("value"))

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from operator import itemgetter
 
 from tfacts.facts.numbering import Numbering, Row
-from tfacts.ir.attributes import as_array, as_string, symbol_paths
+from tfacts.ir.attributes import symbol_paths
 from tfacts.ir.core import Operation, types_of
-from tfacts.ir.functions import argument_attributes, function_type, visibility
+from tfacts.ir.functions import argument_attributes, exported_names, function_type, visibility
 from tfacts.ir.functions import symbol_name as name_of
 from tfacts.ir.structure import FUNCTIONS, data_results, without_controls
 from tfacts.ir.types import UNTYPED
@@ -96,8 +96,7 @@ def saved_model(ids: Numbering) -> Iterable[Row]:
 
 def exported_name(ids: Numbering) -> Iterable[Row]:
     for op, number in _functions(ids):
-        for index, name in enumerate(as_array(op.attributes.get("tf_saved_model.exported_names"))):
-            yield number, index, as_string(name) or ""
+        yield from ((number, index, name) for index, name in enumerate(exported_names(op)))
 
 
 def initializer(ids: Numbering) -> Iterable[Row]:

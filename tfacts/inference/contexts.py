@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tfacts.inference.node import Demand
+from tfacts.inference.state import Store
 from tfacts.inference.tensors import Tensor, join
 from tfacts.ir.core import Block, Operation, Value
 
@@ -40,22 +41,23 @@ class Context:
 class Inference:
     # By the op of an entry point, a public function, or a graph without entry points. Signatures may share a context.
     roots: Mapping[Operation, Context]
+    variables: Store
 
     @cached_property
     def contexts(self) -> dict[Context, int]:
         """Those that an entry point can run, each with its number."""
-        return {context: number for number, context in enumerate(self._reached(untaken=False))}
+        return {context: number for number, context in enumerate(self.reached(untaken=False))}
 
     @cached_property
     def tensors(self) -> dict[Value, Tensor]:
         """What holds of each value in every context, in those of untaken branches too."""
         joined: dict[Value, Tensor] = {}
-        for context in self._reached(untaken=True):
+        for context in self.reached(untaken=True):
             shared = [value for value in context.tensors if value in joined]
             joined |= context.tensors | {value: join(context.tensors[value], joined[value]) for value in shared}
         return joined
 
-    def _reached(self, untaken: bool) -> Iterator[Context]:
+    def reached(self, untaken: bool) -> Iterator[Context]:
         seen = dict.fromkeys(self.roots.values())
         pending = list(seen)
         for context in pending:

@@ -41,8 +41,13 @@ def starts(module: Operation) -> list[Start]:
         ops = list(each.body)
         modules += (op for op in ops if op.name == "builtin.module")
         found += _of_graph(GraphNames(each), ops)
-        found += (Start(op, "signature", [op], dict(function_inputs(op))) for op in ops if is_entry_function(op))
+        found += (Start(op, _role(op), [op], dict(function_inputs(op))) for op in ops if is_entry_function(op))
     return sorted(found, key=lambda start: ("restore", "init", "signature").index(start.role))
+
+
+def _role(function: Operation) -> str:
+    stated = function.attributes.get("tf_saved_model.initializer_type")
+    return "signature" if stated is None else "restore" if stated == '"restore_op"' else "init"
 
 
 def function_inputs(function: Operation) -> Iterator[tuple[Value, Input]]:

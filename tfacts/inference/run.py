@@ -35,7 +35,7 @@ def infer(module: Module, restored: Mapping[Value, Shape] | None = None, *, merg
         roots = _Attempt(Interpreter(module.root, state), restored or {}, merged).examine(wanted)
         if all(store.is_settled() for store in stores) and (attempt > 1 or not state.buffers.was_vague()):
             break
-    return Inference(roots)
+    return Inference(roots, state.variables)
 
 
 class _Attempt:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from tfacts.inference.tensors import Cell, Shape, Tensor
 from tfacts.ir.attributes import as_array
 from tfacts.ir.core import Value
-from tfacts.ir.types import as_tensor, held_tensor, is_reference, is_resource
+from tfacts.ir.types import StatedShape, as_tensor, held_tensor, is_reference, is_resource
 
 _SHAPE = re.compile(r"#tf_type\.shape<((?:(?:[0-9]{1,18}+|\?)x?)*+)>")
 
@@ -29,6 +29,11 @@ def type_shape(type: str) -> Shape:
     """The type of a reference gives only the shape that its variable starts with."""
     tensor = as_tensor(type)
     return tensor.shape if tensor and not is_reference(type) else None
+
+
+def static(shape: Shape) -> StatedShape:
+    """As much of a shape as a type can state."""
+    return None if shape is None else tuple(size if isinstance(size, int) and size >= 0 else None for size in shape)
 
 
 def by_type(value: Value) -> Tensor:

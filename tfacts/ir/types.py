@@ -110,8 +110,19 @@ def held_tensor(type: str) -> TensorType | None:
     tensor = as_tensor(type)
     if tensor and is_reference(type):
         return tensor._replace(element=dereference(tensor.element))
-    held = split_list(tensor.element.partition("<")[2][:-1]) if tensor and is_resource(type) else []
-    return as_tensor(held[0]) if len(held) == 1 else None
+    return contents_of(type) if is_resource(type) else None
+
+
+def container_kind(type: str) -> str | None:
+    """`resource` or `variant`, for a tensor whose element type is bare, or states one type for its contents."""
+    name, _, held = element_type(type).partition("<")
+    is_plain = as_tensor(type) is not None and (not held or len(split_list(held[:-1])) == 1)
+    return name.removeprefix("!tf_type.") if is_plain and name in ("!tf_type.resource", "!tf_type.variant") else None
+
+
+def contents_of(type: str) -> TensorType | None:
+    """What the type of a handle or list says that it holds."""
+    return as_tensor(element_type(type).partition("<")[2][:-1]) if container_kind(type) else None
 
 
 def without_reference(type: str) -> str:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.ruleset import Ruleset
 from tfacts.inference.entries import starts
-from tfacts.inference.tensors import Shape, shape_text
+from tfacts.inference.stated import static
+from tfacts.inference.tensors import Shape, narrowed, shape_text
 from tfacts.ir.core import Module, Operation, Value, build, types_of
 from tfacts.ir.entry_points import ENTRY_POINT, EntryPoint, TensorSpec, describe_as
 from tfacts.ir.function_signatures import input_ports
@@ -67,7 +68,9 @@ def _inputs(module: Module) -> Iterator[_Input]:
                     tensor = entry.feeds.get(key, "")
                     is_part = entry.method is not None and key not in entry.inputs
                     value = None if is_part else symbols.graph_names(op).tensor(tensor)
-                    yield _Input(op, [entry.name], key, _spellings(tensor), value, declared.get(value) if value else None)
+                    yield _Input(
+                        op, [entry.name], key, _spellings(tensor), value, declared.get(value) if value else None
+                    )
             else:
                 for value, given in start.inputs.items():
                     yield _Input(op, (), given.key, _spellings(given.key), value, given.shape)
@@ -102,11 +105,11 @@ def _narrowed(input: _Input, declared: Shape, sizes: Sizes, is_one_of_many: bool
     hint = f"; to fix it in one signature alone, write SIGNATURE:{input.key}" if is_one_of_many else ""
     if input.value is None or as_tensor(input.value.type) is None:
         raise InputError(place, f"{FLAG} cannot fix {what}, which is not a dense tensor of a known dtype{hint}")
-    known = None if declared is None else tuple(size if isinstance(size, int) else None for size in declared)
+    known = static(declared)
     if not shapes_agree(known, sizes):
         problem = f"{FLAG} gives {shape_text(sizes)} to {what}, which has the shape {shape_text(known)}"
         raise InputError(place, problem + hint)
-    return tuple(old if new is None else new for old, new in zip(known or sizes, sizes, strict=True))
+    return static(narrowed(known, sizes)) or ()
 
 
 def _fix_feed(input: _Input, sizes: Sizes) -> None:

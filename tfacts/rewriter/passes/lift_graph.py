@@ -7,12 +7,22 @@ from dataclasses import dataclass
 from functools import partial
 
 from tfacts.datalog.analysis import Analysis
+from tfacts.inference.entries import starts
+from tfacts.inference.stated import static
 from tfacts.ir.attributes import UNIT, format_array, format_dictionary, format_symbol, quote
 from tfacts.ir.core import Block, Operation, Value, build, types_of
 from tfacts.ir.entry_points import ASSET, EntryPoint
 from tfacts.ir.functions import format_attribute_list, symbol_name
 from tfacts.ir.symbols import free_name
-from tfacts.ir.types import TFG_CONTROL, FunctionType, element_type, is_reference, without_reference
+from tfacts.ir.types import (
+    TFG_CONTROL,
+    FunctionType,
+    as_tensor,
+    element_type,
+    is_reference,
+    with_shape,
+    without_reference,
+)
 from tfacts.rewriter.base import Pass, Plan
 from tfacts.rewriter.edits import insert_before, pass_on_versions
 from tfacts.rewriter.node_edits import require_clear_entries
@@ -59,6 +69,7 @@ class _Lifter:
         self._filenames: dict[Value, str] = dict(analysis["asset"])
         # A node that is named like a function calls it, so no function may be named like an op.
         self._taken = {stem for _, stem in analysis["tfg_node"]} | {name for _, name in analysis["symbol_name"]}
+        self._declared = {entry: start.inputs for start in starts(analysis.module.root) for entry in start.entries}
         self._assets: dict[tuple[Operation, str], str] = {}
 
     def lift(self, graph: Operation, entries: Sequence[Operation]) -> None:
@@ -114,9 +125,14 @@ class _Lifter:
         )
         return function
 
+    def _argument_type(self, entry: Operation, value: Value) -> str:
+        """A request gives what the signature declares, whatever the node that it feeds would compute."""
+        type, given = without_reference(value.type), self._declared.get(entry, {}).get(value)
+        return with_shape(type, static(given.shape)) if given and given.key and as_tensor(type) else type
+
     def _body(self, entry: Operation, inputs: Sequence[Value]) -> tuple[Block, list[str]]:
         """The nodes that the entry point selects, with arguments in place of what it is fed."""
-        body = Block(type for value in inputs for type in (without_reference(value.type), TFG_CONTROL))
+        body = Block(type for value in inputs for type in (self._argument_type(entry, value), TFG_CONTROL))
         copies: dict[Value, Value] = {}
         for (op,) in self._selected.get(entry, ()):
             if op.parent and op.parent.name == "tfg.graph":
