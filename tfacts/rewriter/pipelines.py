@@ -15,27 +15,31 @@ _FROM_GRAPHS = (
     "tfe-legalize-tfg",
 )
 _TO_FUNCTIONS = ("tf-executor-graph-pruning", "tf-executor-to-functional-conversion", "inline", "symbol-dce")
+_INFER = "tf-shape-inference"
 PIPELINES = {
     "serving": (
         *_TO_FUNCTIONS,
         "tfrt-convert-ref-variables{validate-shape=true}",
+        _INFER,
         "tfrt-lower-tf-savedmodel{hoist-invariant-ops=true interprocedural=true speculative=false}",
     ),
     "tpu": (
         "tf-executor-graph-pruning",
+        _INFER,
         "tf-canonicalize-compile-and-replicate-attributes",
         "tf-executor-tpu-v1-island-coarsening",
     ),
 }
-# What `check` runs for each target, after the graph passes.
+# What `check` runs for each target, after the graph passes. It writes no types, since the refusals ask inference itself.
+_CHECKED = {name: tuple(each for each in passes if each != _INFER) for name, passes in PIPELINES.items()}
 TARGET_PASSES = {
-    "tfrt": PIPELINES["serving"],
+    "tfrt": _CHECKED["serving"],
     "xla": (
         *_TO_FUNCTIONS,
         "tf-resource-op-lifting-cleanup{scope=functions}",
         "tf-stack-ops-decomposition{start=requests}",
     ),
-    "tpu": (*PIPELINES["tpu"], "tf-resource-op-lifting-cleanup"),
+    "tpu": (*_CHECKED["tpu"], "tf-resource-op-lifting-cleanup"),
 }
 
 
