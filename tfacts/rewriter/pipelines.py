@@ -30,7 +30,7 @@ PIPELINES = {
         "tf-executor-tpu-v1-island-coarsening",
     ),
 }
-# What `check` runs for each target, after the graph passes. It writes no types, since the refusals ask inference itself.
+# What `check` runs for each target, after the graph passes. It writes no types, since refusals ask inference itself.
 _CHECKED = {name: tuple(each for each in passes if each != _INFER) for name, passes in PIPELINES.items()}
 TARGET_PASSES = {
     "tfrt": _CHECKED["serving"],

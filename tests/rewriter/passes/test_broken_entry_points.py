@@ -19,6 +19,7 @@ GRAPH = X + floats("y", "Neg", "x") + node("nothing", "NoOp") + const("path", 's
 SERVE, RUNS_NOTHING = fetching("y:0"), node_list("legacy_init_op", "nothing")
 MISNAMED = node("_unreached", "NoOp")
 MENDING = {"copy-fed-outputs", "correct-signature-dtypes", "drop-repeated-assets", "redeclare-init-op"}
+DESCRIBING = {"tf-shape-inference"}  # It declares the shapes of outputs, in a broken signature too.
 
 
 def asset(tensor, filename="a"):
@@ -56,7 +57,9 @@ def test_a_pass_refuses_or_keeps_what_is_broken(tmp_path, fault):
     assert tfacts.parse(model.to_mlir()).to_mlir() == model.to_mlir()
     model.save(tmp_path / "same")
     assert read(tmp_path / "same") == before
-    for name in (name for name, each in known_passes().items() if each.has_graph_form and name not in MENDING):
+    for name in (
+        name for name, each in known_passes().items() if each.has_graph_form and name not in MENDING | DESCRIBING
+    ):
         try:
             model.rewrite(name).save(tmp_path / name)
         except tfacts.RewriteRefused as error:
