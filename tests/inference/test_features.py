@@ -1,6 +1,6 @@
 import pytest
 from inference.nodes import B, E, T, Text, infer, node, results_of, shaped
-from inference.programs import inferred
+from inference.programs import inferred, main, op, private
 
 from tfacts.inference.node import Conflict
 from tfacts.inference.tensors import SCALAR, UNKNOWN, shape_text
@@ -108,3 +108,15 @@ def test_the_parts_of_a_sparse_tensor_share_their_number_of_values():
     }}"""
     other, indices, values, _ = next(iter(inferred(text).roots.values())).returned
     assert other.shape[0] != indices.shape[0] == values.shape[0]
+
+
+def test_a_function_on_a_dataset_gets_its_elements_and_what_it_captures():
+    def mapped(result, source, captured):
+        attributes = "f = @add, Targuments = [f32], output_shapes = [#tf_type.shape<*>], output_types = [f32]"
+        return op(result, "MapDataset", f"{source}, {captured}", "lt:l", attributes)
+
+    body = op("%rows", "TensorSliceDataset", "%a", "t:l", "output_shapes = [#tf_type.shape<*>]")
+    body += mapped("%wide", "%rows", "%b") + mapped("%last", "%wide", "%c")
+    add = private("add", "tt:t", op("%sum", "AddV2", "%a, %b", "tt:t"), "%sum")
+    contexts = inferred(main(["?x1", "2x3", "5x1x1"], body, "%a") + add).contexts
+    assert [shape_text(each.returned[0].shape) for each in contexts] == ["[arg0[0], 1]", "[2, 3]", "[5, 2, 3]"]

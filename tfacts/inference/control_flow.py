@@ -10,15 +10,18 @@ from tfacts.inference.schedule import Step
 from tfacts.inference.stated import recorded_shapes
 from tfacts.inference.tasks import Task
 from tfacts.inference.tensors import SCALAR, UNKNOWN, Tensor, join, join_all
+from tfacts.inference.transfers.datasets import dataset_of, element_of, lasting
 from tfacts.ir.attributes import as_array, as_sizes, symbol_paths
 from tfacts.ir.calls import calls
 from tfacts.ir.core import Block, Operation, Region
-from tfacts.ir.structure import FUNCTIONS
+from tfacts.ir.structure import FUNCTIONS, without_controls
 
 if TYPE_CHECKING:
     from tfacts.inference.interpreter import Interpreter
 
 MOST_ROUNDS = 12  # A loop whose values have not settled by then gets unknown ones.
+_MAPS = ("MapDataset", "ParallelMapDataset", "ParallelMapDatasetV2")
+_FOLDS_DATASET = ("ReduceDataset", "ScanDataset")
 
 Body = Operation | Region | None  # None for a function that the module lacks
 
@@ -48,6 +51,8 @@ def examine(
         return (yield from flow.enter(bodies[0], passed))
     named = (interpreter.symbols.resolve(op, path) for text in op.attributes.values() for path in symbol_paths(text))
     bodies = [*op.regions, *(each for each in named if each and each.name in FUNCTIONS)]
+    if len(bodies) == 1 and operands and ("maps-dataset" in step.kind.traits or type in _FOLDS_DATASET):
+        return (yield from flow.on_elements(type, bodies[0], operands))
     for body in bodies:
         yield from flow.enter(body, ())
     recorded = recorded_shapes(op.attributes.get("_output_shapes"))
@@ -129,6 +134,19 @@ class _Flow:
                 faulty = [each for each in self._callees if each.context.is_faulty]
             state = widened
         return state
+
+    def on_elements(self, type: str, body: Body, operands: Sequence[Tensor]) -> Task[Sequence[Tensor]]:
+        """The function gets the state if there is one, an element of the dataset, and what it captures."""
+        attributes, element = self._op.attributes, element_of(operands[0])
+        state, captures = (len(as_array(attributes.get(name))) for name in ("Tstate", "Targuments"))
+        captured = [lasting(each) for each in operands[1 + state : 1 + state + captures]]
+        taken = len(without_controls(body.body.arguments)) if isinstance(body, Operation) and body.regions[0] else 0
+        own = taken - len(captured)
+        given = [*[UNKNOWN] * state, *element] if state + len(element) == own else [UNKNOWN] * own
+        results = yield from self.enter(body, [*given, *captured])
+        if type == "ReduceDataset":  # It checks its results against these.
+            return list(map(Tensor, recorded_shapes(attributes.get("output_shapes"))))
+        return [dataset_of(element if type == "FilterDataset" else results if type in _MAPS else ())]
 
     def batch(self, body: Body, operands: Sequence[Tensor]) -> Task[Sequence[Tensor]]:
         """The function sees the rows of several requests, and each request gets its own rows back."""

@@ -1,4 +1,4 @@
-"""Datasets, iterators and queues. Each checks the shapes that it declares against the elements that pass."""
+"""Queues and readers. A queue checks what is put in it against the shapes that it declares."""
 
 from __future__ import annotations
 
@@ -11,30 +11,13 @@ from tfacts.inference.transfers import transfer
 from tfacts.inference.transfers.handles import contents_of, handle_to
 from tfacts.inference.transfers.patterns import as_dimension, follow
 
-follow(
-    """AnonymousIterator AnonymousIteratorV3 Iterator IteratorFromStringHandle IteratorFromStringHandleV2
-    IteratorToStringHandle IteratorV2 QueueIsClosed QueueIsClosedV2 QueueSize QueueSizeV2""",
-    "-> []",
-)
-follow("AnonymousIteratorV2 ReaderRead ReaderReadV2", "-> [] []")
+follow("QueueIsClosed QueueIsClosedV2 QueueSize QueueSizeV2", "-> []")
+follow("ReaderRead ReaderReadV2", "-> [] []")
 follow("ReaderReadUpTo ReaderReadUpToV2", "-> [n] [n]")
-follow(
-    """BatchDataset BatchDatasetV2 CacheDataset CacheDatasetV2 ConcatenateDataset DatasetCardinality
-    FixedLengthRecordDatasetV2 ModelDataset OptimizeDataset OptimizeDatasetV2 OptionsDataset PaddedBatchDataset
-    PaddedBatchDatasetV2 PrefetchDataset RangeDataset RepeatDataset ShardDataset ShuffleDataset ShuffleDatasetV2
-    ShuffleDatasetV3 SkipDataset TFRecordDataset TFRecordDatasetV2 TakeDataset TensorDataset TensorSliceDataset
-    TextLineDataset UnbatchDataset WindowDataset ZipDataset""",
-    "-> []",
-)
 
 
 class _Components(NamedTuple):
     shapes: tuple[Shape, ...]  # There are none if the queue takes any.
-
-
-@transfer("IteratorGetNext IteratorGetNextSync DatasetToSingleElement")
-def next_element(node: Node) -> list[Tensor]:
-    return list(map(Tensor, node.shapes("output_shapes")))
 
 
 @transfer("FIFOQueue FIFOQueueV2 PaddingFIFOQueue PaddingFIFOQueueV2 RandomShuffleQueue RandomShuffleQueueV2")
