@@ -66,7 +66,7 @@ def test_the_nearest_settings_win(tmp_path, monkeypatch):
         ('\nselect = [\n"uninitialised-table",\n]', ":select[0]: error: unknown rule 'uninitialised-table'; did you mean 'uninitialized-table'?"),
         ('format = "SARIF"', "unknown format 'SARIF'; did you mean 'sarif'?"),
         ('[reports]\nxml = "a"', ":reports.xml: error: unknown format 'xml'"),
-        ('targets = ["mobile"]', "unknown target 'mobile'; choose from serving, tfrt"),
+        ('targets = ["mobile"]', "unknown target 'mobile'; choose from serving, batching, tfrt"),
         ('ignore = "file-access"', "'ignore' must be a list, not a string; write ignore = [\"file-access\"]"),
         ("ignore = [1]", "each item of 'ignore' must be a string, not a whole number"),
         ("jobs = true", "'jobs' must be a whole number, not a boolean"),

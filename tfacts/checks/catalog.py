@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from tfacts.checks.findings import SEVERITIES, Severity, UserCheck, configured_severity
 
-TARGETS = ("serving", "tfrt", "xla", "tpu")
+TARGETS = ("serving", "batching", "tfrt", "xla", "tpu")
 
 
 class Cause(NamedTuple):

@@ -18,12 +18,14 @@ from tfacts.support.diagnostics import InputError, suggestion
 
 
 def check_module(module: Module, name: str, targets: Sequence[str], ruleset: Ruleset) -> Report:
-    """With no targets, a protobuf is checked for serving, and MLIR for everything."""
+    """With no targets, a protobuf is checked for serving, and MLIR for everything but batching."""
     for target in targets:
         if target not in TARGETS:
             hint = suggestion(target, TARGETS) or f"; the targets are {', '.join(TARGETS)}"
             raise InputError("--target", f"unknown target '{target}'{hint}")
-    targets = targets or (("serving",) if origin_of(module) else TARGETS)
+    targets = targets or (("serving",) if origin_of(module) else [each for each in TARGETS if each != "batching"])
+    if "batching" in targets:  # A server that batches must also load and serve the model.
+        targets = ("serving", *targets)
     user_checks = declared_checks(ruleset)
     analysis = Analysis(module, {}, ruleset)
     view = UserView(analysis)
@@ -44,6 +46,8 @@ def check_module(module: Module, name: str, targets: Sequence[str], ruleset: Rul
         verify_weights=module.server.verifies_weights,
     )
     served = [each for each in view.findings() if not set(targets).isdisjoint(rules()[each.rule].targets)]
+    if "batching" in targets:
+        served += view.findings("batching_finding")
     own = list(view.user_findings(user_checks)) if ruleset.sources else []
     analysis.release()
     findings = [*served, *target_findings(module, targets, ruleset), *own]

@@ -32,9 +32,9 @@ class ServingView:
     def pools(self) -> tuple[tuple[str, str], ...]:
         return tuple((self._name(entry), self._name(pool)) for entry, pool in self._pool_of.items())
 
-    def findings(self) -> Iterator[Finding]:
+    def findings(self, relation: str = "finding") -> Iterator[Finding]:
         groups: dict[tuple[str, str, str], list[tuple[Operation, Evidence]]] = {}
-        for rule, cause, subject, detail, entry, op in self._analysis["finding"]:
+        for rule, cause, subject, detail, entry, op in self._analysis[relation]:
             name = self._entries[entry][0] if entry in self._entries else None
             evidence = evidence_of(subject, name, op, self._module)
             groups.setdefault((rule, cause, detail), []).append((entry, evidence))

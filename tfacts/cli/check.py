@@ -23,7 +23,7 @@ Targets = Annotated[
     typer.Option(
         "--target",
         metavar="TARGET",
-        help="serving, tfrt, xla or tpu. [default: serving; for MLIR, all]",
+        help="serving, batching, tfrt, xla or tpu. [default: serving; for MLIR, all but batching]",
     ),
 ]
 Format = Annotated[

@@ -24,6 +24,7 @@ class Context:
 
     function: Operation  # or a `tfg.graph`, of which only what its entry points need is examined
     tensors: dict[Value, Tensor] = field(default_factory=dict)
+    ops: dict[Operation, None] = field(default_factory=dict)  # in the order examined, each after those in its regions
     callees: dict[Operation, list[Callee]] = field(default_factory=dict)
     conflicts: dict[Operation, str] = field(default_factory=dict)
     demands: dict[Operation, Sequence[Demand]] = field(default_factory=dict)

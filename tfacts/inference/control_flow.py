@@ -14,7 +14,7 @@ from tfacts.inference.transfers.datasets import dataset_of, element_of, lasting
 from tfacts.ir.attributes import as_array, as_sizes, symbol_paths
 from tfacts.ir.calls import calls
 from tfacts.ir.core import Block, Operation, Region
-from tfacts.ir.structure import FUNCTIONS, without_controls
+from tfacts.ir.structure import FUNCTIONS, data_operands, without_controls
 
 if TYPE_CHECKING:
     from tfacts.inference.interpreter import Interpreter
@@ -57,6 +57,12 @@ def examine(
         yield from flow.enter(body, ())
     recorded = recorded_shapes(op.attributes.get("_output_shapes"))
     return list(map(Tensor, recorded)) if len(recorded) == len(step.results) else ()
+
+
+def merged_operands(op: Operation) -> int:
+    """How many operands of a `BatchFunction`, from the first on, are merged with those of other requests."""
+    segments = as_sizes(op.attributes.get("operandSegmentSizes"))
+    return segments[0] if segments else len(as_array(op.attributes.get("Tin"))) or len(data_operands(op))
 
 
 def truth_of(condition: Tensor) -> bool | None:
@@ -150,8 +156,7 @@ class _Flow:
 
     def batch(self, body: Body, operands: Sequence[Tensor]) -> Task[Sequence[Tensor]]:
         """The function sees the rows of several requests, and each request gets its own rows back."""
-        segments = as_sizes(self._op.attributes.get("operandSegmentSizes"))
-        count = segments[0] if segments else len(as_array(self._op.attributes.get("Tin"))) or len(operands)
+        count = merged_operands(self._op)
         rows = self._interpreter.size((self._context, self._op))
         merged = [Tensor((rows, *each.shape[1:])) if each.shape else UNKNOWN for each in operands[:count]]
         results = yield from self.enter(body, [*merged, *operands[count:]])

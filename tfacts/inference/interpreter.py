@@ -141,6 +141,7 @@ class Interpreter:
                 found = switches.merge(context, step)
             else:
                 found = self._transfer(context, step, given)
+            context.ops[op] = None
             for index, value in enumerate(results):
                 if value not in fed:
                     self.define(context, value, found[index] if index < len(found) else UNKNOWN)

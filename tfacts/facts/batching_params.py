@@ -1,0 +1,40 @@
+"""Facts of the parameters for batching that a model brings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from tfacts.facts.inferred import LARGEST_NUMBER
+from tfacts.facts.numbering import Numbering, Row
+from tfacts.formats.folder import state_of
+
+if TYPE_CHECKING:
+    from tfacts.formats.batching_params import BatchingParams
+
+
+def _params(ids: Numbering) -> BatchingParams | None:
+    if (folder := ids.module.surroundings.folder) is None:
+        return None
+    from tfacts.formats.batching_params import BATCHING_FILE, read_batching_params
+
+    return read_batching_params(folder) if state_of(folder, BATCHING_FILE) else None
+
+
+def batching_params_fault(ids: Numbering) -> Iterable[Row]:
+    return [(params.fault, params.line)] if (params := _params(ids)) and params.fault else []
+
+
+def batching_param(ids: Numbering) -> Iterable[Row]:
+    if params := _params(ids):
+        values = {
+            "max_batch_size": params.max_batch_size,
+            "allowed_batch_sizes": next(reversed(params.allowed_batch_sizes), None),
+            "pad_variable_length_inputs": 1 if params.pads else None,
+        }
+        for name, value in values.items():
+            if value is not None:
+                yield name, max(-LARGEST_NUMBER, min(value, LARGEST_NUMBER))
+
+
+TABLES = (batching_params_fault, batching_param)
