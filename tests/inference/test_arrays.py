@@ -193,6 +193,13 @@ CONFLICTS = [
     ("Fill", [[2, -1], 0], {}, "the shape [2, -1] has a negative size"),
     ("Slice", [X, [0, 0, 6], [-1, -1, 3]], {}, "does not fit in the shape [x[0], x[1], 8]"),
     ("StridedSlice", [[B, T], [2], [3], [1]], {"shrink_axis_mask": 1}, "axis 0 of the shape [2] has no index 2"),
+    (
+        "StridedSlice",
+        [[B, T], [1], [0], [-1]],
+        {"shrink_axis_mask": 1},
+        "the slice takes a single index with a negative stride",
+    ),
+    ("StridedSlice", [[B, T], [0], [1], [1]], {"ellipsis_mask": 3}, "the slice has more than one ellipsis"),
     ("GatherV2", [X, 8, 2], {}, "axis 2 of the shape [x[0], x[1], 8] has no index 8"),
     ("BroadcastTo", [X, [B, T, 4]], {}, "cannot be broadcast to [x[0], x[1], 4]"),
     ("TensorScatterAdd", [X, shaped(B, 2), shaped(B, 7)], {}, "do not fit the shape [x[0], x[1], 8]"),

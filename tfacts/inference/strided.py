@@ -76,7 +76,7 @@ def axis_slices(node: Node, rank: int) -> list[AxisSlice]:
         {position for position in range(min(count, 32)) if mask >> position & 1}
         for mask in (node.integer(f"{name}_mask") for name in ("begin", "end", "ellipsis", "new_axis", "shrink_axis"))
     )
-    if len(ellipses) > 1:
+    if node.integer("ellipsis_mask").bit_count() > 1:
         raise Conflict("the slice has more than one ellipsis")
     indexed = count - len(ellipses | new_axes)
     if indexed > rank:
@@ -91,6 +91,8 @@ def axis_slices(node: Node, rank: int) -> list[AxisSlice]:
         elif stride == 0:
             raise Conflict("the slice has a stride of 0")
         elif position in shrunk:
+            if isinstance(stride, int) and stride < 0:
+                raise Conflict("the slice takes a single index with a negative stride")
             slices.append(AxisSlice(next(axes), begin, is_shrunk=True))
         else:
             far = (_FAR if stride > 0 else -_FAR) if isinstance(stride, int) else None
