@@ -1,34 +1,23 @@
-"""Facts of the shapes and sizes that a module states."""
+"""Facts of the shapes that a module states, and of how many elements of what kind its values have."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cache
 
+from tfacts.facts.inferred import LARGEST_NUMBER, known_shapes
+from tfacts.facts.inferred_types import inferred_type
 from tfacts.facts.numbering import Numbering, Row
-from tfacts.ir.attributes import as_array
+from tfacts.inference.stated import recorded_shapes
+from tfacts.inference.tensors import Shape, shape_text
 from tfacts.ir.core import Value
 from tfacts.ir.functions import argument_attributes
 from tfacts.ir.structure import FUNCTIONS, data_results
-from tfacts.ir.types import TensorType, as_tensor, element_count, element_type, held_tensor, without_reference
+from tfacts.ir.types import TensorType, as_tensor, element_count, element_type, without_reference
 
-_STATIC_SHAPE = re.compile(r"#tf_type\.shape<((?:[0-9]{1,20}x?)*)>")
 _NUMBER = re.compile(r"(complex<f|b?f|[su]?i)(1|2|4|8|16|32|64)>?")
 _CLASSES = {"complex<f": "complex", "bf": "float", "f": "float"}
-
-Shape = tuple[int, ...]
-
-
-def _static(tensor: TensorType | None) -> Shape | None:
-    if tensor is None or tensor.shape is None or None in tensor.shape:
-        return None
-    return tuple(size or 0 for size in tensor.shape)
-
-
-def _recorded_shapes(attribute: str) -> list[Shape | None]:
-    matches = map(_STATIC_SHAPE.fullmatch, as_array(attribute))
-    return [tuple(map(int, re.findall("[0-9]+", each[1]))) if each else None for each in matches]
 
 
 def _records(ids: Numbering) -> Iterator[tuple[list[Value], str]]:
@@ -43,40 +32,57 @@ def _records(ids: Numbering) -> Iterator[tuple[list[Value], str]]:
                     yield [argument], attributes["tf._output_shapes"]
 
 
-def _shapes(ids: Numbering) -> dict[Value, Shape]:
-    decode, of_type = cache(_recorded_shapes), {type: _static(as_tensor(type)) for type in ids.types}
+def _is_fixed(shape: Shape) -> bool:
+    return shape is not None and all(isinstance(size, int) for size in shape)
+
+
+def _stated_shapes(ids: Numbering) -> dict[Value, Shape]:
     shapes = {
         value: shape
         for values, attribute in _records(ids)
-        if len(values) == len(decode(attribute))
-        for value, shape in zip(values, decode(attribute), strict=True)
-        if shape is not None
+        if len(values) == len(recorded_shapes(attribute))
+        for value, shape in zip(values, recorded_shapes(attribute), strict=True)
+        if _is_fixed(shape)
     }
-    return shapes | {value: shape for value in ids.values if (shape := of_type[value.type]) is not None}
+    of_type = {type: tensor.shape for type in ids.types if (tensor := as_tensor(type)) and _is_fixed(tensor.shape)}
+    return shapes | {value: of_type[value.type] for value in ids.values if value.type in of_type}
+
+
+def _elements(shape: Shape) -> int | None:
+    """None unless the shape is fixed, and the number fits in a fact."""
+    count = element_count(size for size in shape or () if isinstance(size, int))
+    return count if _is_fixed(shape) and count <= LARGEST_NUMBER else None
 
 
 def stated_shape(ids: Numbering) -> Iterable[Row]:
-    spell = cache(lambda shape: str(list(shape)))
-    return [(ids.values[value], spell(shape)) for value, shape in _shapes(ids).items()]
+    spell = cache(shape_text)
+    return [(ids.values[value], spell(shape)) for value, shape in _stated_shapes(ids).items()]
 
 
 def shape_size(ids: Numbering) -> Iterable[Row]:
-    for shape in dict.fromkeys([*_shapes(ids).values(), *(_static(held_tensor(type)) for type in ids.types)]):
-        if shape is not None and element_count(shape) < 2**31:
-            yield str(list(shape)), len(shape), element_count(shape)
+    for shape in dict.fromkeys(_stated_shapes(ids).values()):
+        if (count := _elements(shape)) is not None:
+            yield shape_text(shape), len(shape or ()), count
 
 
-def _ranked_types(ids: Numbering) -> Iterator[tuple[str, Sequence[int | None]]]:
-    return ((type, tensor.shape) for type in ids.types if (tensor := as_tensor(type)) and tensor.shape is not None)
+def value_elements(ids: Numbering) -> Iterable[Row]:
+    count_of = cache(_elements)
+    counts = ((ids.values[value], count_of(shape)) for value, shape in known_shapes(ids).items())
+    return [(value, count) for value, count in counts if count is not None]
 
 
-def tensor_rank(ids: Numbering) -> Iterable[Row]:
-    return [(type, len(shape)) for type, shape in _ranked_types(ids)]
+def _static_types(ids: Numbering) -> dict[str, TensorType]:
+    types = dict.fromkeys([*ids.types, *(str(type) for _, type in inferred_type(ids))])
+    return {type: tensor for type in types if (tensor := as_tensor(type)) and _is_fixed(tensor.shape)}
 
 
-def tensor_dimension(ids: Numbering) -> Iterable[Row]:
-    sizes = ((type, index, size) for type, shape in _ranked_types(ids) for index, size in enumerate(shape))
-    return [(type, index, size) for type, index, size in sizes if size is not None and size < 2**31]
+def static_type(ids: Numbering) -> Iterable[Row]:
+    return [(type,) for type in _static_types(ids)]
+
+
+def static_contents(ids: Numbering) -> Iterable[Row]:
+    for type, tensor in _static_types(ids).items():
+        yield type, f"{element_count(size or 0 for size in tensor.shape or ())}x{tensor.element}"
 
 
 def numeric_type(ids: Numbering) -> Iterable[Row]:
@@ -87,4 +93,4 @@ def numeric_type(ids: Numbering) -> Iterable[Row]:
             yield type, kind, (bits + 7) // 8 * (2 if kind == "complex" else 1)
 
 
-TABLES = (stated_shape, shape_size, tensor_rank, tensor_dimension, numeric_type)
+TABLES = (stated_shape, shape_size, value_elements, static_type, static_contents, numeric_type)

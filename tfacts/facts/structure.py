@@ -8,7 +8,7 @@ from tfacts.facts.numbering import Numbering, Row
 from tfacts.ir.core import Block, Operation
 from tfacts.ir.structure import TERMINATORS, data_results, is_graph, kind_of, without_controls
 from tfacts.ir.transfers import may_transfer, transfers
-from tfacts.ir.types import CONTROLS, as_tensor, element_count, held_tensor
+from tfacts.ir.types import CONTROLS, held_tensor
 
 
 def op(ids: Numbering) -> Iterable[Row]:
@@ -92,17 +92,6 @@ def argument_control(ids: Numbering) -> Iterable[Row]:
                     yield number, index, ids.values[data]
 
 
-def static_type(ids: Numbering) -> Iterable[Row]:
-    tensors = {type: as_tensor(type) for type in ids.types}
-    return [(type,) for type, each in tensors.items() if each and each.shape is not None and None not in each.shape]
-
-
-def static_contents(ids: Numbering) -> Iterable[Row]:
-    for (type,) in static_type(ids):
-        if tensor := as_tensor(str(type)):
-            yield type, f"{element_count(size or 0 for size in tensor.shape or ())}x{tensor.element}"
-
-
 def _held_traits(type: str) -> Iterator[tuple[str, str]]:
     if held := held_tensor(type):
         yield "element", held.element
@@ -147,7 +136,5 @@ TABLES = (
     argument_control,
     held_type,
     value_type,
-    static_type,
-    static_contents,
     flows_to,
 )

@@ -46,6 +46,14 @@ def stored(written):
     return sorted(name.removesuffix("/value").rpartition("/")[2] for name in written.nodes if name.endswith("/value"))
 
 
+def sizes(size, shape):
+    return const("s", f"int_val: {size}", "INT32", shape)
+
+
+def reshaped(value, target):
+    return floats("work", "Reshape", value, target)
+
+
 def integers(op):
     cast = node("n", "Cast", "read", SrcT=FLOAT, DstT=INT) + node("q", op, "n", "n", T=INT)
     return cast + node("user", "Cast", "q", SrcT=INT, DstT=FLOAT) + floats("y", "Mul", "x", "user")
@@ -55,7 +63,12 @@ def integers(op):
     ("graph", "expected", "reason"),
     [
         (floats("work", "MatMul", "read", "read", **shaped(4, 4)) + Y, ["work"], ""),
-        (floats("work", "MatMul", "read", "read") + Y, [], "can fail on shapes"),
+        (floats("work", "MatMul", "read", "read") + Y, ["work"], ""),
+        (const("k", shape=[3, 4]) + floats("work", "MatMul", "read", "k", **shaped(4, 4)) + Y, [], "do not fit"),
+        (floats("s", "Shape", "read") + floats("root", "Sqrt", "read") + reshaped("root", "s") + Y, ["work"], ""),
+        (SQRT.replace("work", "root") + sizes(16, shape=[1]) + reshaped("root", "s") + Y, ["work"], ""),
+        (SQRT.replace("work", "root") + sizes(15, shape=[1]) + reshaped("root", "s") + Y, ["root"], "do not fit"),
+        (SQRT.replace("work", "root") + sizes(16, shape=[1, 1]) + reshaped("root", "s") + Y, ["root"], "its values"),
         (floats("work", "MatrixInverse", "read", **shaped(4, 4)) + Y, [], "can fail on its values"),
         (SQRT + floats("inverse", "MatrixInverse", "work") + floats("y", "Mul", "x", "inverse"), ["work"], "values"),
         (floats("work", "FloorDiv", "read", "read") + Y, ["work"], ""),
@@ -69,6 +82,19 @@ def test_only_work_that_cannot_fail_moves(rewrite, graph, expected, reason):
     written = rewrite(weights(4, 4) + graph, fetching("y:0") + INIT, HOIST)
     assert stored(written) == expected
     assert reason in written.diagnostics if reason else not written.diagnostics
+
+
+def test_the_declared_shape_of_an_input_is_not_relied_on(rewrite):
+    graph = weights(4, 4).replace(X, node("x", "Placeholder", dtype=FLOAT, shape=shape(16)))
+    graph += floats("root", "Sqrt", "read") + floats("s", "Shape", "x") + reshaped("root", "s") + Y
+    assert stored(rewrite(graph, fetching("y:0") + INIT, HOIST)) == ["root"]
+
+
+def test_a_stored_value_declares_its_inferred_shape(rewrite):
+    graph = weights(2, 3) + floats("work", "MatMul", "read", "read", transpose_a="b: true") + Y
+    nodes = rewrite(graph, fetching("y:0") + INIT, HOIST).nodes
+    (made,) = (each for name, each in nodes.items() if each.op == "VarHandleOp" and name != "w")
+    assert [each.size for each in made.attr["shape"].shape.dim] == [3, 3]
 
 
 def test_a_file_is_read_on_each_request(rewrite):

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from tfacts.datalog.analysis import Analysis
-from tfacts.ir.attributes import as_array
 from tfacts.ir.core import Operation, Value
 from tfacts.ir.graph_nodes import name_of, op_type
 from tfacts.ir.types import element_type, without_reference
@@ -34,12 +33,13 @@ class StoredValues:
         self.values = analysis.grouped("stored_value")
         self.calls = analysis.grouped("split_in")
         self._stored_once = set(analysis.members("stored_once"))
+        self._shapes: dict[Value, str] = dict(analysis["stored_shape"])
         self._layouts: dict[Operation, Layout] = {}
 
     def layout(self, scope: Operation) -> Layout:
         """The rules bound the depth of this recursion."""
         if scope not in self._layouts:
-            needs = [("", _slot_for(value)) for (value,) in self.values.get(scope, ())]
+            needs = [("", _slot_for(value, self._shapes.get(value))) for (value,) in self.values.get(scope, ())]
             for call, callee in self.calls.get(scope, ()):
                 needs += ((f"{name_of(call)}/", each) for each in self.layout(callee).slots)
             layout = self._layouts[scope] = Layout([], [])
@@ -52,8 +52,7 @@ class StoredValues:
         return self._layouts[scope]
 
 
-def _slot_for(value: Value) -> Slot:
+def _slot_for(value: Value, fixed_shape: str | None) -> Slot:
     assert isinstance(value.owner, Operation)
-    shapes = as_array(value.owner.attributes.get("_output_shapes"))
-    shape = shapes[value.index] if value.index < len(shapes) else _ANY_SHAPE
+    shape = _ANY_SHAPE if fixed_shape is None else f"#tf_type.shape<{fixed_shape.strip('[]').replace(', ', 'x')}>"
     return Slot(value, name_of(value.owner) or op_type(value.owner), element_type(without_reference(value.type)), shape)
