@@ -60,9 +60,11 @@ class ServingView:
         return self._entries[entry][0] if entry in self._entries else f"any of {len(self._pool_of):,} signatures"
 
     def _path(self, entry: Operation, evidence: Evidence) -> list[Step]:
-        """The steps from an entry point to the op. Calls that pass the subject on are preferred."""
+        """The steps from an entry point to the op. Calls that pass the subject on, or cause the fault, are preferred."""
         function, followed = enclosing_function(evidence.op), self._pool_of.get(entry, entry)
-        calls = self._calls_to(followed, function, frozenset(self._calls_passing.get((followed, evidence.subject), ())))
+        goals = (followed, evidence.subject), (followed, evidence.op)
+        preferred = frozenset(call for goal in goals for call in self._preferred_calls.get(goal, ()))
+        calls = self._calls_to(followed, function, preferred)
         start = followed if calls else entry  # A pool's call may be that of any of its signatures.
         steps = [(self._first_step(start), start)]
         steps += ((f"{describe(call, self._module)} calls @{symbol_name(callee)}", call) for call, callee in calls)
@@ -103,10 +105,10 @@ class ServingView:
         return reached_by
 
     @cached_property
-    def _calls_passing(self) -> dict[tuple[Operation, str], list[Operation]]:
-        calls: dict[tuple[Operation, str], list[Operation]] = {}
-        for entry, call, resource in self._analysis["call_carries"]:
-            calls.setdefault((entry, resource), []).append(call)
+    def _preferred_calls(self) -> dict[tuple[Operation, str | Operation], list[Operation]]:
+        calls: dict[tuple[Operation, str | Operation], list[Operation]] = {}
+        for entry, call, goal in (*self._analysis["call_carries"], *self._analysis["call_towards"]):
+            calls.setdefault((entry, goal), []).append(call)
         return calls
 
     def blind_spots(self) -> Iterator[Step]:

@@ -30,6 +30,7 @@ class Context:
     demands: dict[Operation, Sequence[Demand]] = field(default_factory=dict)
     # A constant condition keeps these from running, or from being computed.
     dead: set[Operation | Block | Value] = field(default_factory=set)
+    entered_loops: set[Operation] = field(default_factory=set)  # Their bodies run at least once.
     returned: Sequence[Tensor] = ()
     is_faulty: bool = False  # It has a conflict, or calls a context that is faulty.
 

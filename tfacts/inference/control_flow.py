@@ -114,6 +114,8 @@ class _Flow:
 
     def loop(self, condition: Body, body: Body, start: Sequence[Tensor]) -> Task[Sequence[Tensor]]:
         verdict = () if self._interpreter.is_exhausted else (yield from self.enter(condition, start))
+        entered = self._context.entered_loops
+        (entered.add if verdict and truth_of(verdict[0]) else entered.discard)(self._op)
         if len(verdict) != 1:  # A region's condition may pass new values on.
             start = [UNKNOWN] * len(start)
         elif truth_of(verdict[0]) is False:

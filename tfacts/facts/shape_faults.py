@@ -1,0 +1,92 @@
+"""Facts of where inference finds that shapes do not fit, and of the shapes that signatures really return."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from tfacts.facts.graph_entries import entries_of
+from tfacts.facts.inferred import LARGEST_NUMBER, inference_of
+from tfacts.facts.numbering import Numbering, Row
+from tfacts.inference.sizes import Polynomial, Size
+from tfacts.inference.tensors import UNKNOWN, shape_text
+from tfacts.ir.core import Operation
+from tfacts.ir.structure import data_operands
+
+if TYPE_CHECKING:
+    from tfacts.inference.contexts import Context
+
+_MOST_OPERANDS = 4
+
+
+def _is_dead(context: Context, op: Operation) -> bool:
+    around: Operation | None = op
+    while around and around not in context.dead and around.block not in context.dead:
+        around = around.parent
+    return around is not None
+
+
+def _with_shapes(context: Context, op: Operation, reason: str) -> str:
+    shapes = [shape_text(context.tensors.get(value, UNKNOWN).shape) for value in data_operands(op)]
+    if "[" in reason or not shapes:
+        return reason
+    listed = ", ".join(shapes[:_MOST_OPERANDS]) + ", ..." * (len(shapes) > _MOST_OPERANDS)
+    return f"{reason} (it is given {listed})"
+
+
+def shape_conflict(ids: Numbering) -> Iterable[Row]:
+    return [
+        (number, ids.ops[op], _with_shapes(context, op, reason))
+        for context, number in inference_of(ids).contexts.items()
+        for op, reason in context.conflicts.items()
+        if not _is_dead(context, op)
+    ]
+
+
+def size_demand(ids: Numbering) -> Iterable[Row]:
+    return [
+        (number, ids.ops[op], dimension.name, " or ".join(map(str, sorted(sizes))), size)
+        for context, number in inference_of(ids).contexts.items()
+        for op, demands in context.demands.items()
+        if not _is_dead(context, op)
+        for dimension, sizes in demands
+        for size in sizes
+        if size <= LARGEST_NUMBER
+    ]
+
+
+def entered_loop(ids: Numbering) -> Iterable[Row]:
+    contexts = inference_of(ids).contexts.items()
+    return sorted((number, ids.ops[op]) for context, number in contexts for op in context.entered_loops)
+
+
+def _outputs(ids: Numbering) -> Iterator[tuple[int, str, tuple[Size, ...]]]:
+    contexts = {ids.ops[entry]: context for entry, context in inference_of(ids).roots.items()}
+    for number, entry, names in entries_of(ids):
+        for key, name in entry.fetches.items() if number in contexts else ():
+            if (value := names.tensor(name)) and (shape := contexts[number].tensors.get(value, UNKNOWN).shape) is not None:
+                yield number, key, shape
+
+
+def _output_sizes(ids: Numbering) -> Iterator[tuple[int, str, int, Size]]:
+    return ((entry, key, axis, size) for entry, key, shape in _outputs(ids) for axis, size in enumerate(shape))
+
+
+def output_shape(ids: Numbering) -> Iterable[Row]:
+    return [(entry, key, shape_text(shape), len(shape)) for entry, key, shape in _outputs(ids)]
+
+
+def output_dimension(ids: Numbering) -> Iterable[Row]:
+    return [(*place, size) for *place, size in _output_sizes(ids) if isinstance(size, int) and size <= LARGEST_NUMBER]
+
+
+def output_varies(ids: Numbering) -> Iterable[Row]:
+    return [
+        (entry, key, axis, symbol.name)
+        for entry, key, axis, size in _output_sizes(ids)
+        if isinstance(size, Polynomial) and size.is_of_inputs
+        for symbol in size.symbols()
+    ]
+
+
+TABLES = (shape_conflict, size_demand, entered_loop, output_shape, output_dimension, output_varies)
