@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from typing import BinaryIO, TypeVar
 
 from tfacts.facts.numbering import Numbering, Row
 from tfacts.formats.folder import may_quote, open_file, path_of_asset
 from tfacts.formats.source import origin_of
-from tfacts.formats.vocabulary import FIELD_TYPES, LINE_NUMBER, WHOLE_LINE, Layout, Stop, read_vocabulary
+from tfacts.formats.vocabulary import FIELD_TYPES, LINE_NUMBER, WHOLE_LINE, Layout, read_vocabulary
 from tfacts.ir.attributes import as_integer, as_string
 from tfacts.ir.entry_points import ASSET, Asset
 from tfacts.ir.functions import data_inputs
 from tfacts.ir.structure import kind_of
 from tfacts.support.escaping import excerpt
+
+T = TypeVar("T")
 
 _INITIALIZERS = ("tf.InitializeTableFromTextFile", "tf.InitializeTableFromTextFileV2")
 _MOST_LAYOUTS = 32
@@ -71,21 +74,31 @@ def vocabulary_layout(ids: Numbering) -> Iterable[Row]:
     return [(op, layout.key_type, layout.value_type, _name(layout), lines) for op, layout, lines in _layouts(ids)]
 
 
-def vocabulary_stop(ids: Numbering) -> Iterable[Row]:
+def read_assets(ids: Numbering, reader: Callable[[BinaryIO, Layout], T]) -> Iterator[tuple[str, str, T]]:
+    """What the reader makes of each asset, in each layout that some initializer has."""
     folder = ids.module.surroundings.folder
     layouts = list(dict.fromkeys(layout for _, layout, _ in _layouts(ids)))[:_MOST_LAYOUTS]
     if folder is None or not layouts:
         return
-    read: dict[str, list[Stop]] = {}  # Many names may lead to one file.
+    read: dict[str, list[T]] = {}  # Many names may lead to one file.
     for filename in asset_names(ids):
         path = path_of_asset(filename)
         real = os.path.realpath(folder / path)
         if real not in read:
             with suppress(OSError), open_file(folder, path) as file:
-                read[real] = [read_vocabulary(file, layout) for layout in layouts]
-        for layout, (line, reason, word, earlier) in zip(layouts, read.get(real, ()), strict=False):
-            text = word.decode("utf-8", "surrogateescape") if may_quote(folder, path) else ""
-            yield filename, _name(layout), line, reason, excerpt(text), earlier
+                read[real] = [reader(file, layout) for layout in layouts]
+        yield from ((filename, _name(layout), each) for layout, each in zip(layouts, read.get(real, ()), strict=False))
+
+
+def may_quote_asset(ids: Numbering, filename: str) -> bool:
+    folder = ids.module.surroundings.folder
+    return folder is not None and may_quote(folder, path_of_asset(filename))
+
+
+def vocabulary_stop(ids: Numbering) -> Iterable[Row]:
+    for filename, layout, (line, reason, word, earlier) in read_assets(ids, read_vocabulary):
+        text = word.decode("utf-8", "surrogateescape") if may_quote_asset(ids, filename) else ""
+        yield filename, layout, line, reason, excerpt(text), earlier
 
 
 TABLES = (asset_path, captured_asset, vocabulary_layout, vocabulary_stop)

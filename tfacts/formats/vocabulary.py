@@ -94,6 +94,23 @@ def read_vocabulary(file: BinaryIO, layout: Layout) -> Stop:
     return conflict or stop or Stop(count + 1, "end")
 
 
+def value_bounds(file: BinaryIO, layout: Layout) -> tuple[int, int] | None:
+    """The least and the greatest value, if the values are integers from the text and all the lines can be read."""
+    if layout.value_index == LINE_NUMBER or layout.value_type not in ("i32", "i64"):
+        return None
+    extremes: list[int] = []
+    count = 0
+    for lines in _blocks(file):
+        if lines is None or count >= MOST_LINES:
+            return None
+        _, values, stop = _entries(lines, count, layout)
+        if stop:
+            return None
+        extremes += (int(values.min()), int(values.max())) if len(values) else ()
+        count += len(values)
+    return (min(extremes), max(extremes)) if extremes else None
+
+
 def _blocks(file: BinaryIO) -> Iterator[list[bytes] | None]:
     """The lines, some at a time, and then None if a limit is reached. One carriage return may end a line."""
     file.seek(0)
