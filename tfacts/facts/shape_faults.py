@@ -43,6 +43,16 @@ def shape_conflict(ids: Numbering) -> Iterable[Row]:
     ]
 
 
+def conflict_rank(ids: Numbering) -> Iterable[Row]:
+    return [
+        (ids.ops[op], index, rank)
+        for context in inference_of(ids).contexts
+        for op in context.conflicts
+        for index, value in enumerate(data_operands(op))
+        if (rank := context.tensors.get(value, UNKNOWN).rank) is not None
+    ]
+
+
 def size_demand(ids: Numbering) -> Iterable[Row]:
     return [
         (number, ids.ops[op], dimension.name, " or ".join(map(str, sorted(sizes))), size)
@@ -89,4 +99,4 @@ def output_varies(ids: Numbering) -> Iterable[Row]:
     ]
 
 
-TABLES = (shape_conflict, size_demand, entered_loop, output_shape, output_dimension, output_varies)
+TABLES = (shape_conflict, conflict_rank, size_demand, entered_loop, output_shape, output_dimension, output_varies)
