@@ -19,13 +19,6 @@ if TYPE_CHECKING:
 _MOST_OPERANDS = 4
 
 
-def _is_dead(context: Context, op: Operation) -> bool:
-    around: Operation | None = op
-    while around and around not in context.dead and around.block not in context.dead:
-        around = around.parent
-    return around is not None
-
-
 def _with_shapes(context: Context, op: Operation, reason: str) -> str:
     shapes = [shape_text(context.tensors.get(value, UNKNOWN).shape) for value in data_operands(op)]
     if "[" in reason or not shapes:
@@ -39,7 +32,7 @@ def shape_conflict(ids: Numbering) -> Iterable[Row]:
         (number, ids.ops[op], _with_shapes(context, op, reason))
         for context, number in inference_of(ids).contexts.items()
         for op, reason in context.conflicts.items()
-        if not _is_dead(context, op)
+        if op not in context.dead
     ]
 
 
@@ -58,7 +51,7 @@ def size_demand(ids: Numbering) -> Iterable[Row]:
         (number, ids.ops[op], dimension.name, " or ".join(map(str, sorted(sizes))), size)
         for context, number in inference_of(ids).contexts.items()
         for op, demands in context.demands.items()
-        if not _is_dead(context, op)
+        if op not in context.dead
         for dimension, sizes in demands
         for size in sizes
         if size <= LARGEST_NUMBER
