@@ -111,7 +111,11 @@ IDS = {
 # The type of the input, the layer that makes ids, and how many ids it has.
 LAYERS = {
     "strings": (tf.string, lambda: keras.layers.StringLookup(vocabulary=WORDS), 4),
-    "masked_strings": (tf.string, lambda: keras.layers.StringLookup(vocabulary=WORDS, mask_token="", num_oov_indices=2), 6),
+    "masked_strings": (
+        tf.string,
+        lambda: keras.layers.StringLookup(vocabulary=WORDS, mask_token="", num_oov_indices=2),
+        6,
+    ),
     "integers": (tf.int64, lambda: keras.layers.IntegerLookup(vocabulary=[7, 8], num_oov_indices=2), 4),
     "text": (tf.string, lambda: keras.layers.TextVectorization(vocabulary=WORDS, output_sequence_length=2), 5),
     "hashing": (tf.string, lambda: keras.layers.Hashing(4, mask_value=""), 4),

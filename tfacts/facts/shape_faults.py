@@ -67,7 +67,9 @@ def _outputs(ids: Numbering) -> Iterator[tuple[int, str, tuple[Size, ...]]]:
     contexts = {ids.ops[entry]: context for entry, context in inference_of(ids).roots.items()}
     for number, entry, names in entries_of(ids):
         for key, name in entry.fetches.items() if number in contexts else ():
-            if (value := names.tensor(name)) and (shape := contexts[number].tensors.get(value, UNKNOWN).shape) is not None:
+            if (value := names.tensor(name)) and (
+                shape := contexts[number].tensors.get(value, UNKNOWN).shape
+            ) is not None:
                 yield number, key, shape
 
 
