@@ -1,4 +1,4 @@
-"""Exports small models with faults of shapes and ids, and sound ones like them, and serves each some requests: `FOLDER`.
+"""Exports small models with faults of shapes and ids, and sound ones like them, and serves them: `FOLDER`.
 
 It prints, by the name of each model, whether it fails `always`, `sometimes` or `never`, and its first error.
 """

@@ -47,6 +47,13 @@ def test_a_conflict_names_the_op_and_the_shapes(check):
     assert check(BAD + Y, serving(x=(-1, 3))) == check(BAD + Y, serving(x=None)) == []
 
 
+def test_a_conflict_that_follows_from_a_given_shape(check):
+    (finding,) = check(reshape("y", "x", 1, 4), shapes={"x": [2, 4]})
+    assert (finding.severity, finding.cause) == ("error", "given-shape")
+    assert "[2, 4]" in finding.message
+    assert check(reshape("y", "x", 1, 4), shapes={"x": [1, 4]}) == []
+
+
 def test_only_a_signature_that_runs_the_op_fails(check):
     (finding,) = check(BAD + floats("y", "Neg", "x"), serving() + serving(name="other", fetch="bad"))
     assert finding.entry_points == ("other",)

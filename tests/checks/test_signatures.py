@@ -138,7 +138,8 @@ def test_types_have_tensorflows_names(type, dtype):
     assert dict(module.query("type_dtype").rows)[type] == dtype
 
 
-EXAMPLES = node("text", "Placeholder", dtype=STRING) + node("number", "StringToNumber", "text") + X + const("one")
+EXAMPLES = node("text", "Placeholder", dtype=STRING) + node("number", "StringToNumber", "text") + X
+EXAMPLES += node("minus", "Neg", "x", T=FLOAT)
 EXAMPLES += node("id", "StringToNumber", "text", out_type=INT) + node("label", "Identity", "text", T=STRING)
 INPUTS = {"inputs": "text:0"}
 
@@ -157,7 +158,7 @@ def number(*sizes):
         ("predict", {"text": "text:0"}, {"id": "id:0"}, None),
         ("classify", {"text": "text:0"}, {"scores": "number:0"}, "just one input"),
         ("classify", INPUTS | IN, {"scores": "number:0"}, "just one input"),
-        ("regress", {"inputs": "x:0"}, {"outputs": "one:0"}, "is fed strings"),
+        ("regress", {"inputs": "x:0"}, {"outputs": "minus:0"}, "is fed strings"),
         ("classify", INPUTS, {"id": "id:0"}, "at most two outputs"),
         ("classify", INPUTS, dict.fromkeys(("scores", "a", "b"), "number:0"), "at most two outputs"),
         ("regress", INPUTS, {"outputs": "number:0", "id": "id:0"}, "just one output"),
@@ -176,7 +177,9 @@ def test_classify_and_regress(tmp_path, method, inputs, outputs, fault):
 def test_what_rest_cannot_carry_is_a_note(judge):
     graph = GRAPH + node("half", "Cast", "y", SrcT=FLOAT, DstT="type: DT_HALF")
     assert judge(IN, {"h": "half:0"}, graph=graph) == ["note rest-unsupported dtype:h"]
-    assert judge({"x": ("x:0", "FLOAT", [-1])}, {"y": ("y:0", "FLOAT", [])}) == ["note rest-unsupported scalar:y"]
+    batch = {"x": ("x:0", "FLOAT", [-1])}
+    assert judge(batch, {"y": "c:0"}, graph=GRAPH + const("c")) == ["note rest-unsupported scalar:y"]
+    assert judge(batch, {"y": ("y:0", "FLOAT", [])}) == ["warning output-shape-mismatch differs:y"]
     assert judge({"x": ("x:0", "FLOAT", [])}, {"y": ("y:0", "FLOAT", [])}) == []
 
 

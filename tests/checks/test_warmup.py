@@ -11,7 +11,7 @@ from tfacts.formats import tf_records
 GRAPH = (
     X
     + node("k", "Placeholder", dtype=FLOAT)
-    + floats("y", "Mul", "x", "k")
+    + floats("y", "Neg", "x", "^k")
     + node("examples", "Placeholder", dtype=STRING)
     + node("score", "StringToNumber", "examples")
 )

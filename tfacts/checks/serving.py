@@ -60,7 +60,7 @@ class ServingView:
         return self._entries[entry][0] if entry in self._entries else f"any of {len(self._pool_of):,} signatures"
 
     def _path(self, entry: Operation, evidence: Evidence) -> list[Step]:
-        """The steps from an entry point to the op. Calls that pass the subject on, or cause the fault, are preferred."""
+        """The steps from an entry point to the op. Calls that lead to the fault itself are preferred."""
         function, followed = enclosing_function(evidence.op), self._pool_of.get(entry, entry)
         goals = (followed, evidence.subject), (followed, evidence.op)
         preferred = frozenset(call for goal in goals for call in self._preferred_calls.get(goal, ()))

@@ -82,7 +82,10 @@ def output_shape(ids: Numbering) -> Iterable[Row]:
 
 
 def output_dimension(ids: Numbering) -> Iterable[Row]:
-    return [(*place, size) for *place, size in _output_sizes(ids) if isinstance(size, int) and size <= LARGEST_NUMBER]
+    sizes = _output_sizes(ids)
+    return [
+        (entry, key, axis, size) for entry, key, axis, size in sizes if isinstance(size, int) and size <= LARGEST_NUMBER
+    ]
 
 
 def output_varies(ids: Numbering) -> Iterable[Row]:
