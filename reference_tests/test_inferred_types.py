@@ -1,7 +1,9 @@
 """TensorFlow's verifier accepts the types that `tf-shape-inference` writes."""
 
 import pytest
-from unshaped_modules import ALIASES, CASES
+from meaning.programs import CLUSTERS, STACKS, programs
+from meaning.sampling import shares
+from unshaped_modules import ALIASES, CASES, without_shapes
 
 import tfacts
 
@@ -10,3 +12,14 @@ import tfacts
 def test_tensorflow_accepts_the_types(tensorflow, case):
     text = tfacts.parse(ALIASES + CASES[case][0]).rewrite("tf-shape-inference").to_mlir()
     assert tensorflow.run(text).strip() == text.strip()
+
+
+@pytest.mark.parametrize("style", [CLUSTERS, STACKS], ids=["clusters", "stacks"])
+def test_tensorflow_accepts_the_types_of_generated_programs(tensorflow, style):
+    def check(program):
+        model = tfacts.parse(without_shapes(program))
+        text = model.rewrite("tf-shape-inference").to_mlir()
+        assert tensorflow.run(text).strip() == text.strip()
+        return ["narrowed"] * (text != model.to_mlir())
+
+    assert shares(programs(style), 25, check)["narrowed"] > 0.6

@@ -1,5 +1,7 @@
 """Modules whose types say less than they could. Each comes with its functions' types after `tf-shape-inference`."""
 
+import re
+
 ALIASES = """
 !u = tensor<*xf32>
 !i = tensor<i32>
@@ -20,6 +22,11 @@ TRUE = '%true = "tf.Const"() {value = dense<true> : !b} : () -> !b'
 ZERO = '%zero = "tf.Const"() {value = dense<0> : !i} : () -> !i'
 CALL = '"tf.StatefulPartitionedCall"'
 CALLS_F = '{f = @f, config = "", config_proto = "", executor_type = ""}'
+
+
+def without_shapes(program):
+    """A generated program in which, of its numbers, only constants and what handles hold still state their shapes."""
+    return re.sub(r"(?<!> : )(?<!resource<)tensor<(?:2x)?i64>", "tensor<*xi64>", program.text)
 
 
 def main(body, results="!u", returned="%r"):

@@ -9,12 +9,15 @@ from meaning.interpreter import StackOutOfBounds
 from meaning.programs import CLUSTERS, HOISTING, REFERENCE_VARIABLES, SAVED_MODELS, STACKS, programs
 from meaning.sampling import shares
 from support import HOIST, functions
+from unshaped_modules import without_shapes
 
 import tfacts
+from tfacts.ir.types import are_compatible
 
 INTERPROCEDURAL = "tfrt-lower-tf-savedmodel{hoist-invariant-ops=true interprocedural=true fuse-get-resource-ops=false}"
 CONVERT = "tfrt-convert-ref-variables"
 CLEAN = "tf-resource-op-lifting-cleanup"
+INFER = "tf-shape-inference"
 DECOMPOSE = "tf-stack-ops-decomposition"
 
 
@@ -88,3 +91,19 @@ def test_stack_decomposition():
     share = outcomes(STACKS, 50, DECOMPOSE)
     assert share["fewer tf.StackV2"] > 0.7
     assert share["more func.func"] > 0.05
+
+
+@pytest.mark.parametrize("style", [SAVED_MODELS, CLUSTERS, STACKS], ids=["saved model", "clusters", "stacks"])
+def test_shape_inference_gives_back_only_true_types(style):
+    def check_types(program):
+        model = tfacts.parse(without_shapes(program))
+        inferred = model.rewrite(INFER)
+        true, found = (each.query("value_type").rows for each in (tfacts.parse(program.text), inferred))
+        assert all(are_compatible(one, other) for (_, one), (_, other) in zip(true, found, strict=True))
+        assert inferred.rewrite(INFER).to_mlir() == inferred.to_mlir()
+        outcome = check(program._replace(text=model.to_mlir()), [INFER])
+        return outcome + ["narrowed"] * (inferred.to_mlir() != model.to_mlir())
+
+    share = shares(programs(style), 15, check_types)
+    assert not share["refused"]
+    assert share["narrowed"] > 0.6

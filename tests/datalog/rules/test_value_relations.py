@@ -1,10 +1,13 @@
 """The public relations of shapes, constants, sizes and signatures."""
 
+import re
+from pathlib import Path
+
+import graphs
 import pytest
+from support import ALIASES, constant, model, rows
 
 import tfacts
-from tests import graphs
-from tests.support import constant, model, rows
 
 LARGEST = 2**31 - 1
 STRINGS = "tensor<3x!tf_type.string>"
@@ -90,3 +93,32 @@ def test_an_imported_graph_has_the_keys_of_its_nodes():
     }"""
     assert rows(text, "signature_position(_, _, key, position)") == {("a:0", 0), ("arg1", 1), ("y", 0)}
     assert model(text).query('signature_output(_, "y", v), signature_input(_, "a:0", v)').rows
+
+
+def test_computed_constants_are_spelled_by_their_type():
+    text = """func.func @f(%x: tensor<?x3xf32>) {
+      %shape = "tf.Shape"(%x) : (tensor<?x3xf32>) -> tensor<*xi32>
+      %rank = "tf.Rank"(%x) : (tensor<?x3xf32>) -> tensor<*xi32>
+      %0 = "tf.Const"() {value = dense<[[0.1], [2.0]]> : tensor<2x1xf32>} : () -> tensor<2x1xf32>
+      %1 = "tf.Const"() {value = dense<true> : tensor<99xi1>} : () -> tensor<99xi1>
+      %2 = "tf.Const"() {value = dense<"a"> : tensor<!tf_type.string>} : () -> tensor<!tf_type.string>
+      return
+    }"""
+    assert rows(text, "constant_value") == {("tf.Rank", "2"), ("tf.Const", "[[0.1], [2.0]]"), ("tf.Const", "a")}
+    assert rows(text, "constant_integer") == {("tf.Shape", 1, 3), ("tf.Rank", 0, 2)}
+    assert rows(text, "constant_splat") == {("tf.Rank", "2"), ("tf.Const", "true"), ("tf.Const", "a")}
+
+
+def test_why_shows_the_shape_where_a_dimension_is_not_fixed():
+    told = str(tfacts.load("examples/ranker.mlir").explain('value_dim("28", 0, _)'))
+    assert "dimension 0 of tf.MatMul is not known to be fixed" in told
+    assert "tf.MatMul has the shape [features[0], 1]" in told
+
+
+def test_the_rules_of_the_docs_find_large_constants_and_fixed_outputs(tmp_path):
+    (rules,) = re.findall("```prolog\n(.*?)```", Path("docs/queries.md").read_text(encoding="utf-8"), re.DOTALL)
+    (tmp_path / "rules.dl").write_text(rules)
+    constants = [unused("0.0", f"tensor<{size}xf32>").replace("unused", f"f{size}") for size in (2_500_000, 10**9)]
+    report = tfacts.parse(ALIASES + FUNCTION + "\n".join(constants), rules=[tmp_path / "rules.dl"]).check()
+    found = [(each.rule, each.message) for each in report.findings if each.rule in ("large-constant", "fixed-output")]
+    assert sorted(found) == [("fixed-output", "result1"), ("large-constant", "A constant takes more than 10 MB")]

@@ -142,10 +142,19 @@ class Outliner:
         if len(misses) == MOST_GOALS:
             node.children.append(_Node("note", text=f"not followed beyond {MOST_GOALS} missing premises"))
         elif goal.relation in self._inputs:
-            node.children.append(_Node("note", text="the model has no such fact"))
+            node.children += self._instead(goal) or [_Node("note", text="the model has no such fact")]
         elif goal.relation not in final:
             node.children.append(_Node("note", text="no rule comes closer"))
         return root
+
+    def _instead(self, absent: Goal) -> list[_Node]:
+        name = TEMPLATES[self._name(absent)].instead
+        if not name or absent.cells[0] is None:
+            return []
+        relation = self._relation(name)
+        others = (None,) * (len(self._narrator.declarations[relation].columns) - 1)
+        rows = sorted(self._prover.matches(Goal(relation, (absent.cells[0], *others))))
+        return [self._fact(Goal(relation, row), is_open=False) for row in rows]
 
     def _obstacle(self, node: _Node, miss: Miss) -> _Node:
         literal = self._narrator.literal(miss.failed, miss.bindings)

@@ -21,6 +21,7 @@ class Template(NamedTuple):
     implies: Sequence[str] = ()  # The premises that the phrase already states.
     # In place of an absent row whose first column is x, `[link, fact]` shows `fact(y)` for each `link(x, y)`.
     evidence: Sequence[Sequence[str]] = ()
+    instead: str = ""  # Where a fact is missing, this relation's rows with the same first column are shown.
 
 
 TEMPLATES: defaultdict[str | None, Template] = defaultdict(Template)
