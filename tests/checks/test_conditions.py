@@ -4,7 +4,7 @@ import pytest
 from faulty_nodes import BOOL, FLOATS, answer, verdicts, with_attribute
 from graphs import FLOAT, INT, RESOURCE, call, const, floats, function, handle, inner, node, reference, shape, signature
 from served import ASSIGN_V, found, init
-from support import constant, model
+from support import constant, model, read, variable
 
 UNSET, UNFED = "uninitialized-variable", "unfed-placeholder"
 FLAGS = const("yes", "bool_val: true", "BOOL") + const("no", "bool_val: false", "BOOL")
@@ -170,3 +170,18 @@ def test_a_call_whose_result_is_unused_needs_its_arguments_only_for_an_effect(tm
         callee = callee.replace('value: "x"', 'value: "check:output:0"')
     graph = callee + SOURCES["placeholder"][0] + call("c", "f", TWO) + answer("x", "^c")
     assert verdicts(tmp_path, graph) == [(UNFED, severity)]
+
+
+def test_an_unused_read_in_a_body_that_is_no_graph_still_runs():
+    text = f"func.func @main() {{ {variable('%h', 'v')}\n {read('%y', '%h')}\n return }}"
+    assert [(each.rule, each.severity) for each in model(text).check("serving").findings] == [(UNSET, "error")]
+
+
+def test_nan_that_only_a_call_in_a_branch_selects_is_no_error(tmp_path):
+    weights = const("w", "float_val: [1, nan]", shape=[2]).replace("node {", "node_def {")
+    pick = weights + inner("pick", "SelectV2", "flag", "w:output:0", "x", T=FLOAT)
+    graph = FLAGS + function("f", {"flag": BOOL, "x": FLOAT}, {"y": "pick:output:0"}, pick)
+    graph += node("p", "Cast", "x", SrcT=FLOAT, DstT=BOOL) + floats("s", "Switch", "x", "p")
+    graph += call("a", "f", {"no": BOOL, "x": FLOAT}) + call("b", "f", {"yes": BOOL, "s:1": FLOAT})
+    graph += floats("m", "Merge", "s", "b", N="i: 2") + floats("y", "AddV2", "a", "m")
+    assert verdicts(tmp_path, graph) == [("nan-in-weights", "warning")]
