@@ -129,3 +129,10 @@ def test_workers_check_with_the_shapes(cli, folder, tmp_path):
 def test_a_mended_model_is_not_narrowed(folder, tmp_path):
     tfacts.CheckRun([folder], shapes={"rows": [2, 3]}).fix(tmp_path / "out")
     assert declared(tfacts.load(tmp_path / "out")) == declared(tfacts.load(folder))
+
+
+@pytest.mark.parametrize(("declared_rows", "rules"), [(-1, []), (2, ["unbatchable-signature"])])
+def test_only_the_model_can_fix_the_batch_size(tmp_path, declared_rows, rules):
+    serving = signature("serving_default", {"x": ("x:0", "FLOAT", [declared_rows, -1])}, {"y": ("y:0", "FLOAT")})
+    report = tfacts.load(save(tmp_path, meta_graph(GRAPH, serving)), shapes={"x": [2, 3]}).check(["batching"])
+    assert [each.rule for each in report.findings] == rules

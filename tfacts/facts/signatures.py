@@ -72,12 +72,20 @@ def signature_position(ids: Numbering) -> Iterable[Row]:
             yield from ((number, side, port.key, port.number) for port in ports)
 
 
+def _fixed(ids: Numbering) -> Iterator[tuple[int, str, Sequence[int]]]:
+    if fixed := ids.module.surroundings.fixed_inputs:
+        inputs = [(number, entry.name, key) for number, entry, _ in entries_of(ids) for key in entry.inputs]
+        for function, number in _entry_functions(ids):
+            inputs += ((number, symbol_name(function), port.key) for port in input_ports(function))
+        yield from ((number, key, fixed[name, key]) for number, name, key in inputs if (name, key) in fixed)
+
+
 def fixed_input(ids: Numbering) -> Iterable[Row]:
-    fixed = ids.module.surroundings.fixed_inputs
-    for number, entry, _ in entries_of(ids):
-        yield from ((number, key) for key in entry.inputs if (entry.name, key) in fixed)
-    for function, number in _entry_functions(ids):
-        yield from ((number, port.key) for port in input_ports(function) if (symbol_name(function), port.key) in fixed)
+    return [(number, key) for number, key, _ in _fixed(ids)]
+
+
+def declared_open(ids: Numbering) -> Iterable[Row]:
+    return [(number, key, axis) for number, key, axes in _fixed(ids) for axis in axes]
 
 
 def signature_default(ids: Numbering) -> Iterable[Row]:
@@ -111,6 +119,7 @@ TABLES = (
     signature_dimension,
     signature_position,
     fixed_input,
+    declared_open,
     signature_default,
     type_dtype,
 )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -40,4 +40,5 @@ class Surroundings(NamedTuple):
     mentions: Callable[[], Iterable[Mention]] = tuple
     versions: Sequence[Version] = ()  # those among which the model was chosen
     objection: Objection | None = None
-    fixed_inputs: Collection[tuple[str, str]] = ()  # the signature and key of each input whose shape the user gave
+    # By the signature and key of each input whose shape the user gave: the axes that the model leaves open.
+    fixed_inputs: Mapping[tuple[str, str], Sequence[int]] = {}

@@ -48,7 +48,11 @@ def fix_input_shapes(module: Module, shapes: Mapping[str, Sizes], ruleset: Rules
         if each.entry.name not in FUNCTIONS:
             _fix_feed(each, sizes)
     verify(module)
-    named = frozenset((name, each.key) for each, _ in fixed.values() for name in each.signatures)
+    named = {
+        (name, each.key): [axis for axis in range(len(sizes)) if not each.declared or each.declared[axis] is None]
+        for each, sizes in fixed.values()
+        for name in each.signatures
+    }
     return module._replace(surroundings=module.surroundings._replace(fixed_inputs=named))
 
 
