@@ -117,6 +117,11 @@ def test_a_loop_is_an_error_only_if_it_is_sure_to_run(tmp_path, start, verdict):
         BAD + FIRST + call("y", "first", {"x": FLOAT, "bad": FLOAT}),
         weights("w", 4) + reshape("bad", "w", 3) + reshape("again", "bad", -1) + floats("y", "Neg", "again"),
         const("zeros", "float_val: 0", shape=[3]) + floats("bad", "BiasAdd", "x", "zeros") + Y,
+        weights("w", 4, 2)
+        + weights("b", 1, 2)
+        + floats("m", "MatMul", "x", "w")
+        + floats("bad", "BiasAdd", "m", "b")
+        + Y,
         const("twos", "float_val: 2", shape=[3]) + floats("bad", "Pow", "x", "twos") + Y,
         integers("ones", 1, 1, 1) + floats("bad", "Tile", "x", "ones", Tmultiples=INT) + Y,
     ],

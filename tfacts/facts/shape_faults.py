@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from tfacts.facts.graph_entries import entries_of
@@ -19,8 +19,12 @@ if TYPE_CHECKING:
 _MOST_OPERANDS = 4
 
 
-def _with_shapes(context: Context, op: Operation, reason: str) -> str:
-    shapes = [shape_text(context.tensors.get(value, UNKNOWN).shape) for value in data_operands(op)]
+def _operand_shapes(context: Context, op: Operation) -> list[str]:
+    return [shape_text(context.tensors.get(value, UNKNOWN).shape) for value in data_operands(op)]
+
+
+def _with_shapes(reason: str, shapes: Sequence[str]) -> str:
+    """A reason that names no shape gets those of the operands."""
     if "[" in reason or not shapes:
         return reason
     listed = ", ".join(shapes[:_MOST_OPERANDS]) + ", ..." * (len(shapes) > _MOST_OPERANDS)
@@ -29,20 +33,19 @@ def _with_shapes(context: Context, op: Operation, reason: str) -> str:
 
 def shape_conflict(ids: Numbering) -> Iterable[Row]:
     return [
-        (number, ids.ops[op], _with_shapes(context, op, reason))
+        (number, ids.ops[op], _with_shapes(reason, _operand_shapes(context, op)))
         for context, number in inference_of(ids).contexts.items()
         for op, reason in context.conflicts.items()
         if op not in context.dead
     ]
 
 
-def conflict_rank(ids: Numbering) -> Iterable[Row]:
+def conflict_operand(ids: Numbering) -> Iterable[Row]:
     return [
-        (ids.ops[op], index, rank)
+        (ids.ops[op], index, shape)
         for context in inference_of(ids).contexts
         for op in context.conflicts
-        for index, value in enumerate(data_operands(op))
-        if (rank := context.tensors.get(value, UNKNOWN).rank) is not None
+        for index, shape in enumerate(_operand_shapes(context, op))
     ]
 
 
@@ -97,4 +100,4 @@ def output_varies(ids: Numbering) -> Iterable[Row]:
     ]
 
 
-TABLES = (shape_conflict, conflict_rank, size_demand, entered_loop, output_shape, output_dimension, output_varies)
+TABLES = (shape_conflict, conflict_operand, size_demand, entered_loop, output_shape, output_dimension, output_varies)
