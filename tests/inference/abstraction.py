@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import random
+from itertools import chain
 from math import prod
 from typing import NamedTuple
 
 import numpy as np
-from inference.nodes import node, results_of
+from inference.nodes import Text, node, results_of
 
 from tfacts.inference.node import Conflict
 from tfacts.inference.sizes import Polynomial, Symbol, add, multiply
@@ -78,6 +79,11 @@ class Valuation(dict):
         return int(element) if isinstance(element, bool) else element
 
     def covers(self, tensor: Tensor, array: np.ndarray) -> bool:
+        """A symbol that the op made stands for the first number that it meets."""
+        met = chain(zip(tensor.shape or (), array.shape, strict=False), zip(tensor.elements, array.flat, strict=False))
+        for size, number in met:
+            if isinstance(size, Polynomial) and size == Polynomial.of(symbol := next(size.symbols())):
+                self.setdefault(symbol, int(number))
         if tensor.shape is not None:
             sizes = list(map(self.evaluate, tensor.shape))
             if len(sizes) != array.ndim or any(
@@ -89,12 +95,19 @@ class Valuation(dict):
         return all(one is None or repr(one) == repr(other) for one, other in zip(claimed, real, strict=False))
 
 
+def _with_types_spelled(value):
+    if isinstance(value, list):
+        return list(map(_with_types_spelled, value))
+    return Text(element_type(value)) if isinstance(value, np.dtype) else value
+
+
 def inferred(case: Case, operands: list[Tensor], real: list[np.ndarray] | None):
     """The results and the demands."""
     types = [element_type(each.dtype) for each in case.operands]
     results = case.results if real is None else [element_type(each.dtype) for each in real]
-    attributes = {name: value for name, value in case.attributes.items() if not isinstance(value, np.dtype)}
-    given = node(case.type, *operands, types=types, results=results, **attributes)
+    attributes = {name: _with_types_spelled(value) for name, value in case.attributes.items()}
+    given, own = node(case.type, *operands, types=types, results=results, **attributes), {}
+    given.unknown_size = lambda name: own.setdefault(name, Polynomial.of(Symbol(-1 - len(own))))
     return results_of(given), given.demands
 
 

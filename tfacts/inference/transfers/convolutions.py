@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tfacts.inference.node import Conflict, Node, NotInferred, known
 from tfacts.inference.sizes import Size, multiply
-from tfacts.inference.tensors import Tensor
+from tfacts.inference.tensors import Tensor, of_rank
 from tfacts.inference.transfers import transfer
 from tfacts.inference.transfers.patterns import as_dimensions, described, follow, same_size
 from tfacts.inference.transfers.windows import Layout, slide
@@ -22,7 +22,7 @@ def convolved(node: Node, layout: Layout, channels: Size) -> Tensor:
     strides, dilations = node.integers("strides", layout.rank), node.integers("dilations", layout.rank)
     sizes = slide(node, image, layout, window, strides, dilations)
     sizes[layout.channels] = channels
-    return Tensor(tuple(sizes))
+    return Tensor(of_rank(layout.rank) if 0 in sizes else tuple(sizes))  # oneDNN gives its input for an empty result.
 
 
 @transfer("Conv2D Conv3D")
@@ -30,12 +30,13 @@ def convolution(node: Node) -> Tensor:
     """An input with a multiple of the filter's channels is convolved in groups."""
     layout = Layout.of(node, 4 if node.type == "Conv2D" else 5)
     given, (taken, made) = node.ranked(0, layout.rank)[layout.channels], node.ranked(1, layout.rank)[-2:]
+    result = convolved(node, layout, made)
     if isinstance(given, int) and isinstance(taken, int) and given and taken:
         if given % taken:
             raise _misfit(node, f"which takes {taken} channels, not {given}")
-        if isinstance(made, int) and made % (given // taken):
+        if isinstance(outputs := known(result.shape)[layout.channels], int) and outputs % (given // taken):
             raise _misfit(node, f"whose {made} outputs cannot be split into {given // taken} groups")
-    return convolved(node, layout, made)
+    return result
 
 
 def _misfit(node: Node, clause: str) -> Conflict:
@@ -66,13 +67,14 @@ def depthwise_convolution(node: Node) -> Tensor:
 @transfer("Conv2DBackpropInput")
 def transposed_convolution(node: Node) -> Tensor:
     """The first operand gives the whole shape, or only the height and the width."""
-    layout, sizes = Layout.of(node, 4), as_dimensions(node[0]) or (None,) * 4
+    layout, sizes = Layout.of(node, 4), as_dimensions(node[0])
+    if 0 in (node[1].element_count, node[2].element_count, *(sizes or ())):  # The kernel then checks next to nothing.
+        raise NotInferred
     batch, channels = node.ranked(2, 4)[0], node.ranked(1, 4)[2]
     same_size(node, (1, 3), (2, layout.channels))
-    if len(sizes) == 2:
-        return Tensor((batch, channels, *sizes) if layout.channels == 1 else (batch, *sizes, channels))
-    first, *rest = known(sizes if len(sizes) == 4 else None)
-    return Tensor((node.equal(first, batch, "the batch sizes of the result and of the input"), *rest))
+    if sizes is None or len(sizes) != 2:
+        return Tensor(of_rank(4) if sizes is None else sizes)
+    return Tensor((batch, channels, *sizes) if layout.channels == 1 else (batch, *sizes, channels))
 
 
 @transfer("Dilation2D")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tfacts.inference.node import Node, NotInferred, known
 from tfacts.inference.sizes import Size, add, divide_exactly
-from tfacts.inference.tensors import Tensor, vector
+from tfacts.inference.tensors import UNKNOWN, Tensor, vector
 from tfacts.inference.transfers import transfer
 from tfacts.inference.transfers.casts import byte_width
 from tfacts.inference.transfers.patterns import as_dimension, follow, match
@@ -63,6 +63,8 @@ def _component(node: Node, prefix: str, part: str, index: int, batch: tuple[Size
             return vector([*batch, *(node.unknown_size(f"{prefix}size {index} {axis}") for axis in range(own_rank))])
         case "ragged_row_splits" | "ragged_outer_splits" if batch:
             return Tensor((add(batch[0], 1),))
+        case "ragged_row_splits" | "ragged_outer_splits" if prefix:
+            return UNKNOWN  # For one sequence example, the kernel gives a scalar in place of the declared vector.
         case "dense_lengths":
             return Tensor(batch)
     return Tensor((None,))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import starmap
 
 from tfacts.inference.arithmetic import converted, divide, fitted
-from tfacts.inference.node import Node, known
+from tfacts.inference.node import Node, NotInferred, known
 from tfacts.inference.sizes import Size, divide_exactly, product
 from tfacts.inference.tensors import Element, Tensor
 from tfacts.inference.transfers import transfer
@@ -24,6 +24,8 @@ follow("AvgPool3DGrad", "<a, b, c, d, e> -> [a, b, c, d, e]")
 def pooled(node: Node, layout: Layout, window: Sequence[int], strides: Sequence[int]) -> Tensor:
     sizes = slide(node, node.ranked(0, layout.rank), layout, [window[axis] for axis in layout.spatial], strides)
     if window[layout.channels] != 1:
+        if node.type not in ("MaxPool", "MaxPoolV2"):
+            raise NotInferred
         sizes[layout.channels] = divide_exactly(sizes[layout.channels], max(0, window[layout.channels]))
     return Tensor(tuple(sizes))
 
