@@ -17,7 +17,6 @@ _LONGEST_CONSTANT = 1000
 _FIRST_ELEMENT = re.compile(r"dense<\[*(-?[0-9]{1,20})[],>]")
 _ONE_STRING = re.compile(rf"dense<({STRING})> : tensor<!tf_type\.string>")
 _SPLAT = re.compile(r'dense<(?!\[|"0x|\0)(.+)> : ', re.DOTALL)
-_FEW_INTEGERS = re.compile(r"dense<\[?((?:-?[0-9]{1,9}(?:, )?){1,8})\]?> : tensor<([1-8]x)?i(?:32|64)>")
 _SAME_AS = {"false": "0", "0.000000e+00": "0", "-0.000000e+00": "0", "true": "1", "1.000000e+00": "1"}
 _INTEGER_TENSOR = re.compile(r"[<x][su]?i[0-9]+>$")
 
@@ -104,14 +103,6 @@ def splat(ids: Numbering) -> Iterable[Row]:
     return [(number, _SAME_AS.get(match[1], match[1])) for number, match in matches if match]
 
 
-def integer_element(ids: Numbering) -> Iterable[Row]:
-    for number, text in _constants(ids):
-        if match := _FEW_INTEGERS.fullmatch(text):
-            elements = list(map(int, match[1].split(", ")))
-            count = int((match[2] or "1")[0])
-            yield from ((number, index, elements[index % len(elements)]) for index in range(count))
-
-
 def string_constant(ids: Numbering) -> Iterable[Row]:
     return [(number, unquote(match[1])) for number, text in _constants(ids) if (match := _ONE_STRING.fullmatch(text))]
 
@@ -150,7 +141,6 @@ TABLES = (
     *TABLES_BY_NAME,
     first_integer,
     splat,
-    integer_element,
     string_constant,
     constant_digest,
     attribute_default,

@@ -36,10 +36,6 @@ def _repeated_keys(ids: Numbering) -> Iterator[tuple[int, Dense, int, int, str]]
             yield from ((op, constant, *each) for each in islice(repeats, _MOST_REPEATS))
 
 
-def constant_shape(ids: Numbering) -> Iterable[Row]:
-    return [(op, str(list(shape)), len(shape), str(element_count(shape))) for op, (_, shape, _) in _constants(ids)]
-
-
 def repeats_element(ids: Numbering) -> Iterable[Row]:
     vectors = ((op, each) for op, each in _constants(ids) if each.type in _KEY_TYPES and len(each.shape) == 1)
     return [(op,) for op, each in vectors if any(_repeats(each.elements(ids.module), each.shape[0]))]
@@ -63,4 +59,4 @@ def element_class(ids: Numbering) -> Iterable[Row]:
                 yield op, index, classes.setdefault(element, index)
 
 
-TABLES = (constant_shape, repeats_element, repeated_element, element_class)
+TABLES = (repeats_element, repeated_element, element_class)
