@@ -1,6 +1,7 @@
 """Exports small models with faults of shapes and ids, and sound ones like them, and serves them: `FOLDER`.
 
 It prints, by the name of each model, whether it fails `always`, `sometimes` or `never`, and its first error.
+Those whose names start with `dropped` have a fault that Grappler removes.
 """
 
 import json
@@ -30,6 +31,10 @@ def weights(*shape):
     return tf.constant(np.random.default_rng(0).random(shape, np.float32))
 
 
+def three(x):
+    return tf.reshape(vague(x)[0], [3])
+
+
 def either(x, taken, other):
     return tf.cond(tf.shape(x)[0] < 2, taken, other)
 
@@ -45,16 +50,20 @@ SHAPES = {
     "sum": lambda x: vague(x) + weights(3),
     "sum_with_zeros": lambda x: vague(x) + tf.zeros([3]),
     "product_with_ones": lambda x: vague(x) * tf.ones([3]),
-    "only_measured": lambda x: tf.rank(vague(x) @ weights(3, 2)),
-    "only_awaited": lambda x: tf.tuple([x], control_inputs=[vague(x) @ weights(3, 2)])[0],
-    "reshaped_again": lambda x: tf.reshape(tf.reshape(vague(weights(4)) + x[0], [3]), [-1]),
+    "dropped_unread": lambda x: tf.tuple([x], control_inputs=[three(x)])[0],
+    "dropped_only_measured": lambda x: tf.raw_ops.Size(input=three(x)),
+    "dropped_times_zero": lambda x: three(x) * 0 + 2,
+    "dropped_reshaped_again": lambda x: -tf.reshape(three(x), [-1]),
+    "dropped_zero_bias": lambda x: -tf.nn.bias_add(vague(x), tf.zeros([3])),
+    "dropped_square": lambda x: -(vague(x) ** tf.constant([2.0] * 3)),
+    "dropped_single_tile": lambda x: -tf.tile(vague(x), [1, 1, 1]),
     "in_branch": lambda x: either(x, lambda: vague(x), lambda: vague(x) @ weights(3, 2)),
     "in_loop": lambda x: repeat(2, lambda y: y + weights(3), vague(x)),
     "in_avoidable_loop": lambda x: repeat(tf.shape(x)[0] - 1, lambda y: y + weights(3), vague(x)),
     "one_row": lambda x: tf.reshape(x, [1, 4]),
     "one_row_ok": lambda x: tf.reshape(x, [-1, 4]),
     "one_row_in_branch_ok": lambda x: either(x, lambda: tf.reshape(x, [1, 4]), lambda: x),
-    "one_row_reshaped_again_ok": lambda x: tf.reshape(tf.reshape(x, [1, 4]), [-1]),
+    "one_row_reshaped_again_ok": lambda x: -tf.reshape(tf.reshape(x, [1, 4]), [-1]),
     "fixed_state": lambda x: tf.concat([x, weights(2, 3)], 1),
     "no_size": lambda x: tf.reshape(x, [1, 4]) + tf.reshape(x, [2, 4]),
     "constant_index": lambda x: tf.gather(vague(x), [0, 4], axis=1),

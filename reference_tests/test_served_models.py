@@ -26,3 +26,17 @@ def test_check_agrees_with_serving(tmp_path):
     served = json.loads(run("serve"))
     assert set(served.values()) == {"fails", "varies", "sound"}
     assert {name: predicted(name) for name in served} == served
+
+
+@pytest.mark.usefixtures("tensorflow")
+def test_the_findings_of_shapes_and_ids_agree_with_serving(tmp_path):
+    script = Path(__file__).with_name("export_misshapen.py")
+    done = subprocess.run([sys.executable, script, tmp_path], capture_output=True, text=True, check=True)
+    served = json.loads(done.stdout)
+    severities = {"always": ["error"], "sometimes": ["warning"], "never": []}
+    assert {failing for failing, _ in served.values()} == set(severities)
+    for name, (failing, error) in served.items():
+        findings = [each for each in tfacts.load(tmp_path / name).check().findings if each.severity != "note"]
+        is_dropped = name.startswith("dropped")
+        assert not (is_dropped and error), name
+        assert [each.severity for each in findings] == (["warning"] if is_dropped else severities[failing]), name
