@@ -166,7 +166,7 @@ def outcome(path):
         for request in requests:
             try:
                 session.run([each.name for each in signature.outputs.values()], {fed.name: request})
-            except tf.errors.InvalidArgumentError as error:
+            except tf.errors.OpError as error:
                 errors.append(error.message[-200:])
     return "always" if len(errors) == len(requests) else "sometimes" if errors else "never", "".join(errors[:1])
 
