@@ -4,7 +4,7 @@ import re
 
 import pytest
 from checkpoints import Tensor, checkpoint
-from graphs import FLOAT, INT, RESOURCE, call, const, floats, function, handle, inner, node, signature
+from graphs import FLOAT, INT, RESOURCE, call, const, floats, function, handle, inner, node, shaped, signature
 from restored_models import SAVER, reference, resource, restore, restore_all
 from served import BOOL, init
 from shaped_graphs import gather, integers, loud_findings, reshape, serving, summary, weights
@@ -20,6 +20,7 @@ PAIR = {"a": FLOAT, "b": FLOAT}
 PRODUCT = function("product", PAIR, {"c": "times:product:0"}, inner("times", "MatMul", "a", "b", T=FLOAT))
 FIRST = function("first", PAIR, {"c": "same:output:0"}, inner("same", "Identity", "a", T=FLOAT))
 Y = floats("y", "Neg", "bad")
+MEASURED = floats("copy", "Identity", "w/read", **shaped(4, 2)) + floats("sizes", "Shape", "copy")
 
 
 @pytest.fixture
@@ -228,6 +229,7 @@ def test_a_restored_shape_that_cannot_work_blames_the_checkpoint(check):
     [
         (floats("y", "MatMul", "x", "w/read"), (4, 3)),
         (FLAG + v1_branch(floats("taken", "MatMul", "switch:1", "w/read")), (3, 2)),
+        (MEASURED + weights("eight", 8) + floats("y", "Reshape", "eight", "sizes", Tshape=INT), (3, 2)),
         (reshape("same", "w/read", 4, 2) + floats("y", "MatMul", "x", "same"), (4, 3)),
     ],
 )
