@@ -25,8 +25,9 @@ if TYPE_CHECKING:
 _SETTINGS = {
     op_type: names.split()
     for op_types, names in {
+        "AvgPool AvgPool3D MaxPool MaxPool3D": "ksize",
         "BatchFunction": "allowed_batch_sizes batch_timeout_micros enable_large_batch_splitting max_batch_size"
-        " max_enqueued_batches num_batch_threads",
+        " num_batch_threads",
         "BatchMatMul BatchMatMulV2 BatchMatMulV3": "adj_x adj_y",
         "FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3": "is_training",
         "GatherV2 ResourceGather": "batch_dims",
@@ -86,8 +87,10 @@ def _slices(ids: Numbering) -> Iterator[tuple[Step, int, int, AxisSlice, Size]]:
 
 
 def _taken(cut: AxisSlice, size: Size) -> str:
-    if cut.is_shrunk or cut.is_whole(size):
-        return "index" if cut.is_shrunk else "whole"
+    if cut.is_shrunk:
+        return "first" if cut.begin == 0 else "index"
+    if cut.is_whole(size):
+        return "whole"
     if cut.length(size) == size:
         return "reversed"
     is_from_start = cut._replace(end=AxisSlice(0).end).is_whole(size)
