@@ -45,9 +45,8 @@ def check_module(module: Module, name: str, targets: Sequence[str], ruleset: Rul
         tf_version=release,
         verify_weights=module.server.verifies_weights,
     )
-    served = [each for each in view.findings() if not set(targets).isdisjoint(rules()[each.rule].targets)]
-    if "batching" in targets:
-        served += view.findings("batching_finding")
+    derived = view.findings("batching_finding" if "batching" in targets else "finding")
+    served = [each for each in derived if not set(targets).isdisjoint(rules()[each.rule].targets)]
     own = list(view.user_findings(user_checks)) if ruleset.sources else []
     analysis.release()
     findings = [*served, *target_findings(module, targets, ruleset), *own]

@@ -32,7 +32,7 @@ class ServingView:
     def pools(self) -> tuple[tuple[str, str], ...]:
         return tuple((self._name(entry), self._name(pool)) for entry, pool in self._pool_of.items())
 
-    def findings(self, relation: str = "finding") -> Iterator[Finding]:
+    def findings(self, relation: str) -> Iterator[Finding]:
         groups: dict[tuple[str, str, str], list[tuple[Operation, Evidence]]] = {}
         for rule, cause, subject, detail, entry, op in self._analysis[relation]:
             name = self._entries[entry][0] if entry in self._entries else None

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from tfacts.facts.batching import unfolding_of
 from tfacts.facts.inferred import LARGEST_NUMBER
 from tfacts.facts.numbering import Numbering, Row
-from tfacts.inference.control_flow import merged_operands
 from tfacts.inference.node import Conflict, Node, NotInferred
 from tfacts.inference.sizes import Polynomial, Size, divide_exactly, multiply, product
 from tfacts.inference.state import State
@@ -53,6 +52,8 @@ def _nodes(ids: Numbering, op_types: Container[str]) -> Iterator[tuple[Step, Nod
 
 
 def step_setting(ids: Numbering) -> Iterable[Row]:
+    from tfacts.inference.control_flow import merged_operands
+
     limit = LARGEST_NUMBER // 2 + 1
     for step, node in _nodes(ids, _SETTINGS):
         if node.type == "BatchFunction":
