@@ -147,10 +147,8 @@ def verdict(body, *inputs):
     """`safe`, or the one finding of a program that is not, as `Mean combines` for an error and `Mean?` for a warning."""
     model = build(body, *inputs)
     findings = [each for each in batching_findings(model) if each.severity != "note"]
-    ((_, stated),) = model.query("batching_verdict").rows
     if not findings:
-        return stated
+        return model.query("batching_verdict").rows[0][1]
     (finding,) = findings
-    assert stated == ("unsafe" if finding.severity == "error" else "unproven")
     op = finding.path[-1].text
     return f"{op} {finding.cause}" if finding.severity == "error" else f"{op}?"

@@ -1,8 +1,8 @@
 """The conditions of a batching server and of `BatchFunction`, and what the target includes."""
 
 import pytest
-from graphs import FLOAT, STRING, const, floats, meta_graph, node, save, shape, signature
 from checks.batching.row_programs import batching_findings, build
+from graphs import FLOAT, STRING, const, floats, meta_graph, node, save, shape, signature
 from warmups import WARMUP, predict, records, tensor
 
 import tfacts
@@ -158,3 +158,4 @@ def test_an_unproven_batch_function_is_reported_only_for_batching():
     )
     assert not model.check(["serving"]).findings
     assert causes(model) == [("warning", "op")]
+    assert [row[1] for row in model.query("batching_verdict").rows] == ["unproven"]

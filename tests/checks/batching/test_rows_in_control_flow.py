@@ -1,8 +1,8 @@
 """The proof through calls, branches, loops, lists and state."""
 
 import pytest
-from graphs import FLOAT, INT, const, floats, meta_graph, node, save, shape, signature
 from checks.batching.row_programs import batching_findings, build, verdict
+from graphs import FLOAT, INT, const, floats, meta_graph, node, save, shape, signature
 
 import tfacts
 from tfacts.datalog.engine.costs import profiled
@@ -78,6 +78,17 @@ def test_two_calls_of_one_function_are_not_confused():
 
     (finding,) = batching_findings(build(program, "?x4"))
     assert finding.subjects == ("result1",)
+
+
+def test_calls_that_share_an_activation_give_a_doubt_and_no_false_error(monkeypatch):
+    monkeypatch.setattr("tfacts.facts.unfolding._SPARE_OPS", -1000)
+
+    def program(tf, x):
+        layer = tf.function(tf.Tanh, "t")
+        tf.call(layer, centred(tf, x))
+        return tf.call(layer, x)
+
+    assert verdict(program, "?x4") == "Mean?"
 
 
 def test_the_path_leads_to_the_op_that_mixes_and_one_finding_has_all_its_outputs():
@@ -196,3 +207,19 @@ def test_rows_grow_linearly(program, monkeypatch):
 
     first, second, third = map(rows, (20, 40, 60))
     assert 0 < third - second <= 1.1 * (second - first)
+
+
+def test_rows_grow_linearly_where_many_signatures_share_a_fault(tmp_path):
+    def rows(count):
+        graph = node("x", "Placeholder", dtype=FLOAT, shape=shape(-1)) + floats("h0", "Softmax", "x")
+        graph += "".join(
+            floats(f"h{n + 1}", "Tanh", f"h{n}") + floats(f"y{n}", "Neg", f"h{count}") for n in range(count)
+        )
+        signatures = "".join(signature(f"s{n}", {"x": ("x:0", "FLOAT", [-1])}, {"y": f"y{n}:0"}) for n in range(count))
+        with profiled() as profile:
+            (finding,) = batching_findings(tfacts.load(save(tmp_path, meta_graph(graph, signatures))))
+        assert len(finding.entry_points) == count
+        return profile.rows.total()
+
+    first, second, third = map(rows, (20, 40, 60))
+    assert 0 < third - second <= 1.02 * (second - first)
