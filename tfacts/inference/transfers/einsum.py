@@ -51,9 +51,10 @@ def _labels(term: str, covered: int) -> tuple[Label, ...]:
 
 @transfer("Einsum")
 def einsum(node: Node) -> Tensor:
+    """Unlike the CPU kernel, XLA stretches a size of 1, and sums over a `...` that the result lacks."""
     equation, ranks = node.string("equation"), tuple(each.rank for each in node.operands)
     axes = einsum_axes(equation, ranks)
-    if axes is None and None not in ranks and _EQUATION.fullmatch(equation):
+    if axes is None and None not in ranks and "..." not in equation and _EQUATION.fullmatch(equation):
         raise _misfit(node)
     sizes: dict[Label, Size] = {}
     covered: Shape = ()
@@ -63,7 +64,8 @@ def einsum(node: Node) -> Tensor:
             covered = node.broadcast(covered, tuple(size for label, size in pairs if isinstance(label, int)))
             for label, size in pairs:
                 if isinstance(label, str):
-                    sizes[label] = node.equal(sizes.get(label), size)
+                    earlier = sizes.get(label, 1)
+                    sizes[label] = size if earlier == 1 else earlier if size == 1 else node.equal(earlier, size)
     except Conflict:
         raise _misfit(node) from None
     return Tensor(tuple(known(covered)[each] if isinstance(each, int) else sizes[each] for each in known(axes).result))

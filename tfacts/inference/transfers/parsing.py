@@ -44,7 +44,8 @@ def _features(node: Node, batch: tuple[Size, ...]) -> list[Tensor]:
         if group.endswith("dense_values"):
             steps = (None,) if prefix == _LISTS else ()
             shapes = node.shapes(f"{prefix}dense_shapes")
-            known(shapes if len(shapes) == count else None)
+            if len(shapes) != count:
+                raise NotInferred
             results += [Tensor(None if each is None else (*batch, *steps, *each)) for each in shapes]
         else:
             results += [_component(node, prefix, group.removeprefix(prefix), index, batch) for index in range(count)]

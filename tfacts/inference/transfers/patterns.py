@@ -61,9 +61,8 @@ def described(node: Node, index: int) -> str:
     """Such as "`bias` has the shape [3]"."""
     inputs = known(op_def(node.type)).inputs
     is_named = len(inputs) == len(node.operands) and not any(each.repeats for each in inputs)
-    return (
-        f"{f'`{inputs[index].name}`' if is_named else f'operand {index}'} has the shape {shape_text(node[index].shape)}"
-    )
+    name = f"`{inputs[index].name}`" if is_named else f"operand {index}"
+    return f"{name} has the shape {shape_text(node[index].shape)}"
 
 
 def same_size(node: Node, first: tuple[int, int], second: tuple[int, int]) -> Size:

@@ -68,7 +68,8 @@ def _shrunk(size: Size, ratio: Element) -> Size:
 def patches(node: Node) -> Tensor:
     rank = 4 if node.type == "ExtractImagePatches" else 5
     window, rates = node.integers("ksizes", rank)[1:-1], node.integers("rates", 4) if rank == 4 else None
-    known(window if min(window) > 0 else None)
+    if min(window) < 1:
+        raise NotInferred
     *sizes, channels = slide(
         node, node.ranked(0, rank), Layout.last(rank), window, node.integers("strides", rank), rates
     )

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from tfacts.inference.node import Node, known
-from tfacts.inference.sizes import Size
 from tfacts.inference.tensors import Shape, Tensor
 from tfacts.inference.transfers import transfer
 from tfacts.inference.transfers.handles import contents_of, handle_to
@@ -32,5 +31,5 @@ def dequeue(node: Node) -> list[Tensor]:
 
 @transfer("QueueDequeueMany QueueDequeueManyV2 QueueDequeueUpTo QueueDequeueUpToV2")
 def dequeue_many(node: Node) -> list[Tensor]:
-    count: Size = as_dimension(node[1]) if "Many" in node.type else node.unknown_size("count")
+    count = as_dimension(node[1]) if "Many" in node.type else node.unknown_size("count")
     return [Tensor((count, *known(each))) for each in contents_of(node[0], _Components).shapes]

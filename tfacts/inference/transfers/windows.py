@@ -6,17 +6,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tfacts.inference.node import Conflict, Node, NotInferred
-from tfacts.inference.sizes import Size, add, divide_exactly, multiply, subtract
+from tfacts.inference.sizes import Size, add, divide_exactly, is_nonnegative, multiply, subtract
 from tfacts.inference.tensors import shape_text
 
-_CHANNELS_FIRST = {
-    "NHWC": False,
-    "NDHWC": False,
-    "CHANNELS_LAST": False,
-    "NCHW": True,
-    "NCDHW": True,
-    "CHANNELS_FIRST": True,
-}
+_CHANNELS_FIRST, _CHANNELS_LAST = ("NCHW", "NCDHW", "CHANNELS_FIRST"), ("NHWC", "NDHWC", "CHANNELS_LAST")
 
 
 class Layout(NamedTuple):
@@ -32,10 +25,9 @@ class Layout(NamedTuple):
 
     @classmethod
     def of(cls, node: Node, rank: int) -> Layout:
-        is_first = _CHANNELS_FIRST.get(node.string("data_format"))
-        if is_first is None:
+        if (data_format := node.string("data_format")) not in _CHANNELS_FIRST + _CHANNELS_LAST:
             raise NotInferred
-        return cls(rank, 1, range(2, rank)) if is_first else cls.last(rank)
+        return cls(rank, 1, range(2, rank)) if data_format in _CHANNELS_FIRST else cls.last(rank)
 
 
 def slide(
@@ -59,7 +51,7 @@ def slide(
             starts = subtract(add(starts, pads[2 * axis] + pads[2 * axis + 1]), reach)
         stride = strides[axis]
         if not isinstance(starts, int):
-            sizes[axis] = starts if stride == 1 else divide_exactly(starts, stride)
+            sizes[axis] = starts if stride == 1 else divide_exactly(starts, stride) if is_nonnegative(starts) else None
         elif starts + stride - 1 > -stride:  # The kernel rounds towards zero, and refuses only a negative size.
             sizes[axis] = max(0, (starts + stride - 1) // stride)
         else:
