@@ -151,6 +151,16 @@ def test_a_constant_index(check, count):
     assert check(graph(2)) == []
 
 
+def test_xla_clamps_a_constant_index(check):
+    body = inner("rows", "GatherV2", "a", "index", "axis", Tparams=FLOAT, Tindices=INT, Taxis=INT)
+    graph = function("pick", {"a": FLOAT, "index": INT, "axis": INT}, {"c": "rows:output:0"}, body)
+    graph += integers("far", 9) + integers("one", 1, shape=())
+    plain = call("y", "pick", {"x": FLOAT, "far": INT, "one": INT})
+    compiled = plain.replace("attr {", 'attr { key: "_XlaMustCompile" value { b: true } } attr {', 1)
+    assert summary(check(graph + plain)) == [(*ALWAYS, "rows")]
+    assert {each.severity for each in check(graph + compiled)} == {"warning"}
+
+
 def test_a_graph_that_takes_one_size(check):
     (finding,) = check(reshape("y", "x", 1, 4))
     assert (summary([finding]), finding.message[-9:]) == ([(*BATCH, "y")], "x[0] is 1")
