@@ -111,6 +111,7 @@ RESULTS = [
     ("Reshape", [shaped(N, 8), [N, E]], {}, shaped(N, None)),
     ("Reshape", [shaped(multiply(N, T), 8), [N, -1]], {}, shaped(N, None)),
     ("Reshape", [shaped(B, add(T, -2), 3), [B, -1]], {}, shaped(B, add(multiply(T, 3), -6))),
+    ("Reshape", [shaped(N, 6), [N, -1, 4]], {}, shaped(N, None, 4)),
     ("Reshape", [UNKNOWN, [B, -1, 3]], {}, shaped(B, None, 3)),
     ("Squeeze", [shaped(B, 1)], {}, UNKNOWN),
     ("Transpose", [X, [2, 0, 1]], {}, shaped(8, B, T)),

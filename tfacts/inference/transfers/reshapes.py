@@ -53,7 +53,7 @@ def _quotient(dividends: tuple[Size, ...], divisors: tuple[Size, ...]) -> Size:
     if not (has_elements(divisors) or has_elements((*left, *rest))):
         return None
     count, divisor = product(left), product(rest)
-    if isinstance(count, int) and isinstance(divisor, int) and count % divisor:
+    if isinstance(count, int) and isinstance(divisor, int) and count % divisor and has_elements(dividends):
         raise Conflict
     return divide_exactly(count, divisor)
 
