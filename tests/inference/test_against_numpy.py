@@ -15,6 +15,9 @@ def reduction(function):
 
 
 def strided_slice(array, begins, ends, strides, **masks):
+    single = [stride for at, stride in enumerate(strides) if masks["shrink_axis_mask"] >> at & 1]
+    if masks["ellipsis_mask"].bit_count() > 1 or min(single, default=1) < 0:
+        raise ValueError("TensorFlow refuses what NumPy would ignore")
     key = []
     for at, (begin, end, stride) in enumerate(zip(begins, ends, strides, strict=True)):
         marks = {name.removesuffix("_mask") for name, mask in masks.items() if mask >> at & 1}

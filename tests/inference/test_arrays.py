@@ -201,6 +201,7 @@ CONFLICTS = [
         "the slice takes a single index with a negative stride",
     ),
     ("StridedSlice", [[B, T], [0], [1], [1]], {"ellipsis_mask": 3}, "the slice has more than one ellipsis"),
+    ("StridedSlice", [X, [0, 0], [0, 0], [1, 1]], {"ellipsis_mask": -1}, "more than one ellipsis"),
     ("GatherV2", [X, 8, 2], {}, "axis 2 of the shape [x[0], x[1], 8] has no index 8"),
     ("BroadcastTo", [X, [B, T, 4]], {}, "cannot be broadcast to [x[0], x[1], 4]"),
     ("TensorScatterAdd", [X, shaped(B, 2), shaped(B, 7)], {}, "do not fit the shape [x[0], x[1], 8]"),

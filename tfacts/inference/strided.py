@@ -76,7 +76,7 @@ def axis_slices(node: Node, rank: int) -> list[AxisSlice]:
         {position for position in range(min(count, 32)) if mask >> position & 1}
         for mask in (node.integer(f"{name}_mask") for name in ("begin", "end", "ellipsis", "new_axis", "shrink_axis"))
     )
-    if node.integer("ellipsis_mask").bit_count() > 1:
+    if (node.integer("ellipsis_mask") % 2**32).bit_count() > 1:
         raise Conflict("the slice has more than one ellipsis")
     indexed = count - len(ellipses | new_axes)
     if indexed > rank:
