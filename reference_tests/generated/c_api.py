@@ -117,13 +117,14 @@ class Session:
         finally:
             api.DeleteSessionOptions(options)
 
-    def run(self, fetches, feeds):
+    def run(self, fetches, feeds, targets=()):
         """Takes and gives dictionaries, as a session in Python does. Tensors go by their names."""
         fed, fetched = self._ports(feeds), self._ports(fetches.values())
         given, results = array_of(P, [pack(each) for each in feeds.values()]), (P * len(fetches))()
         try:
             arguments = fed, given, len(given), fetched, results, len(results)
-            with_status(api.SessionRun, self._session, None, *arguments, None, 0, None)
+            nodes = array_of(P, [port.node for port in self._ports(targets)])
+            with_status(api.SessionRun, self._session, None, *arguments, nodes, len(nodes), None)
             return dict(zip(fetches, map(unpack, results), strict=True))
         finally:
             for tensor in filter(None, [*given, *results]):

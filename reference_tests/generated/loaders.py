@@ -33,9 +33,10 @@ def signatures_of(folder):
     return {name: each for name, each in sorted(meta_graph.signature_def.items()) if not name.startswith("__")}
 
 
-def run_signature(session, signature, inputs, prefix=""):
+def run_signature(session, signature, inputs, prefix="", **options):
     fetches = {key: prefix + info.name for key, info in sorted(signature.outputs.items())}
-    return session.run(fetches, {prefix + signature.inputs[key].name: value for key, value in inputs.items()})
+    feeds = {prefix + signature.inputs[key].name: value for key, value in inputs.items()}
+    return session.run(fetches, feeds, **options)
 
 
 @contextmanager

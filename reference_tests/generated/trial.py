@@ -1,9 +1,6 @@
 """All that is done with one seed."""
 
 import traceback
-from collections import Counter
-from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from tensorflow.python.saved_model.loader_impl import parse_saved_model
 
@@ -12,25 +9,10 @@ import tfacts
 from .comparing import compare, unsteady_requests
 from .generating import generate
 from .loaders import Failure, serve, twin_of
+from .outcome import Difference, Outcome
 from .recipes import label, recipes_for
 
 RERUNS = 40  # This many more runs of the original must agree with the first before a difference counts.
-
-
-class Difference(NamedTuple):
-    recipe: tuple
-    loader: str
-    request: str
-    kind: str
-    detail: str
-
-
-@dataclass
-class Outcome:
-    seed: int
-    features: list = field(default_factory=list)
-    differences: list = field(default_factory=list)
-    counts: Counter = field(default_factory=Counter)
 
 
 class Trial:

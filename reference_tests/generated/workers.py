@@ -8,13 +8,13 @@ import traceback
 from collections import deque
 from multiprocessing.connection import wait
 
-from .trial import Difference, Outcome, Trial
+from .outcome import Difference, Outcome
 
 SEEDS_PER_WORKER = 100
 SECONDS_PER_STEP = 300
 
 
-def work(seeds, root, pipe):
+def work(new_trial, seeds, root, pipe):
     """Sends the outcome so far with each step that starts, and with None once a seed is done."""
 
     def announce(outcome, recipe, step):
@@ -25,7 +25,7 @@ def work(seeds, root, pipe):
     for seed in seeds:
         folder = root / str(seed)
         folder.mkdir()
-        trial = Trial(seed, folder, announce)
+        trial = new_trial(seed, folder, announce)
         try:
             trial.run()
         except Exception:
@@ -35,12 +35,12 @@ def work(seeds, root, pipe):
 
 
 class Worker:
-    def __init__(self, seeds, root):
+    def __init__(self, new_trial, seeds, root):
         self.seeds = deque(seeds)
         self.outcome, self.step = Outcome(seeds[0]), ((), "start")
         self.pipe, other_end = multiprocessing.Pipe(duplex=False)
         self.process = multiprocessing.get_context("fork").Process(
-            target=work, args=(seeds, root, other_end), daemon=True
+            target=work, args=(new_trial, seeds, root, other_end), daemon=True
         )
         self.process.start()
         other_end.close()
@@ -68,7 +68,7 @@ class Worker:
         self.pipe.close()
 
 
-def run_seeds(seeds, jobs, root, keep=None):
+def run_seeds(new_trial, seeds, jobs, root, keep=None):
     """Yields the outcome of each seed. The files of those with a difference are copied to `keep`."""
     gc.freeze()  # The workers collect garbage often, and need not visit all that TensorFlow's import made.
     size = min(SEEDS_PER_WORKER, -(-len(seeds) // jobs))
@@ -76,7 +76,7 @@ def run_seeds(seeds, jobs, root, keep=None):
     workers = {}
     while batches or workers:
         while batches and len(workers) < jobs:
-            worker = Worker(batches.popleft(), root)
+            worker = Worker(new_trial, batches.popleft(), root)
             workers[worker.pipe] = worker
         for pipe in wait(workers):
             if outcome := workers[pipe].receive():
