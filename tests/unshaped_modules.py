@@ -132,6 +132,14 @@ CASES = {
         main('%s = "tf.Relu"(%x) : (!u) -> !four\n%r = "tf.Relu"(%s) : (!four) -> !u'),
         {"main": "*"},
     ),
+    "a broadcast with an operand that keeps its type": (
+        main(
+            """%s = builtin.unrealized_conversion_cast %x : !u to !u
+  %row = "tf.Const"() {value = dense<1.0> : tensor<1x3xf32>} : () -> tensor<1x3xf32>
+  %r = "tf.AddV2"(%x, %row) : (!u, tensor<1x3xf32>) -> !u"""
+        ),
+        {"main": "?x3"},
+    ),
     "two returns": (
         main("%q = arith.constant true\ncf.cond_br %q, ^one, ^two\n^one:\nreturn %x : !u\n^two:", returned="%y"),
         {"main": "?x3"},
@@ -165,6 +173,15 @@ CASES = {
     "a handle": (reading("!two"), {"main": "2x3", "f": "(tensor<!tf_type.resource<2x3>>) -> 2x3"}),
     "handles of two shapes": (reading("!two", "!four"), {"f": "(tensor<!tf_type.resource<?x3>>) -> ?x3"}),
     "handles of two dtypes": (reading("!two", "tensor<2x3xi32>"), {"f": "(tensor<!tf_type.resource>) -> 2x3"}),
+    "a list that an op needs as it is": (
+        main(
+            """%any = "tf.Const"() {value = dense<-1> : !i} : () -> !i
+  %r = "tf.TensorListFromTensor"(%x, %any) : (!u, !i) -> !l
+  %zeros = "tf.ZerosLike"(%r) : (!l) -> !l""",
+            "!l",
+        ),
+        {"main": "tensor<!tf_type.variant>"},
+    ),
     "a list": (
         main(
             """%any = "tf.Const"() {value = dense<-1> : !i} : () -> !i
