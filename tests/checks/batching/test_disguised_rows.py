@@ -1,4 +1,4 @@
-"""Programs that look row-wise, and whose answers under TensorFlow change or fail when requests are merged."""
+"""Programs that look row-wise and are not, and the reverse."""
 
 import pytest
 from checks.batching.row_programs import batching_findings, build
@@ -43,6 +43,24 @@ def uneven_rows(tf, x):
 @pytest.mark.parametrize("program", [contrast, rows_as_classes, has_pairs, size_of_items, uneven_rows])
 def test_it_is_not_proven(program):
     assert build(program, "?x3x4").query("batching_verdict").rows[0][1] != "safe"
+
+
+def diagonal(tf, x):
+    return tf.MatrixDiagPart(tf.MatMul(x, x, transpose_b=True))
+
+
+def second_half(tf, x):
+    both = tf.ConcatV2(x, tf.Tanh(x), 0)
+    return tf.StridedSlice(both, tf.Pack(tf.batch(x)), [0], [1], end_mask=1)
+
+
+def identity_matrix(tf, x):
+    return tf.MatMul(tf.OneHot(tf.Range(0, tf.batch(x), 1), tf.batch(x), 1.0, 0.0, made="t"), x)
+
+
+@pytest.mark.parametrize("program", [diagonal, second_half, identity_matrix])
+def test_it_is_no_error(program):
+    assert build(program, "?x4").query("batching_verdict").rows[0][1] != "unsafe"
 
 
 def causes(folder, graph):
