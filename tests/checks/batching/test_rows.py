@@ -106,7 +106,9 @@ CASES = {
     "seeded constant": ("safe", lambda tf, x, i: x + tf.StatelessRandomNormal([4], [1, 2], made="t")),
     "noise": ("RandomUniform?", lambda tf, x, i: x + tf.RandomUniform(tf.Shape(x), made="t")),
     "idle dropout": ("safe", lambda tf, x, i: x * floats(tf, tf.Greater(tf.RandomUniform(tf.Shape(x), made="t"), 0.0))),
+    "counted": ("Sum size", lambda tf, x, i: x * tf.Sum(tf.OnesLike(x), 0)),
     # Sparse entries
+    "rows summed by key": ("UnsortedSegmentSum combines", lambda tf, x, i: tf.GatherV2(tf.UnsortedSegmentSum(x, i, 9), i, 0)),
     "entries put back": ("safe", lambda tf, x, i: positive_part(tf, x)),
     "entries summed by row": ("safe", lambda tf, x, i: sums_by_row(tf, x, 0)),
     "entries summed by column": ("StridedSlice?", lambda tf, x, i: sums_by_row(tf, x, 1)),

@@ -117,7 +117,10 @@ def graph_findings(folder, graph):
     x = node("x", "Placeholder", dtype=FLOAT, shape=shape(-1))
     x += const("zero", "int_val: 0", "INT32") + const("one", "int_val: 1", "INT32") + const("half", "float_val: 0.5")
     rest = signature("serving_default", {"x": ("x:0", "FLOAT", [-1])}, {"y": "y:0"})
-    findings = batching_findings(tfacts.load(save(folder, meta_graph(x + graph, rest))))
+    model = tfacts.load(save(folder, meta_graph(x + graph, rest)))
+    findings = batching_findings(model)
+    in_islands = model.rewrite("tfg-complete-nodes", "tfg-lift-graph-to-func", "tfe-legalize-tfg")
+    assert [each.cause for each in batching_findings(in_islands)] == [each.cause for each in findings]
     return [(each.cause, each.site.node) for each in findings]
 
 
