@@ -27,12 +27,16 @@ def vague(x):
     return v1.placeholder_with_default(x, None)
 
 
+def matrix(x):
+    return v1.placeholder_with_default(x, [None, None])
+
+
 def weights(*shape):
     return tf.constant(np.random.default_rng(0).random(shape, np.float32))
 
 
 def three(x):
-    return tf.reshape(vague(x)[0], [3])
+    return tf.reshape(matrix(x)[0], [3])
 
 
 def either(x, taken, other):
@@ -50,25 +54,30 @@ SHAPES = {
     "sum": lambda x: vague(x) + weights(3),
     "sum_with_zeros": lambda x: vague(x) + tf.zeros([3]),
     "product_with_ones": lambda x: vague(x) * tf.ones([3]),
-    "dropped_unread": lambda x: tf.tuple([x], control_inputs=[three(x)])[0],
-    "dropped_only_measured": lambda x: tf.raw_ops.Size(input=three(x)),
-    "dropped_times_zero": lambda x: three(x) * 0 + 2,
-    "dropped_reshaped_again": lambda x: -tf.reshape(three(x), [-1]),
-    "dropped_zero_bias": lambda x: -tf.nn.bias_add(vague(x), tf.zeros([3])),
-    "dropped_square": lambda x: -(vague(x) ** tf.constant([2.0] * 3)),
-    "dropped_single_tile": lambda x: -tf.tile(vague(x), [1, 1, 1]),
     "in_branch": lambda x: either(x, lambda: vague(x), lambda: vague(x) @ weights(3, 2)),
     "in_loop": lambda x: repeat(2, lambda y: y + weights(3), vague(x)),
     "in_avoidable_loop": lambda x: repeat(tf.shape(x)[0] - 1, lambda y: y + weights(3), vague(x)),
     "one_row": lambda x: tf.reshape(x, [1, 4]),
     "one_row_ok": lambda x: tf.reshape(x, [-1, 4]),
     "one_row_in_branch_ok": lambda x: either(x, lambda: tf.reshape(x, [1, 4]), lambda: x),
-    "one_row_reshaped_again_ok": lambda x: -tf.reshape(tf.reshape(x, [1, 4]), [-1]),
+    "one_row_reshaped_again": lambda x: -tf.reshape(tf.reshape(x, [1, 4]), [2, 2]),
     "fixed_state": lambda x: tf.concat([x, weights(2, 3)], 1),
     "no_size": lambda x: tf.reshape(x, [1, 4]) + tf.reshape(x, [2, 4]),
     "constant_index": lambda x: tf.gather(vague(x), [0, 4], axis=1),
     "many_constant_indices": lambda x: tf.gather(vague(x), np.arange(100) % 5, axis=1),
 }
+
+# Grappler leaves an output as it is, so these get two more ops behind them.
+DROPPED = {
+    "unread": lambda x: tf.identity_n([x, three(x)])[0],
+    "only_measured": lambda x: tf.cast(tf.raw_ops.Size(input=three(x)), tf.float32) + x,
+    "times_zero": lambda x: three(x) * 0.0,
+    "reshaped_again": lambda x: tf.reshape(three(x), [-1]),
+    "zero_bias": lambda x: tf.nn.bias_add(matrix(x), tf.zeros([3])),
+    "square": lambda x: matrix(x)[0] ** tf.fill([3], 2.0),
+    "single_tile": lambda x: tf.tile(vague(x), [1, 1, 1]),
+}
+SHAPES |= {f"dropped_{name}": lambda x, build=build: tf.identity(build(x) + 2) for name, build in DROPPED.items()}
 
 
 def initializer():

@@ -35,8 +35,12 @@ def test_the_findings_of_shapes_and_ids_agree_with_serving(tmp_path):
     served = json.loads(done.stdout)
     severities = {"always": ["error"], "sometimes": ["warning"], "never": []}
     assert {failing for failing, _ in served.values()} == set(severities)
-    for name, (failing, error) in served.items():
-        findings = [each for each in tfacts.load(tmp_path / name).check().findings if each.severity != "note"]
-        is_dropped = name.startswith("dropped")
-        assert not (is_dropped and error), name
-        assert [each.severity for each in findings] == (["warning"] if is_dropped else severities[failing]), name
+    expected = {name: severities[failing] for name, (failing, _) in served.items()}
+    dropped = [name for name in served if name.startswith("dropped")]
+    assert [name for name in dropped if expected[name]] == []
+    expected |= {name: ["warning"] for name in dropped}
+
+    def predicted(name):
+        return [each.severity for each in tfacts.load(tmp_path / name).check().findings if each.severity != "note"]
+
+    assert {name: predicted(name) for name in served} == expected

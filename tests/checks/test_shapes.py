@@ -168,6 +168,11 @@ def test_a_graph_that_takes_one_size(check):
     assert summary(check(BAD + Y, serving(x=(-1, -1)))) == [(*DIMENSION, "bad")]
 
 
+def test_a_size_is_reported_though_grappler_may_move_the_fault(check):
+    graph = reshape("row", "x", 1, 4) + reshape("square", "row", 2, 2) + floats("y", "Neg", "square")
+    assert summary(check(graph)) == [(*BATCH, "row")]
+
+
 def test_a_size_that_only_a_branch_needs_is_not_reported(check):
     assert check(FLAG + v1_branch(reshape("taken", "switch:1", 1, 4))) == []
 
