@@ -226,3 +226,15 @@ def test_rows_grow_linearly_where_many_signatures_share_a_fault(tmp_path):
 
     first, second, third = map(rows, (20, 40, 60))
     assert 0 < third - second <= 1.02 * (second - first)
+
+
+@pytest.mark.parametrize(("fetched", "expected"), [("x", []), ("noisy", [("state", "read")])])
+def test_a_generator_that_no_answer_uses_may_be_advanced(tmp_path, fetched, expected):
+    graph = [
+        node("seed", "VarHandleOp", dtype=INT, shape=shape(2), shared_name='s: "dropout/seed_generator_state"'),
+        node("read", "ReadVariableOp", "seed", dtype=INT) + node("later", "AddV2", "read", "one", T=INT),
+        node("advance", "AssignVariableOp", "seed", "later", "^read", dtype=INT) + floats("size", "Shape", "x"),
+        node("noise", "StatelessRandomUniform", "size", "read", dtype=FLOAT, T=INT, Tseed=INT),
+        floats("noisy", "AddV2", "x", "noise") + floats("y", "Neg", fetched, "^advance", "^noise"),
+    ]
+    assert graph_findings(tmp_path, "".join(graph)) == expected
