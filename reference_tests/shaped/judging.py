@@ -40,6 +40,8 @@ def judge(folder, records, counts):
             yield name, kind, detail
         if name in BY_ROWS and record.batching == "same":
             counts[f"row-wise signatures: {verdicts[name]}"] += 1
+            doubts = [each.path[-1].text.split()[0] for each in own if each.rule == "batching-unproven" and each.path]
+            counts.update(f"row-wise signatures unproven at: {each}" for each in doubts[:1])
         elif record.batching not in ("same", "never works", "unsteady"):
             counts[f"signatures that batching changes: {verdicts[name]}"] += 1
         counts["signatures proven safe"] += verdicts[name] == "safe"

@@ -17,7 +17,11 @@ class Trial:
     def run(self):
         outcome, folder = self.outcome, self.folder
         self.announce(outcome, (), "TensorFlow")
-        program = generate(outcome.seed, folder / "recorded")
+        try:
+            program = generate(outcome.seed, folder / "recorded")
+        except ValueError:  # A slip can fix the number of rows, and TensorFlow may then see a conflict itself.
+            outcome.counts["programs that TensorFlow does not export"] += 1
+            return
         records = record(program, outcome.seed, folder / "recorded", folder / "probed")
         strip(folder / "recorded", folder / "stripped")
         self.judge(program, records)

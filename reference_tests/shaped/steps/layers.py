@@ -110,7 +110,7 @@ def keras_layer(draft, rows):
         layer = draft.one_of(
             lstm=lambda: layers.LSTM(2, **recurrent),
             gru=lambda: layers.GRU(2, **recurrent),
-            bidirectional=lambda: layers.Bidirectional(layers.SimpleRNN(2, **recurrent)),
+            bidirectional=lambda: layers.Bidirectional(layers.SimpleRNN(2, return_sequences=True)),
             attention=lambda: layers.MultiHeadAttention(2, 2),
             conv=lambda: layers.Conv1D(2, 2, padding="causal", dilation_rate=draft.between(1, 2)),
             group_norm=lambda: layers.GroupNormalization(1, epsilon=0.1),
