@@ -138,8 +138,8 @@ def select_and_restore(draft, rows):
 def entries(draft, rows):
     """The positive elements are listed, and then gathered by row. It slips by losing track of their rows."""
     x = matrix_of(draft, rows)
-    where = tf.cast(tf.where(x > 0), tf.int32)
-    values, count = tf.gather_nd(x, where), draft.size(x, 0)
+    where = tf.where(x > 0)
+    values, count = tf.gather_nd(x, where), tf.shape(x, tf.int64)[0]
     if draft.slips():
         where, values = draft.one_of(
             values_backwards=lambda: (where, values[::-1]),
@@ -151,13 +151,21 @@ def entries(draft, rows):
         )
     return Rows(
         draft.one_of(
-            scatter=lambda: tf.scatter_nd(where, values, tf.shape(x)),
+            scatter=lambda: tf.scatter_nd(where, values, tf.shape(x, tf.int64)),
             sum=lambda: tf.math.unsorted_segment_sum(values, where[:, 0], count),
             weighted=lambda: tf.math.unsorted_segment_sum(
                 tf.gather(x, where[:, 0]) * values[:, None], where[:, 0], count
             ),
         )
     )
+
+
+@step()
+def copies_of_rows(draft, rows):
+    """It slips by making as many copies as there are rows."""
+    x, count = rows.at(0).tensor, tf.shape(rows.tensor)[rows.axis]
+    ids = tf.tile(tf.range(count), [count if draft.slips() else 2])
+    return Rows(tf.math.unsorted_segment_sum(tf.gather(x, ids), ids, count))
 
 
 @step()
