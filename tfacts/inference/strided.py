@@ -56,6 +56,8 @@ class AxisSlice(NamedTuple):
 def _clamped(bound: Size, size: Size) -> Size:
     if bound in (0, size):
         return bound
+    if add(size, bound) == 0:
+        return 0
     if isinstance(bound, int) and abs(bound) >= _FAR:
         return size if bound > 0 else 0
     if is_nonnegative(bound):

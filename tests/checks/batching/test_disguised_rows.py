@@ -59,11 +59,15 @@ def second_half(tf, x):
     return tf.StridedSlice(both, tf.Pack(tf.batch(x)), [0], [1], end_mask=1)
 
 
+def last_rows(tf, x):
+    return tf.StridedSlice(x, tf.Pack(tf.Neg(tf.batch(x))), [0], [1], end_mask=1)
+
+
 def identity_matrix(tf, x):
     return tf.MatMul(tf.OneHot(tf.Range(0, tf.batch(x), 1), tf.batch(x), 1.0, 0.0, made="t"), x)
 
 
-@pytest.mark.parametrize("program", [diagonal, second_half, identity_matrix])
+@pytest.mark.parametrize("program", [diagonal, second_half, last_rows, identity_matrix])
 def test_it_is_no_error(program):
     assert build(program, "?x4").query("batching_verdict").rows[0][1] != "unsafe"
 
