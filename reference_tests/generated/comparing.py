@@ -56,7 +56,9 @@ def compare(program, loader, passes, before, after):
         is_mended = isinstance(old, Failure) and not isinstance(new, Failure)
         # An InternalError is a fault of TensorFlow's, and no refusal that the model meant.
         may_mend = is_mended and (
-            old.text.startswith("InternalError") or ("clear-devices" in passes and program.pins_devices)
+            old.text.startswith("InternalError")
+            or ("clear-devices" in passes and program.pins_devices)
+            or ("copy-fed-outputs" in passes and "is both fed and fetched" in old.text)
         )
         if may_mend or ("initialize-tables" in passes and name in unfilled):
             if name in program.changes_state:
