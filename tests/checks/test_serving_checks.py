@@ -308,3 +308,11 @@ def test_an_unfed_placeholder_that_a_function_ignores_is_a_warning(check, used, 
         graph + node("p", "Placeholder", dtype=FLOAT) + call("y", "f", {"x": FLOAT, "p": FLOAT})
     ).findings
     assert (finding.severity, finding.keys) == (severity, ("unfed:p",))
+
+
+def test_an_idle_call_that_only_the_restore_op_needs_misses_no_feed(check):
+    same = function("same", {"a": FLOAT}, {"b": "copy:output:0"}, inner("copy", "Identity", "a", T=FLOAT))
+    graph = same + node("path", "Placeholder", dtype=FLOAT) + call("load", "same", {"path": FLOAT})
+    saver = 'saver_def { filename_tensor_name: "path:0" restore_op_name: "load" }'
+    report = check(graph + node("y", "Neg", "x", "^load", T=FLOAT), saver)
+    assert [each.severity for each in report.findings if each.rule == "unfed-placeholder"] == ["warning"]
