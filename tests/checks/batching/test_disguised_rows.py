@@ -40,12 +40,18 @@ def uneven_rows(tf, x):
     return tf.map(lambda row: as_float(tf, tf.Where(tf.Greater(row, 0.0), made="n")), x)
 
 
+def short_table(tf, x):
+    return x + tf.GatherV2([0.0] * 5, tf.batch(x), 0)
+
+
 def sum_of_pairs(tf, x):
     ids = tf.Tile(tf.Range(0, tf.batch(x), 1), tf.Pack(tf.batch(x)))
     return tf.UnsortedSegmentSum(tf.GatherV2(x, ids, 0), ids, tf.batch(x))
 
 
-@pytest.mark.parametrize("program", [contrast, rows_as_classes, has_pairs, size_of_items, uneven_rows, sum_of_pairs])
+@pytest.mark.parametrize(
+    "program", [contrast, rows_as_classes, has_pairs, size_of_items, uneven_rows, sum_of_pairs, short_table]
+)
 def test_it_is_not_proven(program):
     assert build(program, "?x3x4").query("batching_verdict").rows[0][1] != "safe"
 
