@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from graphs import FLOAT, STRING, call, const, function, handle, inner, node
+from graphs import FLOAT, INT, STRING, call, const, floats, function, handle, inner, node, signature
 from restored_models import strings
 from served import BOOL, INT64, init, table
 from shaped_graphs import gather, integers, loud_findings, reshape, serving, weights
@@ -142,3 +142,13 @@ def test_a_vocabulary_file(stray, text, settings, ids):
     filler += node("fill", "InitializeTableFromTextFileV2", "t", "file", **settings)
     asset = 'asset_file_def { tensor_info { name: "file:0" } filename: "words" }'
     assert stray(look_up(0) + embed(3), filler, asset, {"assets/words": text}) == ids
+
+
+def test_an_index_is_judged_by_the_shape_that_its_variable_is_given(tmp_path):
+    graph = handle("v", 4, 2) + weights("grown", 10, 2) + node("init", "AssignVariableOp", "v", "grown", dtype=FLOAT)
+    graph += node("rows", "ResourceGather", "v", "at", dtype=FLOAT, Tindices=INT) + floats("y", "Mul", "rows", "x")
+    rest = serving(x=(-1, 2)) + signature("__saved_model_init_op", {}, {"__saved_model_init_op": "init"})
+    assert loud_findings(tmp_path / "inside", graph + integers("at", 7), rest) == []
+    assert [each.rule for each in loud_findings(tmp_path / "out", graph + integers("at", 10), rest)] == [
+        "shape-conflict"
+    ]

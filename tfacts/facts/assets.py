@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import BinaryIO, TypeVar
 
-from tfacts.facts.numbering import Numbering, Row
+from tfacts.facts.numbering import LARGEST_NUMBER, Numbering, Row
 from tfacts.formats.folder import may_quote, open_file, path_of_asset
 from tfacts.formats.source import origin_of
 from tfacts.formats.vocabulary import FIELD_TYPES, LINE_NUMBER, WHOLE_LINE, Layout, read_vocabulary
@@ -21,7 +21,6 @@ T = TypeVar("T")
 
 _INITIALIZERS = ("tf.InitializeTableFromTextFile", "tf.InitializeTableFromTextFileV2")
 _MOST_LAYOUTS = 32
-_LARGEST_NUMBER = 2**31 - 1
 
 
 def asset_names(ids: Numbering) -> Iterable[str]:
@@ -60,7 +59,7 @@ def _layouts(ids: Numbering) -> Iterator[tuple[int, Layout, int]]:
         delimiter = (as_string(op.attributes.get("delimiter", '"\\09"')) or "").encode("utf-8", "surrogateescape")
         if key is None or value is None or min(key, value) < WHOLE_LINE or len(delimiter) != 1:
             continue
-        lines = _LARGEST_NUMBER if size is None or size < 0 else min(size, _LARGEST_NUMBER)
+        lines = LARGEST_NUMBER if size is None or size < 0 else min(size, LARGEST_NUMBER)
         for key_type, value_type in types:
             if (key != LINE_NUMBER or key_type == "i64") and (value != LINE_NUMBER or value_type == "i64"):
                 yield number, Layout(key, value, delimiter, key_type, value_type), lines

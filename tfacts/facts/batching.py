@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from tfacts.facts.inferred import LARGEST_NUMBER, inference_of
-from tfacts.facts.numbering import Numbering, Row
+from tfacts.facts.inferred import inference_of
+from tfacts.facts.numbering import LARGEST_NUMBER, Numbering, Row
 from tfacts.inference.sizes import Polynomial, divide_exactly, subtract
 from tfacts.inference.tensors import shape_text
 from tfacts.ir.core import Operation

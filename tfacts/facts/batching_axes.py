@@ -8,8 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from tfacts.facts.batching import unfolding_of
-from tfacts.facts.inferred import LARGEST_NUMBER
-from tfacts.facts.numbering import Numbering, Row
+from tfacts.facts.numbering import LARGEST_NUMBER, Numbering, Row
 from tfacts.inference.node import Conflict, Node, NotInferred
 from tfacts.inference.sizes import Polynomial, Size, divide_exactly, multiply, product
 from tfacts.inference.state import State

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from tfacts.facts.inferred import LARGEST_NUMBER, inference_of, known_shapes
-from tfacts.facts.numbering import Numbering, Row
+from tfacts.facts.inferred import inference_of, known_shapes
+from tfacts.facts.numbering import LARGEST_NUMBER, Numbering, Row
 from tfacts.formats.dtypes import element_width
 from tfacts.inference.tensors import UNKNOWN
 from tfacts.ir.core import Module, Operation, Value

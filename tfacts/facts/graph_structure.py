@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from tfacts.facts.numbering import Numbering, Row
+from tfacts.facts.numbering import LARGEST_NUMBER, Numbering, Row
 from tfacts.formats.source import defects_in
 from tfacts.ir.attributes import symbol_paths
 from tfacts.ir.graph_nodes import stated_versions
@@ -27,7 +27,9 @@ def missing_function(ids: Numbering) -> Iterable[Row]:
 
 def stated_version(ids: Numbering) -> Iterable[Row]:
     for op, number in ids.by_name.get("tfg.graph", {}).items():
-        yield from ((number, field, version) for field, version in stated_versions(op) if abs(version) < 2**31)
+        yield from (
+            (number, field, version) for field, version in stated_versions(op) if abs(version) <= LARGEST_NUMBER
+        )
 
 
 TABLES = (defect, lossy_defect, missing_function, stated_version)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from tfacts.facts.checkpoint import restored_shapes
-from tfacts.facts.numbering import Numbering, Row
+from tfacts.facts.numbering import LARGEST_NUMBER, Numbering, Row
 from tfacts.inference.sizes import Size
 from tfacts.inference.stated import type_shape
 from tfacts.inference.tensors import Element, Shape, Tensor, shape_text, size_text
@@ -21,7 +21,6 @@ from tfacts.ir.types import element_type
 if TYPE_CHECKING:
     from tfacts.inference.contexts import Inference
 
-LARGEST_NUMBER = 2**31 - 1  # that every build of Soufflé can hold
 _INFERENCES: WeakKeyDictionary[Numbering, dict[bool, Inference]] = WeakKeyDictionary()
 
 

@@ -9,7 +9,7 @@ from itertools import chain, islice, repeat
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from tfacts.facts.numbering import Numbering, Row
+from tfacts.facts.numbering import LARGEST_NUMBER, Numbering, Row
 from tfacts.facts.server import release_of
 from tfacts.ir.attributes import UNIT, as_array, as_integer
 from tfacts.ir.core import Attributes, Operation
@@ -19,7 +19,6 @@ from tfacts.ir.types import CONTROLS, UNTYPED, dereference, element_type
 from tfacts.ops.kernels import KERNEL_TABLES, LABEL, NO_LABEL, kernels
 from tfacts.ops.registry import Argument, OpDef, release_op_def
 
-_LARGEST = 2**31 - 1
 _LONGEST_SHOWN = 200
 # These stand for something else in a GraphDef.
 _NOT_A_NODE = re.compile(r"tfg\.(?:_Tfacts.*|LegacyCall|(?:Stateless|Stateful)?(?:If|Case|While|For)Region)")
@@ -170,7 +169,7 @@ def _runs_of_types(arguments: Sequence[Argument], values: Attributes) -> list[tu
         count = as_integer(values.get(argument.repeats)) if argument.repeats else 1
         if types is None or count is None or count < 0:
             return None
-        runs += [(_plain_type(type), min(count, _LARGEST)) for type in _elements(types)]
+        runs += [(_plain_type(type), min(count, LARGEST_NUMBER)) for type in _elements(types)]
     return runs
 
 
@@ -205,13 +204,17 @@ def form_size(ids: Numbering) -> Iterable[Row]:
         for name, attribute in definition.attributes.items():
             if attribute.minimum is not None and name in values:
                 size = as_integer(values[name])
-                yield number, name, len(as_array(values[name])) if size is None else max(-_LARGEST, min(size, _LARGEST))
+                yield (
+                    number,
+                    name,
+                    len(as_array(values[name])) if size is None else max(-LARGEST_NUMBER, min(size, LARGEST_NUMBER)),
+                )
 
 
 def form_inputs(ids: Numbering) -> Iterable[Row]:
     for number, _, definition, values in _forms(ids).defined:
         if (runs := _runs_of_types(definition.inputs, values)) is not None:
-            yield number, min(sum(count for _, count in runs), _LARGEST)
+            yield number, min(sum(count for _, count in runs), LARGEST_NUMBER)
 
 
 def form_input(ids: Numbering) -> Iterable[Row]:

@@ -14,6 +14,7 @@ from tfacts.ir.symbols import Symbols
 from tfacts.ir.types import CONTROLS
 
 Row: TypeAlias = tuple[int | str, ...]
+LARGEST_NUMBER = 2**31 - 1  # that every build of Soufflé can hold
 
 
 class Numbering:

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from tfacts.facts.inferred import LARGEST_NUMBER, known_shapes
+from tfacts.facts.inferred import known_shapes
 from tfacts.facts.inferred_types import inferred_type
-from tfacts.facts.numbering import Numbering, Row
+from tfacts.facts.numbering import LARGEST_NUMBER, Numbering, Row
 from tfacts.inference.stated import recorded_shapes
 from tfacts.inference.tensors import Shape, shape_text
 from tfacts.ir.core import Value

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from tfacts.facts.graph_entries import entries_of
-from tfacts.facts.numbering import Numbering, Row
+from tfacts.facts.numbering import LARGEST_NUMBER, Numbering, Row
 from tfacts.formats.dtypes import DATA_TYPES, REFERENCE_OFFSET, dtype_name, element_type
 from tfacts.formats.source import origin_of
 from tfacts.ir.core import Operation
@@ -63,7 +63,7 @@ def signature_rank(ids: Numbering) -> Iterable[Row]:
 def signature_dimension(ids: Numbering) -> Iterable[Row]:
     for each in _declared(ids):
         sizes = enumerate(each.type.shape or ())
-        yield from ((*each.place, index, size) for index, size in sizes if size is not None and size < 2**31)
+        yield from ((*each.place, index, size) for index, size in sizes if size is not None and size <= LARGEST_NUMBER)
 
 
 def signature_position(ids: Numbering) -> Iterable[Row]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from tfacts.facts.graph_entries import entries_of
-from tfacts.facts.numbering import Numbering, Row
+from tfacts.facts.numbering import LARGEST_NUMBER, Numbering, Row
 from tfacts.facts.signatures import shape_text
 from tfacts.formats.folder import WARMUP_FILE, may_quote, state_of
 
@@ -77,7 +77,7 @@ def warmup_rank(ids: Numbering) -> Iterable[Row]:
 
 def warmup_dimension(ids: Numbering) -> Iterable[Row]:
     for record, key, tensor in _inputs(ids):
-        yield from ((record, key, index, size) for index, size in enumerate(tensor.shape) if size < 2**31)
+        yield from ((record, key, index, size) for index, size in enumerate(tensor.shape) if size <= LARGEST_NUMBER)
 
 
 def warmup_output(ids: Numbering) -> Iterable[Row]:

@@ -92,11 +92,12 @@ class _Flow:
 
     def enter(self, body: Body, arguments: Sequence[Tensor], is_taken: bool = True) -> Task[Sequence[Tensor]]:
         results: Sequence[Tensor] = ()
-        if isinstance(body, Operation):
-            if body.regions[0]:
-                callee, results = yield from self._interpreter.call(self._context, self._op, body, arguments)
-                self._callees.append(Callee(callee, is_taken))
-        elif body:
+        if not body or (isinstance(body, Operation) and not body.regions[0]):
+            self._interpreter.state.escape(arguments)
+        elif isinstance(body, Operation):
+            callee, results = yield from self._interpreter.call(self._context, self._op, body, arguments)
+            self._callees.append(Callee(callee, is_taken))
+        else:
             if body[0] in self._context.dead:
                 self._context.dead.difference_update(_inside(body))
             results = yield self._interpreter.region(self._context, body, arguments)

@@ -11,6 +11,7 @@ from tfacts.inference.tensors import Shape
 from tfacts.ir.core import Operation, Value
 from tfacts.ir.entry_points import ASSET, ENTRY_POINT, Asset, EntryPoint, GraphNames
 from tfacts.ir.function_signatures import input_ports, is_entry_function
+from tfacts.ir.functions import symbol_name
 from tfacts.ir.graph_nodes import name_of, stated_versions
 
 _PLACEHOLDERS = ("tfg.Placeholder", "tfg.PlaceholderV2")
@@ -41,8 +42,13 @@ def starts(module: Operation) -> list[Start]:
         ops = list(each.body)
         modules += (op for op in ops if op.name == "builtin.module")
         found += _of_graph(GraphNames(each), ops)
-        found += (Start(op, _role(op), [op], dict(function_inputs(op))) for op in ops if is_entry_function(op))
+        found += (Start(op, _role(op), [op], dict(function_inputs(op))) for op in ops if _is_start(op))
     return sorted(found, key=lambda start: ("restore", "init", "signature").index(start.role))
+
+
+def _is_start(op: Operation) -> bool:
+    """Passes start at `@main` even if it is private."""
+    return is_entry_function(op) or (op.name == "func.func" and symbol_name(op) == "main" and bool(op.regions[0]))
 
 
 def _role(function: Operation) -> str:

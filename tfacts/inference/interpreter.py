@@ -17,12 +17,13 @@ from tfacts.inference.tasks import Task
 from tfacts.inference.tensors import MOST_DIMENSIONS, UNKNOWN, Tensor, join_all, narrowed, substituted, with_elements
 from tfacts.ir.calls import may_call
 from tfacts.ir.core import Block, Operation, Value
-from tfacts.ir.structure import data_operands, without_controls
+from tfacts.ir.structure import data_operands, is_terminator, without_controls
 from tfacts.ir.symbols import Symbols
-from tfacts.ir.types import UNTYPED
+from tfacts.ir.types import UNTYPED, element_type
+from tfacts.ops.registry import op_def
 
 # Each op may be examined so many times on average. After that, functions and loops are examined with unknown arguments.
-_VISITS, _SPARE_VISITS = 16, 20_000
+_VISITS, _SPARE_VISITS = 16, 60_000
 _MOST_NAMED_ELEMENTS = 8
 _INDEX_TYPES = ("xi32>", "<i32>", "xi64>", "<i64>")
 
@@ -50,10 +51,11 @@ class Interpreter:
     def is_exhausted(self) -> bool:
         return self._allowance < 0
 
-    def allow(self, ops: int) -> None:
-        self._allowance += _VISITS * ops
+    def allow(self, cost: int) -> None:
+        self._allowance += _VISITS * cost
 
     def forget_calls(self) -> None:
+        """What a function does to the state depends on the role of the entry point that runs it."""
         self._examined.clear()
 
     def size(self, key: Hashable, is_dimension: bool = True) -> Polynomial:
@@ -100,7 +102,7 @@ class Interpreter:
                 self.define(context, value, by_type(value) if tensor == UNKNOWN else tensor)
             if block not in self._schedules:
                 self._schedules[block] = block_schedule(block)
-                self.allow(len(self._schedules[block].steps))
+                self.allow(self._schedules[block].cost)
             yield from self.run(context, self._schedules[block], {})
             if block.last and not block.last.successors:
                 exits.append([context.tensors.get(value, UNKNOWN) for value in data_operands(block.last)])
@@ -123,7 +125,7 @@ class Interpreter:
         yield from self._round(context, schedule, {**fed, **unknown})
 
     def _round(self, context: Context, schedule: Schedule, fed: Mapping[Value, Tensor]) -> Task[None]:
-        self._allowance -= len(schedule.steps)
+        self._allowance -= schedule.cost
         tensors = context.tensors
         for step in schedule.steps:
             op, kind, operands, results = step
@@ -149,6 +151,8 @@ class Interpreter:
     def _transfer(self, context: Context, step: Step, operands: Sequence[Tensor]) -> Sequence[Tensor]:
         op, kind, _, results = step
         if kind.transfer is None:
+            if op_def(kind.type) is None and not is_terminator(op):
+                self.state.escape(operands)
             recorded = recorded_shapes(op.attributes.get("_output_shapes"))
             return list(map(Tensor, recorded)) if len(recorded) == len(results) else list(map(by_type, results))
         if context.conflicts or context.demands:
@@ -189,6 +193,8 @@ class Interpreter:
             and (not tensor.elements or None in tensor.elements)
         ):
             tensor = self._with_named_elements(context, value, tensor)
+        if self.state.overwritten_types and element_type(value.type) in self.state.overwritten_types:
+            tensor = tensor._replace(elements=())
         context.tensors[value] = tensor
 
     def _with_named_elements(self, context: Context, value: Value, tensor: Tensor) -> Tensor:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from itertools import count
 
 from tfacts.inference.contexts import Context, Inference
 from tfacts.inference.entries import Input, Start, starts
 from tfacts.inference.interpreter import Interpreter
-from tfacts.inference.schedule import graph_schedule
+from tfacts.inference.schedule import cost_of, graph_schedule
 from tfacts.inference.sizes import Polynomial, Symbol
 from tfacts.inference.state import State
 from tfacts.inference.stated import by_type
@@ -17,7 +18,7 @@ from tfacts.ir.core import Module, Operation, Value
 from tfacts.ir.structure import without_controls
 
 BATCH = "batch"
-_MOST_ATTEMPTS = 4
+_MOST_ATTEMPTS = 4  # From this one on, nothing is known of what variables, stacks and arrays hold.
 
 
 def infer(module: Module, restored: Mapping[Value, Shape] | None = None, *, merged: bool = False) -> Inference:
@@ -28,12 +29,14 @@ def infer(module: Module, restored: Mapping[Value, Shape] | None = None, *, merg
     state = State()
     stores = (state.variables, state.buffers)
     wanted = [start for start in starts(module.root) if start.role != "restore" or restored is not None]
-    for attempt in range(1, _MOST_ATTEMPTS + 1):
+    for attempt in count(1):
         state.loaded.clear()
         for store in stores:
-            store.start_again(give_up=attempt == _MOST_ATTEMPTS)
+            store.start_again(give_up=attempt >= _MOST_ATTEMPTS)
+        overwritten = len(state.overwritten_types)
         roots = _Attempt(Interpreter(module.root, state), restored or {}, merged).examine(wanted)
-        if all(store.is_settled() for store in stores) and (attempt > 1 or not state.buffers.was_vague()):
+        is_right = all(store.is_settled() for store in stores) and len(state.overwritten_types) == overwritten
+        if is_right and (attempt > 1 or not state.buffers.was_vague()):
             break
     return Inference(roots, state.variables)
 
@@ -46,19 +49,19 @@ class _Attempt:
 
     def examine(self, wanted: Sequence[Start]) -> dict[Operation, Context]:
         interpreter, state = self._interpreter, self._interpreter.state
-        interpreter.allow(sum(1 for graph in {each.function for each in wanted if each.wanted} for _ in graph.body))
+        interpreter.allow(sum(cost_of(graph.body) for graph in {each.function for each in wanted if each.wanted}))
         roots: dict[Operation, Context] = {}
         left_over: dict[Operation, list[Start]] = {}
+        role = None
         for start in wanted:
+            if start.role != role:
+                role, state.is_loading = start.role, start.role != "signature"
+                state.restored = self._restored if role == "restore" else {}
+                interpreter.forget_calls()
             if interpreter.is_exhausted and start.wanted and start.role == "signature":
                 left_over.setdefault(start.function, []).append(start)
                 continue
-            state.is_loading = start.role != "signature"
-            state.restored = self._restored if start.role == "restore" else {}
             roots |= dict.fromkeys(start.entries, self._examine(start))
-            if state.is_loading:
-                interpreter.forget_calls()
-        state.is_loading, state.restored = False, {}
         for graph, rest in left_over.items():
             roots |= dict.fromkeys(
                 (entry for each in rest for entry in each.entries), self._examine_vaguely(graph, rest)

@@ -32,6 +32,7 @@ class Schedule(NamedTuple):
     steps: Sequence[Step]
     back_edges: Sequence[Value]  # the values that V1 loops carry to their next iteration
     has_switch: bool
+    cost: int
 
 
 @cache
@@ -39,6 +40,11 @@ def _kind(name: str) -> Kind:
     kind = kind_of(name)
     type = kind.removeprefix("tf.")
     return Kind(type, frozenset(traits().get(kind, ())), transfer_functions().get(type))
+
+
+def cost_of(ops: Iterable[Operation]) -> int:
+    """The work of examining each op once."""
+    return sum(1 + len(op.operands) + len(op.results) for op in ops)
 
 
 def block_schedule(block: Block) -> Schedule:
@@ -63,7 +69,7 @@ def _schedule(ops: Iterable[Operation]) -> Schedule:
         has_switch = has_switch or "switch" in kind.traits
         if op.name != "tf_executor.NextIteration.Source":
             steps.append(Step(op, kind, operands, results))
-    return Schedule(steps, back_edges, has_switch)
+    return Schedule(steps, back_edges, has_switch, cost_of(step.op for step in steps))
 
 
 def _in_order(block: Block, wanted: Iterable[Operation], fed: Container[Value]) -> Iterator[Operation]:

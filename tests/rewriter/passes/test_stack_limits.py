@@ -47,9 +47,22 @@ def test_the_element_type_and_the_capacity_may_be_inferred():
     assert "tf.Stack" not in written and "!tf_type.resource<tensor<6x3x2xf32>>" in written
 
 
+def test_a_private_main_counts_among_the_callers_that_give_a_capacity():
+    def caller(header, size):
+        call = '"tf.StatefulPartitionedCall"(%n) {f = @work, config = "", config_proto = "", executor_type = ""}'
+        return f"func.func {header}() {{ {constant('%n', size, '!i')}\n {call} : (!i) -> ()\n return }}\n"
+
+    work = f"""func.func private @work(%n: !i) {{ {constant("%x")}
+        %s = "tf.StackV2"(%n) {{elem_type = f32}} : (!i) -> {HANDLE}\n {push("%x", "!f")}\n return }}"""
+    assert "tensor<10xf32>" in model(caller("private @main", 10) + work).rewrite(STACKS).to_mlir()
+    with pytest.raises(tfacts.RewriteRefused, match="unknown max element count"):
+        model(caller("private @main", 10) + caller("@other", 1) + work).rewrite(STACKS)
+
+
 def test_an_inferred_type_is_not_taken_for_a_push_of_unknown_shape():
     text = f"""func.func @main(%a: {ROWS}, %b: {ANY}) {{ {NEW}\n {NEGATED}
-        {push("%b", ANY)}\n {push("%v", ANY)}\n return }}"""
+        {push("%b", ANY)}\n {push("%v", ANY)}
+        {NEW.replace("%s", "%other").replace("%n", "%m")}\n {push("%a", ROWS).replace("%s", "%other")}\n return }}"""
     with pytest.raises(tfacts.RewriteRefused, match="not known to be a 'tensor<3x2xf32>'"):
         model(text).rewrite(STACKS)
 

@@ -38,6 +38,8 @@ def _check_updates(node: Node, shape: Shape, positions: Shape, updates: Shape) -
 
 @transfer("InplaceAdd InplaceSub InplaceUpdate")
 def update_rows(node: Node) -> Tensor:
+    if node[0].elements:
+        node.state.overwritten_types.add(node.result_type())
     if shape := node[0].shape:
         node.equal_shapes(node[2].shape, (node.ranked(1, 1)[0], *shape[1:]))
     return Tensor(shape)

@@ -15,7 +15,7 @@ _ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"  # With this shared name, ea
 def _variable(node: Node, declared: Shape) -> frozenset[Cell]:
     shared = as_string(node.op.attributes.get("shared_name")) or ""
     name = shared or ("" if node.type == "VarHandleOp" else name_of(node.op))
-    is_own = name == _ANONYMOUS or not (name or node.op.name == "tfg.VarHandleOp")
+    is_own = name == _ANONYMOUS or not (name or node.type == "VarHandleOp")
     container = as_string(node.op.attributes.get("container")) or "localhost"
     return frozenset([Cell(node.op if is_own else (container, name), declared)])
 
@@ -58,13 +58,8 @@ def variable_shape(node: Node) -> Tensor:
 @transfer("AssignVariableOp")
 def assign_variable(node: Node) -> list[Tensor]:
     """The op validates the shape only if the variable has a value already."""
-    cells, state = node[0].cells, node.state
-    if (
-        node.op.attributes.get("validate_shape") == "true"
-        and cells
-        and all(each.name in state.loaded for each in cells)
-    ):
-        if not state.is_loading:
+    if node.op.attributes.get("validate_shape") == "true" and _is_loaded(node):
+        if not node.state.is_loading:
             node.equal_shapes(read(node), node[1].shape)
     else:
         _write(node)
@@ -83,11 +78,22 @@ def assign(node: Node) -> Tensor:
 def _write(node: Node) -> None:
     state = node.state
     state.variables.write(node[0], node[1].shape)
-    for cell in node[0].cells:
-        if state.is_loading:
-            state.loaded.add(cell.name)
-        elif cell.name not in state.loaded:  # Its first value may come from outside the module.
-            state.variables.write(Tensor(cells=frozenset([cell])), cell.declared)
+    if state.is_loading:
+        state.loaded.update(cell.name for cell in node[0].cells)
+    elif not _is_loaded(node):  # Its first value may come from outside the module.
+        state.variables.write_declared(node[0])
+
+
+def _is_loaded(node: Node) -> bool:
+    return bool(node[0].cells) and all(cell.name in node.state.loaded for cell in node[0].cells)
+
+
+@transfer("DestroyResourceOp")
+def destroy(node: Node) -> list[Tensor]:
+    """The next assignment may give the variable any shape, even if it validates that."""
+    if node[0].cells:
+        node.state.variables.write(node[0], None)
+    return []
 
 
 @transfer("AssignAddVariableOp AssignSubVariableOp")

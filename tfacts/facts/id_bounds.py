@@ -11,6 +11,7 @@ from tfacts.facts.inferred import inference_of
 from tfacts.facts.numbering import Numbering, Row
 from tfacts.formats.vocabulary import value_bounds
 from tfacts.inference.sizes import Size
+from tfacts.inference.state import Store
 from tfacts.inference.tensors import UNKNOWN, Tensor
 from tfacts.ir.attributes import as_integer
 from tfacts.ir.core import Operation, Value
@@ -31,12 +32,11 @@ def _gathers(ids: Numbering) -> dict[Operation, int]:
     return {op: number for op, number in found if len(data_operands(op)) > 1}
 
 
-def _rows(op: Operation, tensors: Mapping[Value, Tensor]) -> Size:
-    """A resource variable is taken to have the shape that it declares."""
+def _rows(op: Operation, tensors: Mapping[Value, Tensor], variables: Store) -> Size:
     gathered, _, *rest = (tensors.get(value, UNKNOWN) for value in data_operands(op))
     shape, axis = gathered.shape, rest[0].splat if rest and kind_of(op.name) == "tf.GatherV2" else 0
     if kind_of(op.name) == "tf.ResourceGather":
-        shape = next(iter(gathered.cells)).declared if len(gathered.cells) == 1 else None
+        shape = variables.read(gathered)
         axis = as_integer(op.attributes.get("batch_dims")) or 0
     return shape[axis] if shape and isinstance(axis, int) and -len(shape) <= axis < len(shape) else None
 
@@ -53,7 +53,7 @@ def gathered_rows(ids: Numbering) -> Iterable[Row]:
         (number, ids.ops[op], rows)
         for context, number in inference_of(ids).contexts.items()
         for op in by_function.get(context.function, ())
-        if isinstance(rows := _rows(op, context.tensors), int) and _are_small(rows)
+        if isinstance(rows := _rows(op, context.tensors, inference_of(ids).variables), int) and _are_small(rows)
     ]
 
 
