@@ -40,9 +40,10 @@ def fix_input_shapes(module: Module, shapes: Mapping[str, Sizes], ruleset: Rules
     fixed: dict[tuple[Operation, str], tuple[_Input, Sizes]] = {}
     for name, sizes in shapes.items():
         matches = _named(inputs, name, place)
+        differ = len({each.declared for each in matches}) > 1
         for each in matches:
             before = fixed[each.entry, each.key][1] if (each.entry, each.key) in fixed else each.declared
-            fixed[each.entry, each.key] = each, _narrowed(each, before, sizes, len(matches) > 1, place)
+            fixed[each.entry, each.key] = each, _narrowed(each, before, sizes, differ, place)
     _fix_arguments([each for each in fixed.values() if each[0].entry.name in FUNCTIONS], module, ruleset)
     for each, sizes in fixed.values():
         if each.entry.name not in FUNCTIONS:
@@ -104,9 +105,9 @@ def _qualified(input: _Input) -> list[str]:
     return [f"{signature}:{key}" for signature in input.signatures for key in (input.key, *input.aliases)]
 
 
-def _narrowed(input: _Input, declared: Shape, sizes: Sizes, is_one_of_many: bool, place: str) -> Sizes:
+def _narrowed(input: _Input, declared: Shape, sizes: Sizes, signatures_differ: bool, place: str) -> Sizes:
     what = f"the input {input.key!r}" + "".join(f" of {name!r}" for name in input.signatures[:1])
-    hint = f"; to fix it in one signature alone, write SIGNATURE:{input.key}" if is_one_of_many else ""
+    hint = f"; to fix it in one signature alone, write SIGNATURE:{input.key}" if signatures_differ else ""
     if input.value is None or as_tensor(input.value.type) is None:
         raise InputError(place, f"{FLAG} cannot fix {what}, which is not a dense tensor of a known dtype{hint}")
     known = static(declared)

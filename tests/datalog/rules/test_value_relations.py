@@ -121,4 +121,7 @@ def test_the_rules_of_the_docs_find_large_constants_and_fixed_outputs(tmp_path):
     constants = [unused("0.0", f"tensor<{size}xf32>").replace("unused", f"f{size}") for size in (2_500_000, 10**9)]
     report = tfacts.parse(ALIASES + FUNCTION + "\n".join(constants), rules=[tmp_path / "rules.dl"]).check()
     found = [(each.rule, each.message) for each in report.findings if each.rule in ("large-constant", "fixed-output")]
-    assert sorted(found) == [("fixed-output", "result1"), ("large-constant", "A constant takes more than 10 MB")]
+    assert sorted(found) == [
+        ("fixed-output", "'result1' has no dynamic first dimension"),
+        ("large-constant", "A constant takes more than 10 MB"),
+    ]

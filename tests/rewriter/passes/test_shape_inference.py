@@ -39,7 +39,7 @@ def node_types(model):
     ("more_nodes", "rest", "expected"),
     [
         ("", "", {"hidden": "?x3", "y": "?x3", "r": "?x3"}),
-        ("", OBJECT_GRAPH, {"hidden": "?x3", "y": "?x3", "r": "*"}),
+        ("", OBJECT_GRAPH, {"hidden": "?x3", "y": "?x3", "r": "?x3"}),
         (node("z", "Placeholder", dtype=FLOAT) + call("idle", "relu", {"z": FLOAT}), "", {"y": "?x3", "r": "*"}),
         (floats("loss", "Neg", "hidden"), "", {"x": "*", "hidden": "*", "y": "?x3", "r": "?x3"}),
         ("", signature("inner", {"h": ("hidden:0", "FLOAT", [5, 3])}, {"y": "y:0"}), {"hidden": "*", "y": "?x3"}),

@@ -41,7 +41,7 @@ class InferShapes(Pass):
         if outputs := analysis.numbered("new_output_type"):
             summary += f" and {len(outputs):,} declared output(s)"
         if shared := analysis.numbered("spared_function"):
-            summary += f"; left {len(shared):,} function(s) that have other callers"
+            summary += f"; left {len(shared):,} function(s) that have other callers, which a pipeline would drop first"
         return summary
 
 
