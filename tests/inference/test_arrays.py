@@ -244,6 +244,14 @@ def test_a_number_that_is_clamped_from_both_sides_is_known():
     assert [infer("Minimum", bound, clamped) for bound in (2, 3, 4)] == [constant(2), constant(3), SCALAR]
 
 
+def test_a_number_that_is_clamped_to_a_dimension_is_known():
+    rows, columns = (constant(Polynomial.of(Symbol(0, name))) for name in ("x[0]", "x[1]"))
+    given = node("Maximum", rows, E)
+    given.unknown_size = lambda name: Polynomial.of(Symbol(9))
+    (clamped,) = results_of(given)
+    assert [infer("Minimum", bound, clamped) for bound in (rows, columns)] == [rows, SCALAR]
+
+
 def test_a_gather_reads_the_shape_of_its_variable():
     table = Tensor((), cells=frozenset([Cell("embeddings", (100, 8))]))
     assert infer("ResourceGather", table, shaped(B, T)) == X

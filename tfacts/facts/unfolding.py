@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from tfacts.inference.contexts import Context, Inference
 from tfacts.inference.entries import Input, starts
-from tfacts.inference.run import BATCH
-from tfacts.inference.sizes import Polynomial, Size, Symbol
+from tfacts.inference.sizes import BATCH, Polynomial, Size, Symbol
 from tfacts.inference.tensors import Tensor
 from tfacts.ir.core import Operation, Value
 from tfacts.ir.structure import data_operands, data_results, kind_of

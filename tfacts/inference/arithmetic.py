@@ -8,7 +8,7 @@ import struct
 from collections.abc import Callable
 
 from tfacts.inference import sizes
-from tfacts.inference.sizes import Polynomial, Size, divide_exactly, is_nonnegative
+from tfacts.inference.sizes import Polynomial, Size, divide_exactly, is_nonnegative, sole_symbol
 from tfacts.inference.tensors import Element
 
 INTEGER_RANGES = {
@@ -128,6 +128,8 @@ def is_less(left: Element, right: Element) -> int | None:
         return None
     if left == right or (isinstance(right, int) and _least(left) >= right):
         return 0
+    if (clamped := sole_symbol(left)) and (bound := sole_symbol(right)) and clamped.least_dimension == bound.name != "":
+        return 0
     if isinstance(left, int) and left < _least(right):
         return 1
     if not (_is_of_dimensions(left) and _is_of_dimensions(right)):
@@ -137,9 +139,7 @@ def is_less(left: Element, right: Element) -> int | None:
 
 
 def _least(size: int | Polynomial) -> float:
-    if isinstance(size, Polynomial) and size == Polynomial.of(symbol := next(size.symbols())):
-        return symbol.least
-    return -math.inf
+    return symbol.least if (symbol := sole_symbol(size)) else -math.inf
 
 
 def is_equal(left: Element, right: Element) -> int | None:

@@ -9,7 +9,7 @@ from tfacts.inference.contexts import Context, Inference
 from tfacts.inference.entries import Input, Start, starts
 from tfacts.inference.interpreter import Interpreter
 from tfacts.inference.schedule import cost_of, graph_schedule
-from tfacts.inference.sizes import Polynomial, Symbol
+from tfacts.inference.sizes import BATCH, Polynomial, Symbol
 from tfacts.inference.state import State
 from tfacts.inference.stated import by_type
 from tfacts.inference.tasks import finish
@@ -17,7 +17,6 @@ from tfacts.inference.tensors import UNKNOWN, Shape, Tensor
 from tfacts.ir.core import Module, Operation, Value
 from tfacts.ir.structure import without_controls
 
-BATCH = "batch"
 _MOST_ATTEMPTS = 4  # From this one on, nothing is known of what variables, stacks and arrays hold.
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeAlias
 
 _MOST_TERMS = _MOST_FACTORS = 8
 _LIMIT = 2**63
+BATCH = "batch"  # This names the first dimension of every input when requests are merged.
 
 
 class Symbol(NamedTuple):
@@ -19,6 +20,7 @@ class Symbol(NamedTuple):
     name: str = ""  # Only a dimension of an input has one, such as `x[0]`. It is the same throughout a request.
     is_dimension: bool = True  # If not, it is an element of a tensor, and may be negative.
     least: int = -_LIMIT  # An element that was clamped from below is known to be no less.
+    least_dimension: str = ""  # Nor is it less than the dimension of an input that has this name.
 
     def __str__(self) -> str:
         return self.name or f"?{self.number}"
@@ -117,6 +119,13 @@ def is_nonnegative(size: Size) -> bool:
     if not isinstance(size, Polynomial):
         return size is not None and size >= 0
     return all(coefficient > 0 for _, coefficient in size.terms) and all(each.is_dimension for each in size.symbols())
+
+
+def sole_symbol(size: object) -> Symbol | None:
+    """The symbol that the size is, if it is no more than that."""
+    if isinstance(size, Polynomial) and size == Polynomial.of(symbol := next(size.symbols())):
+        return symbol
+    return None
 
 
 def _terms(size: int | Polynomial) -> dict[Factors, int]:

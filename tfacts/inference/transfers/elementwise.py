@@ -9,7 +9,7 @@ from tfacts.inference.arithmetic import fitted, is_equal, is_less, maximum, mini
 from tfacts.inference.folds import FOLDS
 from tfacts.inference.indexing import mapped
 from tfacts.inference.node import Conflict, Node
-from tfacts.inference.sizes import Polynomial
+from tfacts.inference.sizes import Polynomial, sole_symbol
 from tfacts.inference.tensors import UNKNOWN, Element, Shape, Tensor, scalar, shape_text
 from tfacts.inference.transfers import transfer
 
@@ -49,12 +49,13 @@ def binary(node: Node) -> Tensor:
 def clamp_from_below(node: Node) -> Tensor:
     """An unknown result keeps its bound. That decides `minimum(n, maximum(n, x))`, the length of `tf.math.bincount`."""
     result, bounds = binary(node), [each.splat for each in node.operands if isinstance(each.splat, int)]
-    if result.shape != () or result.elements or not bounds or node.result_type() not in ("i32", "i64"):
+    names = [symbol.name for each in node.operands if (symbol := sole_symbol(each.splat)) and symbol.name]
+    if result.shape != () or result.elements or not (bounds or names) or node.result_type() not in ("i32", "i64"):
         return result
-    size = node.unknown_size("element")
-    if not isinstance(size, Polynomial):
+    if not (symbol := sole_symbol(node.unknown_size("element"))):
         return result
-    return scalar(Polynomial.of(next(size.symbols())._replace(is_dimension=False, least=bounds[0])))
+    clamped = symbol._replace(least=bounds[0]) if bounds else symbol._replace(least_dimension=names[0])
+    return scalar(Polynomial.of(clamped._replace(is_dimension=False)))
 
 
 @transfer("Equal NotEqual")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import reduce
 
 from tfacts.inference.node import Conflict, Node, NotInferred, known
-from tfacts.inference.sizes import Size, divide_exactly, is_nonnegative, product, total
+from tfacts.inference.sizes import BATCH, Polynomial, Size, Symbol, divide_exactly, is_nonnegative, product, total
 from tfacts.inference.tensors import Shape, Tensor, join_shapes, shape_text, vector
 from tfacts.inference.transfers import transfer
 from tfacts.inference.transfers.patterns import as_dimensions, described, follow, match
@@ -79,7 +79,11 @@ def sparse_cross(node: Node) -> list[Tensor]:
     """The first feature gives the number of rows. The dense features follow the sparse ones."""
     sparse = node.integer("N")
     first = as_dimensions(node[2 * sparse]) if sparse else node[0].shape
-    return sparse_results(node, (first[0] if first and len(first) == 2 else None, None))
+    rows = first[0] if first and len(first) == 2 else None
+    # Without any row the width is 0. Merged requests always have one.
+    is_full = node.type == "SparseCross" and not sparse and rows == Polynomial.of(Symbol(0, BATCH))
+    widths = (each.shape[1] if each.shape and len(each.shape) == 2 else None for each in node.operands)
+    return sparse_results(node, (rows, product(widths) if is_full else None))
 
 
 def _reduced(node: Node) -> Shape:
