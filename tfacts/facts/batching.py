@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
@@ -10,11 +10,11 @@ from tfacts.facts.inferred import inference_of
 from tfacts.facts.numbering import LARGEST_NUMBER, Numbering, Row
 from tfacts.inference.sizes import Polynomial, divide_exactly, subtract
 from tfacts.inference.tensors import shape_text
-from tfacts.ir.core import Operation
+from tfacts.ir.core import Operation, Value
 from tfacts.ir.structure import kind_of
 
 if TYPE_CHECKING:
-    from tfacts.facts.unfolding import Activation, Unfolding
+    from tfacts.facts.unfolding import Activation, Step, Unfolding
 
 _UNFOLDINGS: WeakKeyDictionary[Numbering, Unfolding] = WeakKeyDictionary()
 
@@ -39,22 +39,21 @@ def step_kind(ids: Numbering) -> Iterable[Row]:
     return [(step.point, kind_of(step.op.name)) for step in unfolding_of(ids).steps]
 
 
-def step_operand(ids: Numbering) -> Iterable[Row]:
+def _step_points(ids: Numbering, values: Callable[[Step], Iterable[Value]]) -> Iterable[Row]:
     return [
         (step.point, index, step.activation.points[value])
         for step in unfolding_of(ids).steps
-        for index, value in enumerate(step.operands)
+        for index, value in enumerate(values(step))
         if value in step.activation.points
     ]
+
+
+def step_operand(ids: Numbering) -> Iterable[Row]:
+    return _step_points(ids, lambda step: step.operands)
 
 
 def step_result(ids: Numbering) -> Iterable[Row]:
-    return [
-        (step.point, index, step.activation.points[value])
-        for step in unfolding_of(ids).steps
-        for index, value in enumerate(step.results)
-        if value in step.activation.points
-    ]
+    return _step_points(ids, lambda step: step.results)
 
 
 def step_callee(ids: Numbering) -> Iterable[Row]:

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from tfacts.facts.batching import unfolding_of
 from tfacts.facts.numbering import LARGEST_NUMBER, Numbering, Row
 from tfacts.inference.node import Conflict, Node, NotInferred
-from tfacts.inference.sizes import Polynomial, Size, divide_exactly, multiply, product
+from tfacts.inference.sizes import Polynomial, Size
 from tfacts.inference.state import State
 from tfacts.inference.strided import AxisSlice, axis_slices
 from tfacts.inference.tensors import UNKNOWN
@@ -27,6 +26,8 @@ _SETTINGS = {
         "BatchFunction": "allowed_batch_sizes batch_timeout_micros enable_large_batch_splitting max_batch_size"
         " num_batch_threads",
         "BatchMatMul BatchMatMulV2 BatchMatMulV3": "adj_x adj_y",
+        "Cumsum": "exclusive reverse",
+        "DenseBincount": "binary_output",
         "FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3": "is_training",
         "GatherV2 ResourceGather": "batch_dims",
         "MatMul": "transpose_a transpose_b",
@@ -35,13 +36,15 @@ _SETTINGS = {
         "ParseExampleV2": "num_sparse",
         "ReverseSequence": "batch_dim seq_dim",
         "Squeeze": "squeeze_dims",
+        "StridedSlice": "begin_mask",
+        "StringNGrams": "pad_width",
     }.items()
     for op_type in op_types.split()
 }
-_MOST_STRIDES = 16  # for one size of a dimension
 
 
-def _nodes(ids: Numbering, op_types: Container[str]) -> Iterator[tuple[Step, Node]]:
+def step_nodes(ids: Numbering, op_types: Container[str]) -> Iterator[tuple[Step, Node]]:
+    """The steps of these types, each as inference sees it."""
     wanted = {name: type for name in ids.by_name if (type := kind_of(name).removeprefix("tf.")) in op_types}
     state = State()
     for step in unfolding_of(ids).steps:
@@ -54,7 +57,7 @@ def step_setting(ids: Numbering) -> Iterable[Row]:
     from tfacts.inference.control_flow import merged_operands
 
     limit = LARGEST_NUMBER // 2 + 1
-    for step, node in _nodes(ids, _SETTINGS):
+    for step, node in step_nodes(ids, _SETTINGS):
         if node.type == "BatchFunction":
             yield step.point, "merged", 0, merged_operands(step.op)
         for name in _SETTINGS[node.type]:
@@ -68,7 +71,7 @@ def step_setting(ids: Numbering) -> Iterable[Row]:
 def einsum_label(ids: Numbering) -> Iterable[Row]:
     from tfacts.inference.transfers.einsum import einsum_axes
 
-    for step, node in _nodes(ids, ["Einsum"]):
+    for step, node in step_nodes(ids, ["Einsum"]):
         with suppress(NotInferred):
             if axes := einsum_axes(node.string("equation"), tuple(each.rank for each in node.operands)):
                 for index, labels in enumerate((axes.result, *axes.operands), -1):
@@ -77,7 +80,7 @@ def einsum_label(ids: Numbering) -> Iterable[Row]:
 
 def _slices(ids: Numbering) -> Iterator[tuple[Step, int, int, AxisSlice, Size]]:
     """Each axis of each operand, with the axis of the result that it becomes, and its size."""
-    for step, node in _nodes(ids, ["StridedSlice"]):
+    for step, node in step_nodes(ids, ["StridedSlice"]):
         with suppress(NotInferred, Conflict):
             shape, to = node.ranked(0), 0
             for each in axis_slices(node, len(shape)):
@@ -110,34 +113,4 @@ def slice_bound(ids: Numbering) -> Iterable[Row]:
     ]
 
 
-def reshaped_rows(ids: Numbering) -> Iterable[Row]:
-    """A stride that one reshape gives to a dimension is tried for the later ones."""
-    strides: defaultdict[Size, dict[Size, None]] = defaultdict(dict)
-    for step, node in _nodes(ids, ["Reshape"]):
-        if not node.operands or not node.results:
-            continue
-        batch = step.activation.batch
-        before, after = node[0].shape or (), step.activation.context.tensors.get(node.results[0], UNKNOWN).shape or ()
-        for axis, factor in _multiples(before, batch):
-            for stride in {1: None, factor: None, **strides[factor]}:
-                distance = multiply(stride, product(before[axis + 1 :]))
-                for to, to_factor in _multiples(after, batch):
-                    to_stride = divide_exactly(distance, product(after[to + 1 :]))
-                    if divide_exactly(to_factor, to_stride) is not None:
-                        if len(strides[to_factor]) < _MOST_STRIDES:
-                            strides[to_factor][to_stride] = None
-                        layouts = _layout(ids, step, factor, stride), _layout(ids, step, to_factor, to_stride)
-                        yield step.point, axis, layouts[0], to, layouts[1]
-
-
-def _multiples(shape: tuple[Size, ...], batch: Size) -> Sequence[tuple[int, Size]]:
-    """The first axis whose size is a multiple of the batch size, if there is one, and the factor."""
-    factors = ((axis, divide_exactly(size, batch)) for axis, size in enumerate(shape) if isinstance(size, Polynomial))
-    return [(axis, factor) for axis, factor in factors if factor is not None][:1]
-
-
-def _layout(ids: Numbering, step: Step, factor: Size, stride: Size) -> str:
-    return "plain" if factor == 1 else unfolding_of(ids).spell(stride, step.activation)
-
-
-TABLES = (step_setting, einsum_label, sliced_axis, slice_bound, reshaped_rows)
+TABLES = (step_setting, einsum_label, sliced_axis, slice_bound)

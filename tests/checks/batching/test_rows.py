@@ -41,6 +41,29 @@ def sums_by_row(tf, x, column):
     return tf.UnsortedSegmentSum(tf.GatherNd(x, where), ids, tf.batch(x))
 
 
+def cropped(tf, x, images):
+    return tf.CropAndResize(tf.ExpandDims(x, 3), tf.Sum(x, 1), images, [2, 2])
+
+
+def block_lstm(tf, steps, state):
+    weights = [tf.weights(8, 16), *[tf.weights(4)] * 3, tf.weights(16)]
+    return steps_first(tf, tf.BlockLSTM(3, steps, state, state, *weights, made="ttttttt")[6])
+
+
+def searched(tf, bounds, i):
+    return tf.Reshape(tf.LowerBound(tf.ExpandDims(bounds, 0), tf.ExpandDims(i, 0), made="n"), [-1])
+
+
+def by_number(tf, x, body, items=None):
+    def step(counter, items, results, x):
+        number = tf.TensorListGetItem(items, counter, tf.Fill([0], 0), made="n")
+        return items, tf.TensorListSetItem(results, counter, body(x, number)), x
+
+    items = tf.TensorListFromTensor(items or numbers(tf, x), tf.Fill([0], 0), made="l")
+    results = tf.TensorListReserve(-1, tf.batch(x), made="l")
+    return tf.TensorListStack(tf.repeat(tf.batch(x), step, items, results, x)[1], -1, made="t")
+
+
 CASES = {
     # Elementwise ops and broadcasting
     "bias": ("safe", lambda tf, x, i: tf.Tanh(x + tf.weights(4))),
@@ -107,6 +130,18 @@ CASES = {
     "noise": ("RandomUniform?", lambda tf, x, i: x + tf.RandomUniform(tf.Shape(x), made="t")),
     "idle dropout": ("safe", lambda tf, x, i: x * floats(tf, tf.Greater(tf.RandomUniform(tf.Shape(x), made="t"), 0.0))),
     "counted": ("Sum size", lambda tf, x, i: x * tf.Sum(tf.OnesLike(x), 0)),
+    # Single ops
+    "crop of its own image": ("safe", lambda tf, x, i: cropped(tf, x, numbers(tf, x))),
+    "crop of any image": ("CropAndResize?", lambda tf, x, i: cropped(tf, x, i)),
+    "fused LSTM": ("safe", lambda tf, x, i: block_lstm(tf, steps_first(tf, x), tf.Sum(x, 1))),
+    "fused LSTM over the rows": ("BlockLSTM?", lambda tf, x, i: steps_first(tf, block_lstm(tf, x, tf.weights(3, 4)))),
+    "search in a constant": ("safe", lambda tf, x, i: searched(tf, [1, 5], i)),
+    "search in the rows": ("LowerBound?", lambda tf, x, i: searched(tf, i, i)),
+    # A map over the numbers of the rows
+    "row by its number": ("safe", lambda tf, x, i: by_number(tf, x, lambda x, n: x[n])),
+    "row before its number": ("StridedSlice?", lambda tf, x, i: by_number(tf, x, lambda x, n: x[n - 1])),
+    "row by another number": ("StridedSlice moves", lambda tf, x, i: by_number(tf, x, lambda x, n: x[n], i)),
+    "row times its number": ("Cast?", lambda tf, x, i: by_number(tf, x, lambda x, n: x[n] * floats(tf, n))),
     # Sparse entries
     "rows summed by key": ("UnsortedSegmentSum combines", lambda tf, x, i: tf.GatherV2(tf.UnsortedSegmentSum(x, i, 9), i, 0)),
     "entries put back": ("safe", lambda tf, x, i: positive_part(tf, x)),
