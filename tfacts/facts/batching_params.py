@@ -15,9 +15,15 @@ if TYPE_CHECKING:
 def _params(ids: Numbering) -> BatchingParams | None:
     if (folder := ids.module.surroundings.folder) is None:
         return None
-    from tfacts.formats.batching_params import BATCHING_FILE, read_batching_params
+    from tfacts.formats.batching_params import BATCHING_FILE, BatchingParams, read_batching_params
 
-    return read_batching_params(folder) if state_of(folder, BATCHING_FILE) else None
+    if state_of(folder, BATCHING_FILE):
+        return read_batching_params(folder)
+    return BatchingParams("misplaced") if state_of(folder, f"assets.extra/{BATCHING_FILE}") else None
+
+
+def _cut(value: int) -> int:
+    return max(-LARGEST_NUMBER, min(value, LARGEST_NUMBER))
 
 
 def batching_params_fault(ids: Numbering) -> Iterable[Row]:
@@ -28,12 +34,16 @@ def batching_param(ids: Numbering) -> Iterable[Row]:
     if params := _params(ids):
         values = {
             "max_batch_size": params.max_batch_size,
-            "allowed_batch_sizes": next(reversed(params.allowed_batch_sizes), None),
+            "last_allowed_size": next(reversed(params.allowed_batch_sizes), None),
             "pad_variable_length_inputs": 1 if params.pads else None,
         }
         for name, value in values.items():
             if value is not None:
-                yield name, max(-LARGEST_NUMBER, min(value, LARGEST_NUMBER))
+                yield name, _cut(value)
 
 
-TABLES = (batching_params_fault, batching_param)
+def allowed_batch_size(ids: Numbering) -> Iterable[Row]:
+    return [(_cut(size),) for size in params.allowed_batch_sizes] if (params := _params(ids)) else []
+
+
+TABLES = (batching_params_fault, batching_param, allowed_batch_size)

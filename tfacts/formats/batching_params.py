@@ -26,7 +26,7 @@ _WRAPPED = {
 
 
 class BatchingParams(NamedTuple):
-    fault: str = ""  # `unreadable`, `malformed` or `unknown-field`
+    fault: str = ""  # `unreadable`, `misplaced`, `malformed` or `unknown-field`
     line: int = 0  # of the fault
     max_batch_size: int | None = None
     allowed_batch_sizes: tuple[int, ...] = ()
@@ -41,11 +41,19 @@ def read_batching_params(folder: Path) -> BatchingParams:
         return BatchingParams("unreadable")
     if len(data) > _LONGEST_FILE:
         return BatchingParams("unreadable")
+    return _parse(data.decode(errors="replace"))
+
+
+def _parse(text: str, skips_unknown: bool = False) -> BatchingParams:
     try:
-        message = text_format.Parse(data.decode(errors="replace"), _message_class()())
+        message = text_format.Parse(text, _message_class()(), allow_unknown_field=skips_unknown)
+    except RecursionError:
+        return BatchingParams("malformed", 1)
     except text_format.ParseError as error:
-        is_unknown = 'BatchingParameters" has no field named' in str(error)
-        return BatchingParams("unknown-field" if is_unknown else "malformed", error.GetLine() or 1)
+        if skips_unknown or 'BatchingParameters" has no field named' not in str(error):
+            return BatchingParams("malformed", error.GetLine() or 1)
+        known = _parse(text, skips_unknown=True)
+        return known if known.fault else known._replace(fault="unknown-field", line=error.GetLine() or 1)
     most = message.max_batch_size.value if message.HasField("max_batch_size") else None
     return BatchingParams("", 0, most, tuple(message.allowed_batch_sizes), message.pad_variable_length_inputs)
 

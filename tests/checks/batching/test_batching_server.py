@@ -80,11 +80,42 @@ def served(tmp_path):
         (b"allowed_batch_sizes: 99999999999999", "last-size"),
         (b"max_batch_size: 8", "malformed"),
         (b"\xff\0", "malformed"),
-        (b"batch_size { value: 8 }", "unknown-field"),
+        (b"batch_size { value: 8 } }", "malformed"),
     ],
 )
 def test_the_models_own_parameters(served, text, expected):
     assert causes(served({"batching_params.pbtxt": text})) == ([("error", expected)] if expected else [])
+
+
+def test_an_unknown_field_is_a_warning_and_the_others_still_count(served):
+    files = {"batching_params.pbtxt": b"novelty { value: 8 } pad_variable_length_inputs: true"}
+    assert sorted(causes(served(files, width=-1))) == [("warning", "padding"), ("warning", "unknown-field")]
+
+
+def test_parameters_in_the_wrong_folder(served):
+    assert causes(served({"assets.extra/batching_params.pbtxt": b""})) == [("warning", "misplaced")]
+    assert causes(served({"batching_params.pbtxt": b""})) == []
+
+
+@pytest.mark.parametrize(
+    ("declared", "most", "allowed", "expected"),
+    [
+        (-1, 8, [8], []),
+        (8, 8, [8], []),
+        (-1, 8, [4, 8], ["one-size"]),
+        (-1, 4, [4], ["one-size"]),
+        (8, 8, [], ["fixed-input"]),
+    ],
+)
+def test_a_graph_may_count_on_the_one_size_that_batches_are_padded_to(tmp_path, declared, most, allowed, expected):
+    graph = node("x", "Placeholder", dtype=FLOAT) + const("sizes", "int_val: 8 int_val: 2", "INT32", [2])
+    graph += floats("y", "Reshape", "x", "sizes")
+    inputs = {"x": ("x:0", "FLOAT", [declared, 2])}
+    save(tmp_path, meta_graph(graph, signature("serving_default", inputs, {"y": "y:0"})))
+    (tmp_path / "batching_params.pbtxt").write_text(
+        f"max_batch_size {{ value: {most} }} allowed_batch_sizes: {allowed}"
+    )
+    assert [each.cause for each in tfacts.load(tmp_path).check(["batching"]).findings] == expected
 
 
 def test_padding_is_not_proven_harmless(served):
@@ -108,7 +139,7 @@ def test_warm_up_requests_are_batched_too(served, x, k, params, expected):
     assert causes(served({WARMUP: warmup, "batching_params.pbtxt": params})) == expected
 
 
-@pytest.mark.parametrize(("sizes", "expected"), [([2], []), ([-1], [("warning", "op")])])
+@pytest.mark.parametrize(("sizes", "expected"), [([2], []), ([-1], [("warning", "longest")])])
 def test_a_parsed_feature_of_variable_length_is_padded_to_the_longest_of_the_batch(tmp_path, sizes, expected):
     graph = node("x", "Placeholder", dtype=STRING) + const("none", "", "STRING", [0]) + const("zero", "float_val: 0")
     graph += const("key", 'string_val: "a"', "STRING")
@@ -131,6 +162,10 @@ def scaled(tf, x, scale):
     return x * scale
 
 
+def eight_rows(tf, x, scale):
+    return tf.Reshape(x, [8, 4]) * scale
+
+
 @pytest.mark.parametrize(
     ("arguments", "expected"),
     [
@@ -140,9 +175,8 @@ def scaled(tf, x, scale):
         ({"body": scaled, "allowed_batch_sizes": [4, 4, 8]}, "attribute"),
         ({"body": scaled, "max_batch_size": 0}, "attribute"),
         ({"body": lambda tf, x, _: tf.Sum(x, [0, 1])}, "output"),
-        ({"body": lambda tf, x, weights: weights}, "output"),
-        ({"body": lambda tf, x, _: x - tf.Mean(x, 0)}, "mixes"),
-        ({"body": scaled, "captured": lambda tf, x: tf.Max(x, [0, 1])}, "mixes"),
+        ({"body": eight_rows, "allowed_batch_sizes": [8]}, None),
+        ({"body": eight_rows, "allowed_batch_sizes": [4], "max_batch_size": 4}, "output"),
     ],
 )
 def test_a_batch_function_is_checked_for_every_server(arguments, expected):
@@ -152,10 +186,45 @@ def test_a_batch_function_is_checked_for_every_server(arguments, expected):
     assert [row[1] for row in model.query("batching_verdict").rows] == ["unsafe" if expected else "safe"]
 
 
+@pytest.mark.parametrize(
+    ("arguments", "usual", "strict"),
+    [
+        ({"body": eight_rows, "allowed_batch_sizes": [4, 8]}, "fixed-output", "output"),
+        ({"body": lambda tf, x, weights: weights}, "fixed-output", "output"),
+        ({"body": lambda tf, x, _: x - tf.Mean(x, 0)}, "may-mix", "mixes"),
+        (
+            {"body": lambda tf, x, w: x - tf.Mean(eight_rows(tf, x, w), 0), "allowed_batch_sizes": [8]},
+            "may-mix",
+            "mixes",
+        ),
+        ({"body": scaled, "captured": lambda tf, x: tf.Max(x, [0, 1])}, "may-mix", "mixes"),
+    ],
+)
+def test_a_batch_function_that_may_work_is_an_error_only_for_batching(arguments, usual, strict):
+    model = batch_function(**arguments)
+    assert [(each.severity, each.cause) for each in model.check(["serving"]).findings] == [("warning", usual)]
+    assert causes(model) == [("error", strict)]
+    assert [row[1] for row in model.query("batching_verdict").rows] == ["unsafe"]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        lambda tf, x, _: tf.weights(8, 4),
+        lambda tf, x, _: x + tf.weights(8, 4),
+        lambda tf, x, _: x * tf.Cast(tf.batch(x), made="t"),
+    ],
+)
+def test_what_depends_on_a_padded_batch_is_neither_proven_nor_an_error(body):
+    model = batch_function(body, allowed_batch_sizes=[8])
+    assert not model.check(["serving"]).findings
+    assert [row[1] for row in model.query("batching_verdict").rows] == ["unproven"]
+
+
 def test_an_unproven_batch_function_is_reported_only_for_batching():
     model = batch_function(
         lambda tf, x, _: tf.EnsureShape(tf.Unique(tf.Sum(x, 1), made="tn")[0], shape="#tf_type.shape<?>")
     )
     assert not model.check(["serving"]).findings
-    assert causes(model) == [("warning", "op")]
+    assert causes(model) == [("warning", "unique")]
     assert [row[1] for row in model.query("batching_verdict").rows] == ["unproven"]

@@ -94,7 +94,7 @@ CASES = {
     "convolution": ("safe", lambda tf, x, i: tf.Conv2D(tf.ExpandDims(x, 1), tf.weights(1, 3, 4, 2), **SAME)),
     "convolution over rows": ("Conv2D combines", lambda tf, x, i: tf.Conv2D(tf.ExpandDims(x, 0), tf.weights(3, 1, 4, 2), **SAME)[0]),
     "frozen batch norm": ("safe", lambda tf, x, i: batch_norm(tf, tf.ExpandDims(x, 1), 4, is_training=False)),
-    "training batch norm": ("FusedBatchNormV3 combines", lambda tf, x, i: batch_norm(tf, tf.ExpandDims(x, 1), 4)),
+    "training batch norm": ("FusedBatchNormV3 training", lambda tf, x, i: batch_norm(tf, tf.ExpandDims(x, 1), 4)),
     "rows as channels": ("safe", lambda tf, x, i: layer_norm_as_batch_norm(tf, x)),
     # Reshapes and repeats
     "flattened and restored": ("safe", lambda tf, x, i: tf.Reshape(tf.Softmax(tf.Reshape(x, [-1, 4])), [-1, 3, 4])),
