@@ -110,9 +110,9 @@ def point_element(ids: Numbering) -> Iterable[Row]:
     return [
         (point, index, unfolding.spell(element, activation))
         for point, tensor, activation in unfolding.values
-        if tensor.elements
+        if any(isinstance(element, Polynomial) for element in tensor.elements)
         for index, element in enumerate(tensor.listed or tensor.elements)
-        if isinstance(element, Polynomial)
+        if isinstance(element, Polynomial | int)
     ]
 
 

@@ -64,6 +64,27 @@ def crossed(tf, x, other):
     return tf.SparseToDense(indices, shape, values, 0.0, made="t")
 
 
+def embedded(tf, x, *, table=None, default=0, sizes=None, fills=True, least=2):
+    """As `tf.nn.safe_embedding_lookup_sparse`, for the ids from `least` up."""
+    indices, shape = tf.Where(tf.Greater(x, 0.0), made="n"), sizes or tf.Shape(x)
+    ids = tf.Cast(tf.GatherNd(x, indices), made="n")
+    indices, shape = tf.SparseReshape(indices, shape, tf.Pack(tf.batch(x), -1), made="nn")
+    kept = tf.Reshape(tf.Where(tf.Greater(ids, least), made="n"), [-1])
+    indices, ids = tf.GatherV2(indices, kept, 0), tf.GatherV2(ids, kept, 0)
+    if fills:
+        indices, ids, _, _ = tf.SparseFillEmptyRows(indices, ids, shape, default, made="nncn")
+    distinct, places = tf.Unique(ids, made="nn")
+    rows = tf.StridedSlice(indices, [0, 0], [0, 1], [1, 1], begin_mask=1, end_mask=1, shrink_axis_mask=2)
+    sums = tf.SparseSegmentSum(tf.GatherV2(table or tf.weights(9, 4), distinct, 0), places, rows)
+    return tf.Reshape(sums, tf.Shape(x))
+
+
+def through_sparse(tf, r, width=None):
+    indices, values, shape = tf.RaggedTensorToSparse(r.splits, r.values, made="ntn")
+    dense = tf.SparseToDense(indices, tf.Pack(r.rows, 4), values, 0.0, made="t")
+    return dense * tf.Cast(shape[1], made="t") if width else dense
+
+
 ROW_WISE = {
     "lengths": lambda tf, x, r: r.ends - r.starts,
     "dense": lambda tf, x, r: r.dense(),
@@ -75,6 +96,8 @@ ROW_WISE = {
     "counts": lambda tf, x, r: r.counts(5),
     "characters": lambda tf, x, r: characters(tf, x, 1),
     "cross": lambda tf, x, r: crossed(tf, x, x),
+    "sparse": lambda tf, x, r: through_sparse(tf, r),
+    "embeddings": lambda tf, x, r: embedded(tf, x),
 }
 
 NEAR_MISSES = {
@@ -102,6 +125,12 @@ NEAR_MISSES = {
     "counts up to the largest": lambda tf, x, r: tf.Mean(r.counts(tf.Cast(tf.Max(r.values, 0), made="n")), 1),
     "pairs of characters": lambda tf, x, r: characters(tf, x, 2),
     "cross with a constant": lambda tf, x, r: crossed(tf, x, tf.weights(2, 1)),
+    "times the sparse width": lambda tf, x, r: through_sparse(tf, r, width=True),
+    "embeddings of rows": lambda tf, x, r: embedded(tf, x, table=x),
+    "embeddings with empty rows": lambda tf, x, r: embedded(tf, x, fills=False),
+    "embeddings of the batch size": lambda tf, x, r: embedded(tf, x, default=r.rows),
+    "embeddings with a false width": lambda tf, x, r: embedded(tf, x, sizes=tf.Pack(r.rows, 2)),
+    "embeddings above all ids": lambda tf, x, r: embedded(tf, x, least=tf.Max(r.lengths, 0)),
 }
 
 

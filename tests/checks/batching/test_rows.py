@@ -137,6 +137,8 @@ CASES = {
     "fused LSTM over the rows": ("BlockLSTM?", lambda tf, x, i: steps_first(tf, block_lstm(tf, x, tf.weights(3, 4)))),
     "search in a constant": ("safe", lambda tf, x, i: searched(tf, [1, 5], i)),
     "search in the rows": ("LowerBound?", lambda tf, x, i: searched(tf, i, i)),
+    "buckets": ("safe", lambda tf, x, i: tf.BoostedTreesBucketize(floats(tf, i), [0.5, 1.5], made="n")),
+    "buckets up to the largest": ("Max?", lambda tf, x, i: tf.BoostedTreesBucketize(floats(tf, i), tf.Max(x, [0, 1]), made="n")),
     # A map over the numbers of the rows
     "row by its number": ("safe", lambda tf, x, i: by_number(tf, x, lambda x, n: x[n])),
     "row before its number": ("StridedSlice?", lambda tf, x, i: by_number(tf, x, lambda x, n: x[n - 1])),
