@@ -47,6 +47,15 @@ def repeat(times, step, x):
     return tf.while_loop(lambda i, _: i < times, lambda i, y: (i + 1, step(y)), [0, x])[1]
 
 
+def upsample(x, rows, side):
+    return tf.nn.conv2d_transpose(vague(tf.reshape(x, [-1, 2, 2, 1])), weights(3, 3, 1, 1), [rows, side, side, 1], 2)
+
+
+def after(assertion, x):
+    with tf.control_dependencies([assertion]):
+        return -x
+
+
 # Each is given floats of the shape [?, 4].
 SHAPES = {
     "product": lambda x: vague(x) @ weights(3, 2),
@@ -63,6 +72,12 @@ SHAPES = {
     "one_row_reshaped_again": lambda x: -tf.reshape(tf.reshape(x, [1, 4]), [2, 2]),
     "fixed_state": lambda x: tf.concat([x, weights(2, 3)], 1),
     "no_size": lambda x: tf.reshape(x, [1, 4]) + tf.reshape(x, [2, 4]),
+    "transposed": lambda x: upsample(x, tf.shape(x)[0], 5),
+    "transposed_ok": lambda x: upsample(x, tf.shape(x)[0], 4),
+    "transposed_one_row": lambda x: upsample(x, 1, 4),
+    "assertion": lambda x: after(tf.debugging.assert_rank(vague(x), 1), x),
+    "assertion_ok": lambda x: after(tf.debugging.assert_rank(vague(x), 2), x),
+    "vector_condition": lambda x: tf.cond(x[0] > 0, lambda: x, lambda: -x),
     "constant_index": lambda x: tf.gather(vague(x), [0, 4], axis=1),
     "many_constant_indices": lambda x: tf.gather(vague(x), np.arange(100) % 5, axis=1),
 }

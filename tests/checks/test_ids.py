@@ -152,3 +152,44 @@ def test_an_index_is_judged_by_the_shape_that_its_variable_is_given(tmp_path):
     assert [each.rule for each in loud_findings(tmp_path / "out", graph + integers("at", 10), rest)] == [
         "shape-conflict"
     ]
+
+
+NUMBERS = node("numbers", "StringToNumber", "x", out_type=FLOAT)
+SCORES = NUMBERS + reshape("column", "numbers", -1, 1) + weights("w", 1, 4) + floats("scores", "MatMul", "column", "w")
+
+
+def bucketed(*boundaries):
+    return NUMBERS + floats("ids", "Bucketize", "numbers", boundaries=f"list {{ f: [{', '.join(boundaries)}] }}")
+
+
+def crossed(buckets):
+    types = {"sparse_types": "list {}", "dense_types": f"list {{ {STRING} {STRING} }}", "internal_type": STRING}
+    hashing = {"hashed_output": "b: true", "num_buckets": f"i: {buckets}", "hash_key": "i: 1", "out_type": INT64}
+    return node("ids", "SparseCross", "x", "x", N="i: 0", **types, **hashing)
+
+
+def best(axis):
+    return (
+        SCORES + integers("axis", axis, shape=()) + floats("ids", "ArgMax", "scores", "axis", Tidx=INT, output_type=INT)
+    )
+
+
+@pytest.mark.parametrize(
+    ("graph", "source", "dtype", "last"),
+    [
+        (bucketed("0", "1"), "ids", INT, 2),
+        (bucketed("0", "1", "inf"), "ids", INT, 2),
+        (crossed(8), "ids:1", INT64, 7),
+        (best(1), "ids", INT, 3),
+        (best(-1), "ids", INT, 3),
+        (SCORES + integers("k", 2, shape=()) + floats("ids", "TopKV2", "scores", "k"), "ids:1", INT, 3),
+    ],
+)
+def test_the_last_bucket_or_class_needs_a_row(stray, graph, source, dtype, last):
+    graph += gather("y", "rows", source, dtype)
+    assert stray(graph + weights("rows", last, 2)) == [last]
+    assert stray(graph + weights("rows", last + 1, 2)) == []
+
+
+def test_the_best_of_an_open_number_of_scores_is_not_judged(stray):
+    assert stray(best(0) + weights("rows", 1, 2) + gather("y", "rows", "ids")) == []

@@ -32,6 +32,24 @@ def test_a_declared_op_brings_its_kernels(tmp_path):
     assert verdicts(tmp_path, placed(NO_KERNEL, "reached"), custom_ops=["Cholesky"]) == []
 
 
+@pytest.mark.parametrize(
+    ("types", "expected"),
+    [
+        (["STRING"], MISSING),
+        (["BOOL", "COMPLEX64", "QINT8"], []),
+        (["FLOAT8_E5M2", "INT32", "INT4", "INT8"], []),
+        (["INT32", "FLOAT8_E5M2"], MISSING),
+        (["INT4", "INT32"], MISSING),
+    ],
+)
+def test_casts(tmp_path, types, expected):
+    names = ["x", *(f"c{number}" for number in range(len(types))), "n"]
+    types = [FLOAT, *(f"type: DT_{each}" for each in types), FLOAT]
+    nodes = "".join(map(cast, names[1:], names, types, types[1:]))
+    assert sorted(set(verdicts(tmp_path, placed(nodes, "needed")))) == expected
+    assert verdicts(tmp_path, placed(nodes, "unreached")) == []
+
+
 def convolution(type):
     middle = node("b", "Conv2D", "a", "a", T=type, strides=ONES, padding='s: "SAME"', **NCHW)
     return cast("a", "x", FLOAT, type) + middle + cast("n", "b", type, FLOAT)

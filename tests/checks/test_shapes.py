@@ -253,6 +253,53 @@ def test_a_restored_shape_that_may_work_is_one_warning(check, graph, stored):
     assert summary(findings) == [("warning", "checkpoint-mismatch", "reshaped", "key")]
 
 
+def rearranged(recorded, *sizes):
+    """The rows of `w` that two ids pick, in a Reshape. The exporter did not know how many rows those are."""
+    picked = node("picked", "Gather", "w/read", "ids", Tparams=FLOAT, Tindices=INT, **shaped(-1, 2))
+    moved = floats("y", "Reshape", "picked", "sizes", Tshape=INT, **shaped(*recorded))
+    return integers("ids", 0, 1) + picked + integers("sizes", *sizes) + moved
+
+
+@pytest.mark.parametrize(
+    ("graph", "severity"),
+    [(rearranged([-1], 4), "error"), (rearranged([-1, 4], 1, 4), "error"), (rearranged([-1, 2], 2, 2), "warning")],
+)
+def test_grappler_drops_only_a_reshape_that_was_recorded_to_change_nothing(check, graph, severity):
+    assert [(each.severity, each.rule) for each in restored(check, graph, 4, 3)] == [(severity, "checkpoint-mismatch")]
+
+
+def assertion(source, rank):
+    graph = floats("rank", "Rank", source) + integers("wanted", rank, shape=())
+    graph += node("holds", "Equal", "rank", "wanted", T=INT)
+    return graph + node("assert", "Assert", "holds", "rank", T=f"list {{ {INT} }}")
+
+
+def test_an_assertion_that_never_holds_is_the_only_finding(check):
+    answer = floats("y", "Neg", "x", "^assert")
+    assert summary(check(assertion("x", 0) + answer, serving(y=[4]))) == [(*ALWAYS, "assert")]
+    assert check(assertion("x", 2) + answer) == check(assertion("x", 0) + answer, serving(x=None)) == []
+
+
+def test_an_assertion_in_a_branch_is_meant_to_fail(check):
+    assert check(FLAG + v1_branch(assertion("switch:1", 0) + floats("taken", "Neg", "switch:1", "^assert"))) == []
+
+
+def test_grappler_may_settle_an_assertion_by_the_declared_shape(check):
+    graph = floats("size", "Size", "w/read") + integers("wanted", 8, shape=())
+    graph += node("holds", "Equal", "size", "wanted", T=INT) + node(
+        "assert", "Assert", "holds", "x", T=f"list {{ {FLOAT} }}"
+    )
+    findings = restored(check, graph + floats("y", "Neg", "x", "^assert"), 4, 3)
+    assert summary(findings) == [("warning", "checkpoint-mismatch", "reshaped", "key")]
+
+
+def test_only_a_lowered_branch_needs_a_scalar_condition(check):
+    choice, rows = either("first", "x", "x"), floats("flag", "Less", "x", "x")
+    lowered = choice.replace('op: "If"', 'op: "If" attr { key: "_lower_using_switch_merge" value { b: true } }')
+    assert summary(check(rows + lowered)) == [(*ALWAYS, "y")]
+    assert check(rows + choice) == check(FLAG + lowered) == []
+
+
 def test_a_restore_that_fails_is_reported_once(check):
     findings = restored(check, floats("y", "MatMul", "x", "w/read"), 3, 2, variable=reference("w", 4, 2))
     assert summary(findings) == [("error", "checkpoint-mismatch", "shape", "key")]

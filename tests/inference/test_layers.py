@@ -42,6 +42,7 @@ SHAPES = [
     ("Conv2D", [IMAGE, shaped(3, 3, 6, 4)], {**SAME, "strides": [1, 0, 0, 1]}, "unknown"),
     ("DepthwiseConv2dNative", [IMAGE, shaped(3, 3, 6, 2)], SAME, "[x[0], 5, 4, 12]"),
     ("Conv2DBackpropInput", [[B, 17, 16, 2], shaped(3, 3, 2, 6), IMAGE], SAME, "[x[0], 17, 16, 2]"),
+    ("Conv2DBackpropInput", [[2, 3], shaped(3, 3, 2, 6), shaped(B, 1, 1, 6)], VALID, "[x[0], 2, 3, 2]"),
     ("MaxPool", [IMAGE], {**VALID, "ksize": [1, 3, 3, 1]}, "[x[0], 4, 3, 6]"),
     ("MaxPoolV2", [IMAGE, [1, 1, 1, 2], [1, 1, 1, 2]], {"padding": "VALID"}, "[x[0], 9, 8, 3]"),
     ("FractionalMaxPool", [IMAGE], {"pooling_ratio": [1.0, 1.5, 1.5, 1.0]}, "[x[0], 6, 5, 6] [?] [?]"),
@@ -80,6 +81,14 @@ CONFLICTS = [
     ("Conv2D", [IMAGE, shaped(3, 3, 4, 4)], SAME, "which takes 4 channels, not 6"),
     ("Conv2D", [IMAGE, shaped(3, 3, 2, 4)], SAME, "whose 4 outputs cannot be split into 3 groups"),
     ("Conv2D", [IMAGE, shaped(11, 3, 6, 4)], DENSE, "a window of [11, 3] does not fit in the shape [x[0], 9, 8, 6]"),
+    ("Conv2DBackpropInput", [[B, 19, 16, 2], shaped(3, 3, 2, 6), IMAGE], SAME, "needs an input of [x[0], 10, 8, 6]"),
+    ("Conv2DBackpropInput", [[17, 14], shaped(3, 3, 2, 6), IMAGE], SAME, "needs an input of [x[0], 9, 7, 6]"),
+    (
+        "Conv3DBackpropInputV2",
+        [[1, 4, 4, 4, 2], shaped(1, 1, 1, 2, 6), shaped(2, 4, 4, 4, 6)],
+        {"strides": [1] * 5, "padding": "SAME"},
+        "needs an input of [1, 4, 4, 4, 6], not [2, 4, 4, 4, 6]",
+    ),
     ("FusedBatchNormV3", [shaped(B, 9, 8, 5), *CHANNELS], {}, "`scale` has the shape [6]"),
     ("TopKV2", [shaped(B, 5), 6], {}, "whose rows have no 6 largest elements"),
     ("InTopKV2", [shaped(2, 5), shaped(3), 1], {}, "`targets` has the shape [3], where two dimensions are 2 and 3"),
@@ -98,6 +107,12 @@ def test_conflicts(type, operands, attributes, clause):
     with pytest.raises(Conflict) as raised:
         infer(type, *operands, **attributes)
     assert clause in str(raised.value)
+
+
+def test_a_transposed_convolution_demands_the_batch_size_of_its_output_shape():
+    transposed = node("Conv2DBackpropInput", [1, 17, 16, 2], shaped(3, 3, 2, 6), IMAGE, **SAME)
+    results_of(transposed)
+    assert [(str(symbol), sizes) for symbol, sizes in transposed.demands] == [("x[0]", (1,))]
 
 
 def test_a_product_with_a_fixed_matrix_demands_one_size_of_an_input():

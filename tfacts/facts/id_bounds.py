@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 
 from tfacts.facts.assets import may_quote_asset, read_assets
@@ -12,8 +12,8 @@ from tfacts.facts.numbering import Numbering, Row
 from tfacts.formats.vocabulary import value_bounds
 from tfacts.inference.sizes import Size
 from tfacts.inference.state import Store
-from tfacts.inference.tensors import UNKNOWN, Tensor
-from tfacts.ir.attributes import as_integer
+from tfacts.inference.tensors import UNKNOWN, Element, Shape, Tensor
+from tfacts.ir.attributes import as_array, as_integer
 from tfacts.ir.core import Operation, Value
 from tfacts.ir.dense import as_dense
 from tfacts.ir.functions import enclosing_function
@@ -22,9 +22,11 @@ from tfacts.ir.types import element_count
 
 _LIMIT = 10**9
 _MOST_ELEMENTS = 5_000_000
+_INFINITY = "0x7F800000"
 _INTEGER_TYPES = ("i32", "i64")
 _GATHERS = re.compile(r"tf\.(Gather|GatherV2|ResourceGather|SparseSegment(Sum|Mean|SqrtN)(WithNumSegments)?)")
-_MAKES_IDS = re.compile(r"tf\.(LookupTableFind|StringToHashBucket).*")
+_MAKES_IDS = re.compile(r"tf\.((LookupTableFind|StringToHashBucket).*|Bucketize|SparseCross)")
+_RANKS = ("tf.ArgMax", "tf.ArgMin", "tf.TopKV2")
 
 
 def _gathers(ids: Numbering) -> dict[Operation, int]:
@@ -38,6 +40,10 @@ def _rows(op: Operation, tensors: Mapping[Value, Tensor], variables: Store) -> S
     if kind_of(op.name) == "tf.ResourceGather":
         shape = variables.read(gathered)
         axis = as_integer(op.attributes.get("batch_dims")) or 0
+    return _size(shape, axis)
+
+
+def _size(shape: Shape, axis: Element) -> Size:
     return shape[axis] if shape and isinstance(axis, int) and -len(shape) <= axis < len(shape) else None
 
 
@@ -45,20 +51,46 @@ def _are_small(*numbers: object) -> bool:
     return all(isinstance(each, int) and abs(each) < _LIMIT for each in numbers)
 
 
-def gathered_rows(ids: Numbering) -> Iterable[Row]:
+def _classes(op: Operation, tensors: Mapping[Value, Tensor]) -> Size:
+    scores, axis, *_ = (tensors.get(value, UNKNOWN) for value in data_operands(op))
+    return _size(scores.shape, -1 if kind_of(op.name) == "tf.TopKV2" else axis.splat)
+
+
+def _in_contexts(
+    ids: Numbering, ops: Iterable[Operation], measure: Callable[[Operation, Mapping[Value, Tensor]], Size]
+) -> Iterable[Row]:
     by_function: dict[Operation | None, list[Operation]] = {}
-    for op in _gathers(ids):
+    for op in ops:
         by_function.setdefault(enclosing_function(op) or op.parent, []).append(op)
     return [
-        (number, ids.ops[op], rows)
+        (number, ids.ops[op], size)
         for context, number in inference_of(ids).contexts.items()
         for op in by_function.get(context.function, ())
-        if isinstance(rows := _rows(op, context.tensors, inference_of(ids).variables), int) and _are_small(rows)
+        if isinstance(size := measure(op, context.tensors), int) and _are_small(size)
+    ]
+
+
+def gathered_rows(ids: Numbering) -> Iterable[Row]:
+    return _in_contexts(ids, _gathers(ids), lambda op, tensors: _rows(op, tensors, inference_of(ids).variables))
+
+
+def ranked_classes(ids: Numbering) -> Iterable[Row]:
+    found = ids.named(lambda name: kind_of(name) in _RANKS)
+    return _in_contexts(ids, (op for op, _ in found if len(data_operands(op)) > 1), _classes)
+
+
+def boundary_count(ids: Numbering) -> Iterable[Row]:
+    found = ids.named(lambda name: kind_of(name) == "tf.Bucketize")
+    return [
+        (number, sum(not each.startswith(_INFINITY) for each in as_array(op.attributes.get("boundaries"))))
+        for op, number in found
     ]
 
 
 def context_integer(ids: Numbering) -> Iterable[Row]:
-    if not any(ids.named(lambda name: _MAKES_IDS.fullmatch(kind_of(name)))):
+    if not _gathers(ids) or not any(
+        ids.named(lambda name: _MAKES_IDS.fullmatch(kind_of(name)) or kind_of(name) in _RANKS)
+    ):
         return []
     return [
         (number, ids.values[value], tensor.splat)
@@ -88,4 +120,4 @@ def vocabulary_bounds(ids: Numbering) -> Iterable[Row]:
             yield filename, layout, *bounds
 
 
-TABLES = (gathered_rows, context_integer, constant_bounds, vocabulary_bounds)
+TABLES = (gathered_rows, ranked_classes, boundary_count, context_integer, constant_bounds, vocabulary_bounds)

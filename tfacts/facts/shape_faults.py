@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from tfacts.facts.graph_entries import entries_of
 from tfacts.facts.inferred import inference_of
 from tfacts.facts.numbering import LARGEST_NUMBER, Numbering, Row
+from tfacts.facts.shapes import exported_shapes
 from tfacts.inference.sizes import Polynomial, Size
 from tfacts.inference.tensors import UNKNOWN, shape_text
 from tfacts.ir.core import Operation
@@ -40,24 +41,35 @@ def shape_conflict(ids: Numbering) -> Iterable[Row]:
     ]
 
 
-def conflict_operand(ids: Numbering) -> Iterable[Row]:
-    return [
-        (ids.ops[op], index, shape)
-        for context in inference_of(ids).contexts
-        for op in context.conflicts
-        for index, shape in enumerate(_operand_shapes(context, op))
-    ]
-
-
 def size_demand(ids: Numbering) -> Iterable[Row]:
     return [
-        (number, ids.ops[op], dimension.name, " or ".join(map(str, sorted(sizes))), size)
+        (number, ids.ops[op], dimension.name, dimension.axis, " or ".join(map(str, sorted(sizes))), size)
         for context, number in inference_of(ids).contexts.items()
         for op, demands in context.demands.items()
         if op not in context.dead
         for dimension, sizes in demands
         for size in sizes
         if size <= LARGEST_NUMBER
+    ]
+
+
+def _recorded(ids: Numbering) -> list[tuple[int, tuple[Size, ...]]]:
+    ops = [op for context in inference_of(ids).contexts for op in (*context.conflicts, *context.demands)]
+    shapes = exported_shapes(ids) if ops else {}
+    values = dict.fromkeys(value for op in ops for value in (*op.operands, *op.results))
+    return [(ids.values[value], shape) for value in values if (shape := shapes.get(value)) is not None]
+
+
+def recorded_rank(ids: Numbering) -> Iterable[Row]:
+    return [(value, len(shape)) for value, shape in _recorded(ids)]
+
+
+def recorded_dim(ids: Numbering) -> Iterable[Row]:
+    return [
+        (value, axis, size)
+        for value, shape in _recorded(ids)
+        for axis, size in enumerate(shape)
+        if isinstance(size, int) and size <= LARGEST_NUMBER
     ]
 
 
@@ -100,4 +112,13 @@ def output_varies(ids: Numbering) -> Iterable[Row]:
     ]
 
 
-TABLES = (shape_conflict, conflict_operand, size_demand, entered_loop, output_shape, output_dimension, output_varies)
+TABLES = (
+    shape_conflict,
+    size_demand,
+    recorded_rank,
+    recorded_dim,
+    entered_loop,
+    output_shape,
+    output_dimension,
+    output_varies,
+)

@@ -36,14 +36,18 @@ def _is_fixed(shape: Shape) -> bool:
     return shape is not None and all(isinstance(size, int) for size in shape)
 
 
-def _stated_shapes(ids: Numbering) -> dict[Value, Shape]:
-    shapes = {
+def exported_shapes(ids: Numbering) -> dict[Value, Shape]:
+    """The shapes that the exporter recorded, whole or not."""
+    return {
         value: shape
         for values, attribute in _records(ids)
         if len(values) == len(recorded_shapes(attribute))
         for value, shape in zip(values, recorded_shapes(attribute), strict=True)
-        if _is_fixed(shape)
     }
+
+
+def _stated_shapes(ids: Numbering) -> dict[Value, Shape]:
+    shapes = {value: shape for value, shape in exported_shapes(ids).items() if _is_fixed(shape)}
     of_type = {type: tensor.shape for type in ids.types if (tensor := as_tensor(type)) and _is_fixed(tensor.shape)}
     return shapes | {value: of_type[value.type] for value in ids.values if value.type in of_type}
 

@@ -90,5 +90,5 @@ class _Attempt:
         names = {axis: f"{given.key}[{axis}]" for axis, size in enumerate(given.shape) if size is None}
         if self._merged:
             names[0] = BATCH
-        symbols = {axis: Polynomial.of(Symbol(0, name)) for axis, name in names.items()}
+        symbols = {axis: Polynomial.of(Symbol(0, name, axis=axis)) for axis, name in names.items()}
         return Tensor(tuple(symbols.get(axis, size) for axis, size in enumerate(given.shape)))

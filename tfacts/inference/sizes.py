@@ -21,6 +21,7 @@ class Symbol(NamedTuple):
     is_dimension: bool = True  # If not, it is an element of a tensor, and may be negative.
     least: int = -_LIMIT  # An element that was clamped from below is known to be no less.
     least_dimension: str = ""  # Nor is it less than the dimension of an input that has this name.
+    axis: int = 0  # This says which dimension of its input a named one is.
 
     def __str__(self) -> str:
         return self.name or f"?{self.number}"

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from tfacts.inference.node import Conflict, Node, NotInferred, known
 from tfacts.inference.sizes import Size, multiply
-from tfacts.inference.tensors import Tensor, of_rank
+from tfacts.inference.tensors import Tensor, of_rank, shape_text
 from tfacts.inference.transfers import transfer
 from tfacts.inference.transfers.patterns import as_dimensions, described, follow, same_size
 from tfacts.inference.transfers.windows import Layout, slide
@@ -12,7 +14,6 @@ from tfacts.inference.transfers.windows import Layout, slide
 follow("Conv2DBackpropFilter DepthwiseConv2dNativeBackpropFilter", "* <h, w, i, o> -> [h, w, i, o]")
 follow("Conv3DBackpropFilterV2", "* <d, h, w, i, o> -> [d, h, w, i, o]")
 follow("DepthwiseConv2dNativeBackpropInput", "<a, b, c, d> -> [a, b, c, d]")
-follow("Conv3DBackpropInputV2", "<a, b, c, d, e> -> [a, b, c, d, e]")
 follow("Conv2DBackpropInputV2 Conv3DBackpropInput Dilation2DBackpropInput", "[...] -> [...]")
 follow("Conv2DBackpropFilterV2 Conv3DBackpropFilter Dilation2DBackpropFilter", "* [...] -> [...]")
 
@@ -64,17 +65,36 @@ def depthwise_convolution(node: Node) -> Tensor:
     return convolved(node, layout, multiply(same_size(node, (0, layout.channels), (1, 2)), multiplier))
 
 
-@transfer("Conv2DBackpropInput")
+@transfer("Conv2DBackpropInput Conv3DBackpropInputV2")
 def transposed_convolution(node: Node) -> Tensor:
-    """The first operand gives the whole shape, or only the height and the width."""
-    layout, sizes = Layout.of(node, 4), as_dimensions(node[0])
+    """The first operand gives the whole shape, or in 2D only the height and the width."""
+    rank = 4 if node.type == "Conv2DBackpropInput" else 5
+    layout, sizes = Layout.of(node, rank), as_dimensions(node[0])
     if 0 in (node[1].element_count, node[2].element_count, *(sizes or ())):  # The kernel then checks next to nothing.
         raise NotInferred
-    batch, channels = node.ranked(2, 4)[0], node.ranked(1, 4)[2]
-    same_size(node, (1, 3), (2, layout.channels))
-    if sizes is None or len(sizes) != 2:
-        return Tensor(of_rank(4) if sizes is None else sizes)
-    return Tensor((batch, channels, *sizes) if layout.channels == 1 else (batch, *sizes, channels))
+    batch, channels = node.ranked(2, rank)[0], node.ranked(1, rank)[-2]
+    same_size(node, (1, -1), (2, layout.channels))
+    if sizes is not None and len(sizes) == 2 and rank == 4:
+        sizes = (batch, channels, *sizes) if layout.channels == 1 else (batch, *sizes, channels)
+    if sizes is not None and len(sizes) == rank:
+        with suppress(NotInferred):
+            _undo_convolution(node, layout, sizes)
+    return Tensor(of_rank(rank) if sizes is None else sizes)
+
+
+def _undo_convolution(node: Node, layout: Layout, wanted: tuple[Size, ...]) -> None:
+    """The convolution of an image of the wanted shape must have the batch and the extent of the last operand."""
+    strides, dilations = node.integers("strides", layout.rank), node.integers("dilations", layout.rank)
+    window, given = node.ranked(1, layout.rank)[:-2], node.ranked(2, layout.rank)
+    sizes = slide(node, wanted, layout, window, strides, dilations)
+    if 0 in sizes:  # oneDNN accepts some windows that are a little larger than the image.
+        return
+    sizes[layout.channels] = given[layout.channels]
+    try:
+        node.equal_shapes(tuple(sizes), given)
+    except Conflict:
+        needs = f"the output shape {shape_text(wanted)} needs an input of {shape_text(tuple(sizes))}"
+        raise Conflict(f"{needs}, not {shape_text(given)}") from None
 
 
 @transfer("Dilation2D")
