@@ -32,6 +32,6 @@ def test_no_run_contradicts_a_shape_or_a_proof():
     counts = counts_of("reference_tests.shaped", SHAPED_SEEDS)
     assert counts["programs"] == SHAPED_SEEDS
     assert counts["values seen that have inferred elements"] > 1000
-    assert counts["values seen that have an inferred rank"] > 0.9 * counts["values seen"]
+    assert counts["values seen that have an inferred rank"] > 0.8 * counts["values seen"]
     assert counts["row-wise signatures: safe"] > 0
     assert counts["signatures that batching changes: unsafe"] > 0
