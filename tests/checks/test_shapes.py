@@ -117,6 +117,11 @@ def test_a_loop_is_an_error_only_if_it_is_sure_to_run(tmp_path, start, verdict):
         BAD + node("y", "IdentityN", "x", "bad", T=f"list {{ {FLOAT} {FLOAT} }}"),
         BAD + FIRST + call("y", "first", {"x": FLOAT, "bad": FLOAT}),
         weights("w", 4) + reshape("bad", "w", 3) + reshape("again", "bad", -1) + floats("y", "Neg", "again"),
+        weights("w", 4)
+        + floats("open", "Neg", "w", **shaped(-1))
+        + integers("three", 3)
+        + floats("bad", "Reshape", "open", "three", Tshape=INT, **shaped(3))
+        + Y,
         const("zeros", "float_val: 0", shape=[3]) + floats("bad", "BiasAdd", "x", "zeros") + Y,
         weights("w", 4, 2)
         + weights("b", 1, 2)
