@@ -3,8 +3,8 @@
 uv run tools/check_rule_layers.py
 
 `core` uses only the facts, and `state` also uses `core`. A pass uses those and its own relations. The checks use those,
-their own, and the public relations of the passes. Only its own layer or pass gives a relation rows;
-`core` may also add to the facts.
+their own, and the public relations of the passes. `summary` also uses those of the checks.
+Only its own layer or pass gives a relation rows; `core` may also add to the facts.
 A relation that another file uses has a comment above its declaration, and a private one is used somewhere.
 """
 
@@ -21,7 +21,7 @@ from tfacts.datalog.engine.syntax import Atom, nested_literals
 from tfacts.datalog.ruleset import built_in_program
 from tfacts.support.diagnostics import Place
 
-_LAYERS = ("facts", "core", "state", "passes", "checks")
+_LAYERS = ("facts", "core", "state", "passes", "checks", "summary")
 _PACKAGE = Path(tfacts.__file__).parent
 
 
@@ -34,7 +34,7 @@ def owner(at: Place) -> tuple[str, str]:
 
 def may_use(user: tuple[str, str], used: Declaration) -> bool:
     layer, _ = owner(used.at)
-    if layer == "passes" and user[0] == "checks":
+    if layer == "passes" and user[0] in ("checks", "summary"):
         return bool(used.doc)
     return user == owner(used.at) or _LAYERS.index(layer) < _LAYERS.index(user[0])
 
@@ -65,7 +65,9 @@ def violations(program: Program, python_words: set[str]) -> Iterator[str]:
 
 
 def main() -> int:
-    readers = (path for part in ("api", "checks", "rewriter") for path in (_PACKAGE / part).rglob("*.py"))
+    readers = (
+        path for part in ("api", "checks", "queries/summary", "rewriter") for path in (_PACKAGE / part).rglob("*.py")
+    )
     words = {word for path in readers for word in re.findall(r'"(\w+)"', path.read_text(encoding="utf-8"))}
     found = sorted(set(violations(built_in_program(), words)))
     sys.stderr.writelines(f"{line}\n" for line in found)

@@ -1,0 +1,81 @@
+"""What a model is, as plain data. A dtype is named as in TensorFlow's Python API."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple, TypeAlias
+
+# None stands for an open dimension, and in place of the tuple for an unknown rank.
+Shape: TypeAlias = tuple[int | None, ...] | None
+
+
+class Tensor(NamedTuple):
+    """An input or an output of a signature."""
+
+    dtype: str
+    shape: Shape
+    tensor: str  # Its name in the graph. It is empty unless the encoding is dense.
+    encoding: str = "dense"  # or `sparse`, `ragged` or `composite`
+    has_default: bool = False
+
+
+class Feature(NamedTuple):
+    """A feature that a signature parses from a `tf.Example` or a `tf.SequenceExample`."""
+
+    name: str
+    input: str  # The key of the input that holds the examples, if that is known.
+    kind: str  # `dense`, `sparse` or `ragged`. A feature list has `sequence-` before that.
+    dtype: str
+    shape: Shape  # for one example
+    is_required: bool
+
+
+class Signature(NamedTuple):
+    name: str
+    method: str
+    inputs: dict[str, Tensor]
+    outputs: dict[str, Tensor]
+    features: tuple[Feature, ...]
+    # Each of these two is None if the signature runs an op that is not understood.
+    is_stateless: bool | None
+    is_deterministic: bool | None
+    batching: Literal["safe", "unsafe", "unproven"]
+    reasons: dict[str, str]  # Why it is not `stateless`, not `deterministic` or not safe for `batching`.
+
+
+class Variable(NamedTuple):
+    name: str
+    dtype: str
+    shape: Shape
+    bytes: int | None
+    # A request only `reads` it, or `writes` it. Or only `training` needs it, or it is `unused`.
+    use: Literal["reads", "writes", "training", "unused"]
+
+
+class LookupTable(NamedTuple):
+    name: str
+    key_dtype: str
+    value_dtype: str
+    size: int | None
+    source: str  # The asset that fills it, or else `constants`, `checkpoint` or nothing.
+    is_mutable: bool
+
+
+class Asset(NamedTuple):
+    name: str
+    bytes: int | None  # None if the file is missing.
+
+
+class OpCount(NamedTuple):
+    op: str
+    nodes: int  # in the whole model
+    served: int  # Those of them that a request runs.
+
+
+class Sizes(NamedTuple):
+    """Where the bytes of the model's files are."""
+
+    graph: int = 0  # The model's own file, which holds the `constants`.
+    constants: int = 0
+    checkpoint: int = 0
+    assets: int = 0
+    other: int = 0  # Warm-up requests, debug information and the like.
