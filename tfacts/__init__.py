@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 # A name's module is imported on first use, so that each command loads only what it needs.
 _EXPORTS = {
-    "api.check_run": ("CheckResult", "CheckRun"),
+    "api.check_run": ("CheckRun",),
+    "api.gate": ("CheckResult",),
     "api.loading": ("InputFile", "load", "parse"),
     "api.model": ("Model",),
     "api.output": ("OutputFile",),
@@ -24,7 +25,8 @@ _EXPORTS = {
 }
 
 if TYPE_CHECKING:
-    from tfacts.api.check_run import CheckResult as CheckResult, CheckRun as CheckRun  # noqa: I001
+    from tfacts.api.check_run import CheckRun as CheckRun  # noqa: I001
+    from tfacts.api.gate import CheckResult as CheckResult
     from tfacts.api.loading import InputFile as InputFile, load as load, parse as parse
     from tfacts.api.model import Model as Model
     from tfacts.api.output import OutputFile as OutputFile

@@ -2,35 +2,25 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
+from tfacts.api.gate import CheckResult, Gate
 from tfacts.api.loading import load
 from tfacts.api.model import Model
-from tfacts.api.output import OutputFile
 from tfacts.api.rules import Rules
 from tfacts.api.server import as_arguments
-from tfacts.checks.baseline import apply_baseline, read_baseline
 from tfacts.checks.batch import check_all
 from tfacts.checks.discovery import find_models
-from tfacts.checks.filtering import change_severities, rules_checked, select_rules
-from tfacts.checks.findings import Report, exit_status
+from tfacts.checks.filtering import select_rules
+from tfacts.checks.findings import Report
 from tfacts.checks.settings import Settings, load_settings
 from tfacts.checks.suppressions import suppress
-from tfacts.checks.user_checks import shadowing_warnings
 from tfacts.support.arguments import listed
-from tfacts.support.diagnostics import Diagnostic, InputError
+from tfacts.support.diagnostics import InputError
 from tfacts.support.input_protection import protect_inputs
 from tfacts.support.shape_syntax import GivenShapes, read_shapes
-
-
-class CheckResult(NamedTuple):
-    reports: list[Report]  # One for each model, in the order of the inputs.
-    diagnostics: list[Diagnostic]  # Warnings and notes about the settings and the baseline.
-    exit_status: int
 
 
 class CheckRun:
@@ -50,36 +40,23 @@ class CheckRun:
     ) -> None:
         """Reads no model yet. Raises if a report or a new baseline would overwrite an input, or each other."""
         self._settings = settings = settings or load_settings()
-        self._update_baseline = update_baseline
-        if update_baseline and settings.baseline is None:
-            raise InputError("--update-baseline", "name the file, with --baseline or with 'baseline' in the settings")
+        self._gate = Gate(settings, update_baseline)
         if "" in listed(paths):
             raise InputError("check", "an INPUT is empty; for the working directory, write '.'")
-        self._baseline = read_baseline(settings.baseline, may_be_new=update_baseline) if settings.baseline else None
         self.models = find_models([str(path) for path in listed(paths)])
         rules = Rules(settings.ruleset)
         server = as_arguments(settings.server)
         self._shapes = read_shapes(shapes)
         selection = partial(load, tags=tags, inputs=inputs, outputs=outputs, init=init)
         self._load = partial(selection, shapes=self._shapes, rules=rules, **server)
-        written = [path for _, path in settings.outputs]
-        _refuse_shared_files(written, settings.baseline)
-        if self._baseline and self._baseline.is_new:  # An existing baseline may be updated wherever it lies.
-            written.append(str(self._baseline.file))
-        for path in written:
-            OutputFile(path, inputs=self.models, rules=rules)
+        self._gate.protect(self.models)
 
     def check(self) -> CheckResult:
         """A model that cannot be read gets a report with an `error`, and the others are still checked."""
         settings = self._settings
-        found = check_all(self.models, partial(_check_one, self._load, settings.targets), settings.jobs)
-        selected = [change_severities(select_rules(report, settings.rules), settings.severity) for report in found]
-        reports, unused = suppress(selected, settings.suppress, settings.rules)
-        diagnostics = [*shadowing_warnings(settings.ruleset), *_unchecked_rule_warnings(reports, settings), *unused]
-        if self._baseline:
-            reports, notes = apply_baseline(self._baseline, reports, settings.rules, update=self._update_baseline)
-            diagnostics += notes
-        return CheckResult(reports, diagnostics, exit_status(reports, settings.fail_on))
+        return self._gate.judge(
+            check_all(self.models, partial(_check_one, self._load, settings.targets), settings.jobs)
+        )
 
     def fix(self, output: str | Path, *, force: bool = False) -> list[str]:
         """Apply the passes that mend the one model's findings, save it, and return lines that say what was done.
@@ -126,22 +103,3 @@ def _fixes(model: Model, report: Report) -> dict[str, list[str]]:
         if rule in found:
             fixes.setdefault(name, []).append(rule)
     return fixes
-
-
-def _refuse_shared_files(reports: Sequence[str], baseline: Path | None) -> None:
-    taken = {os.path.realpath(baseline): "the baseline"} if baseline else {}
-    for path in reports:
-        real = os.path.realpath(path)
-        if path == "-" or real.startswith(("/dev/", "/proc/")):
-            continue
-        if real in taken:
-            raise InputError(path, f"a report would overwrite this, which is {taken[real]}")
-        taken[real] = "another report"
-
-
-def _unchecked_rule_warnings(reports: Sequence[Report], settings: Settings) -> Iterator[Diagnostic]:
-    if any(report.error is None for report in reports):
-        checked = {name for report in reports for name in rules_checked(report, settings.rules)}
-        for name in sorted(settings.rules.intersection(settings.select) - checked):
-            message = f"{name} is selected, but no target of this run checks it; see 'tfacts rules {name}'"
-            yield Diagnostic("check", "warning", message)

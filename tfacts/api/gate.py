@@ -1,0 +1,71 @@
+"""What the settings make of some reports: the rules and severities, suppressions, baseline and exit status."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tfacts.api.output import OutputFile
+from tfacts.api.rules import Rules
+from tfacts.checks.baseline import apply_baseline, read_baseline
+from tfacts.checks.filtering import change_severities, rules_checked, select_rules
+from tfacts.checks.findings import Report, exit_status
+from tfacts.checks.settings import Settings
+from tfacts.checks.suppressions import suppress
+from tfacts.checks.user_checks import shadowing_warnings
+from tfacts.support.diagnostics import Diagnostic, InputError
+
+
+class CheckResult(NamedTuple):
+    reports: list[Report]  # One for each model, in the order of the inputs.
+    diagnostics: list[Diagnostic]  # Warnings and notes about the settings and the baseline.
+    exit_status: int
+
+
+class Gate:
+    def __init__(self, settings: Settings, update_baseline: bool) -> None:
+        if update_baseline and settings.baseline is None:
+            raise InputError("--update-baseline", "name the file, with --baseline or with 'baseline' in the settings")
+        self._settings = settings
+        self._update_baseline = update_baseline
+        self._baseline = read_baseline(settings.baseline, may_be_new=update_baseline) if settings.baseline else None
+
+    def protect(self, inputs: Sequence[str]) -> None:
+        """Raise if a report or a new baseline would overwrite an input, or each other."""
+        written = [path for _, path in self._settings.outputs]
+        _refuse_shared_files(written, self._settings.baseline)
+        if self._baseline and self._baseline.is_new:  # An existing baseline may be updated wherever it lies.
+            written.append(str(self._baseline.file))
+        for path in written:
+            OutputFile(path, inputs=inputs, rules=Rules(self._settings.ruleset))
+
+    def judge(self, found: Sequence[Report]) -> CheckResult:
+        settings = self._settings
+        selected = [change_severities(select_rules(report, settings.rules), settings.severity) for report in found]
+        reports, unused = suppress(selected, settings.suppress, settings.rules)
+        diagnostics = [*shadowing_warnings(settings.ruleset), *_unchecked_rule_warnings(reports, settings), *unused]
+        if self._baseline:
+            reports, notes = apply_baseline(self._baseline, reports, settings.rules, update=self._update_baseline)
+            diagnostics += notes
+        return CheckResult(reports, diagnostics, exit_status(reports, settings.fail_on))
+
+
+def _refuse_shared_files(reports: Sequence[str], baseline: Path | None) -> None:
+    taken = {os.path.realpath(baseline): "the baseline"} if baseline else {}
+    for path in reports:
+        real = os.path.realpath(path)
+        if path == "-" or real.startswith(("/dev/", "/proc/")):
+            continue
+        if real in taken:
+            raise InputError(path, f"a report would overwrite this, which is {taken[real]}")
+        taken[real] = "another report"
+
+
+def _unchecked_rule_warnings(reports: Sequence[Report], settings: Settings) -> Iterator[Diagnostic]:
+    if any(report.error is None for report in reports):
+        checked = {name for report in reports for name in rules_checked(report, settings.rules)}
+        for name in sorted(settings.rules.intersection(settings.select) - checked):
+            message = f"{name} is selected, but no target of this run checks it; see 'tfacts rules {name}'"
+            yield Diagnostic("check", "warning", message)
