@@ -15,13 +15,30 @@ from tfacts.checks.findings import Report, exit_status
 from tfacts.checks.settings import Settings
 from tfacts.checks.suppressions import suppress
 from tfacts.checks.user_checks import shadowing_warnings
+from tfacts.reports import render_reports
+from tfacts.reports.summary import summary
 from tfacts.support.diagnostics import Diagnostic, InputError
+from tfacts.support.escaping import printable
 
 
 class CheckResult(NamedTuple):
     reports: list[Report]  # One for each model, in the order of the inputs.
     diagnostics: list[Diagnostic]  # Warnings and notes about the settings and the baseline.
     exit_status: int
+
+    def __str__(self) -> str:
+        return self._diagnostics_text() + render_reports("text", self.reports)
+
+    def __repr__(self) -> str:
+        return f"<CheckResult {summary(self.reports)}; exit status {self.exit_status}>"
+
+    def _repr_html_(self) -> str:
+        from tfacts.reports import notebook
+
+        return notebook.fragment(notebook.preformatted(self._diagnostics_text()), notebook.reports(self.reports))
+
+    def _diagnostics_text(self) -> str:
+        return "".join(f"{printable(each)}\n" for each in self.diagnostics)
 
 
 class Gate:

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from hashlib import sha256
 from typing import Literal, NamedTuple, TypeAlias
 
+from tfacts.support.display import Displayable
+
 Severity: TypeAlias = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
@@ -48,8 +50,8 @@ class Step(NamedTuple):
     site: Site
 
 
-@dataclass(frozen=True)
-class Finding:
+@dataclass(frozen=True, repr=False)
+class Finding(Displayable):
     """One cause, with everything that it affects."""
 
     rule: str
@@ -107,8 +109,8 @@ class Call(NamedTuple):
     callee: str
 
 
-@dataclass(frozen=True)
-class Report:
+@dataclass(frozen=True, repr=False)
+class Report(Displayable):
     model: str  # the input, as the user named it
     findings: tuple[Finding, ...] = ()  # the most severe first
     blind_spots: tuple[Step, ...] = ()  # what the analysis could not follow

@@ -13,6 +13,7 @@ from tfacts.queries.entities import Entity, name_and_place
 from tfacts.queries.goals import Goal
 from tfacts.queries.schema import PLAIN_KINDS
 from tfacts.support.diagnostics import InputError
+from tfacts.support.display import Displayable
 
 if TYPE_CHECKING:
     import pandas
@@ -23,8 +24,8 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 Cell: TypeAlias = int | float | str | Entity
 
 
-@dataclass(frozen=True)
-class Table:
+@dataclass(frozen=True, repr=False)
+class Table(Displayable):
     """The rows of a relation or goal. One without columns has the single row `()` if it holds."""
 
     columns: tuple[str, ...]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from textwrap import dedent
 from typing import TypeAlias
 
 from tfacts.checks.findings import BLIND_SPOT, UNREADABLE, Finding, Report
@@ -28,6 +29,10 @@ def render(reports: Sequence[Report], colour: bool) -> str:
     if len(reports) != 1:
         lines.append(paint(summary(reports), "bold"))
     return defuse_commands("\n".join(lines).rstrip("\n") + "\n")
+
+
+def render_finding(finding: Finding) -> str:
+    return defuse_commands(dedent("".join(f"{line}\n" for line in _finding(finding, lambda text, _: printable(text)))))
 
 
 def _blocks(report: Report, paint: Paint) -> Iterator[list[str]]:

@@ -1,0 +1,51 @@
+"""What `print`, `repr` and a notebook show of each kind of result."""
+
+from __future__ import annotations
+
+from tfacts.checks.findings import Finding, Report
+from tfacts.queries.tables import Table
+from tfacts.reports import notebook
+from tfacts.reports import text as text_report
+from tfacts.reports.summary import counted, outcome
+from tfacts.reports.tables import format_table
+from tfacts.support.escaping import printable
+
+_LONGEST_HEADLINE = 200
+
+
+def text(value: object) -> str:
+    """What the command line prints."""
+    match value:
+        case Report():
+            return text_report.render([value], colour=False)
+        case Finding():
+            return text_report.render_finding(value)
+        case Table():
+            return format_table(value)
+    raise TypeError(f"a {type(value).__name__} has no text")
+
+
+def headline(value: object) -> str:
+    """One short line. By default it is the first of the text."""
+    match value:
+        case Report():
+            line = f"{value.model}: {outcome([value])}"
+        case Table(columns=columns) if columns:
+            line = f"({', '.join(columns)}): {counted(len(value), 'row')}"
+        case _:
+            line = str(value).partition("\n")[0]
+    return notebook.shortened(printable(line), _LONGEST_HEADLINE)
+
+
+def html(value: object) -> str:
+    """A fragment for a notebook. By default it is the text."""
+    match value:
+        case Report():
+            body = notebook.reports([value])
+        case Finding():
+            body = notebook.finding(value)
+        case Table(columns=columns) if columns:
+            body = notebook.table(columns, value.rows)
+        case _:
+            body = notebook.preformatted(str(value))
+    return notebook.fragment(body)
