@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 # A name's module is imported on first use, so that each command loads only what it needs.
 _EXPORTS = {
     "api.check_run": ("CheckRun",),
+    "api.diff": ("DiffRun", "diff"),
     "api.gate": ("CheckResult",),
     "api.loading": ("InputFile", "load", "parse"),
     "api.model": ("Model",),
@@ -14,7 +15,7 @@ _EXPORTS = {
     "api.rules": ("Rules", "load_rules"),
     "api.server": ("load_server",),
     "checks.catalog": ("Check",),
-    "checks.findings": ("Finding", "Report"),
+    "checks.findings": ("Change", "Finding", "Report"),
     "checks.settings": ("Settings", "load_settings"),
     "datalog.engine": ("profiled",),
     "queries.entities": ("Entity",),
@@ -26,6 +27,7 @@ _EXPORTS = {
 
 if TYPE_CHECKING:
     from tfacts.api.check_run import CheckRun as CheckRun  # noqa: I001
+    from tfacts.api.diff import DiffRun as DiffRun, diff as diff
     from tfacts.api.gate import CheckResult as CheckResult
     from tfacts.api.loading import InputFile as InputFile, load as load, parse as parse
     from tfacts.api.model import Model as Model
@@ -34,7 +36,7 @@ if TYPE_CHECKING:
     from tfacts.api.rules import Rules as Rules, load_rules as load_rules
     from tfacts.api.server import load_server as load_server
     from tfacts.checks.catalog import Check as Check
-    from tfacts.checks.findings import Finding as Finding, Report as Report
+    from tfacts.checks.findings import Change as Change, Finding as Finding, Report as Report
     from tfacts.checks.settings import Settings as Settings, load_settings as load_settings
     from tfacts.datalog.engine import profiled as profiled
     from tfacts.queries.entities import Entity as Entity

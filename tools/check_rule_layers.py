@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import tfacts
+from tfacts.datalog.comparison import comparison_program
 from tfacts.datalog.engine import Declaration, Program
 from tfacts.datalog.engine.syntax import Atom, nested_literals
 from tfacts.datalog.ruleset import built_in_program
@@ -69,6 +70,7 @@ def main() -> int:
         path for part in ("api", "checks", "queries/summary", "rewriter") for path in (_PACKAGE / part).rglob("*.py")
     )
     words = {word for path in readers for word in re.findall(r'"(\w+)"', path.read_text(encoding="utf-8"))}
+    words |= comparison_program().inputs
     found = sorted(set(violations(built_in_program(), words)))
     sys.stderr.writelines(f"{line}\n" for line in found)
     return int(bool(found))

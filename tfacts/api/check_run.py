@@ -40,7 +40,7 @@ class CheckRun:
     ) -> None:
         """Reads no model yet. Raises if a report or a new baseline would overwrite an input, or each other."""
         self._settings = settings = settings or load_settings()
-        self._gate = Gate(settings, update_baseline)
+        self._gate = Gate("check", settings, update_baseline)
         if "" in listed(paths):
             raise InputError("check", "an INPUT is empty; for the working directory, write '.'")
         self.models = find_models([str(path) for path in listed(paths)])

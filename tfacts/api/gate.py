@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from tfacts.api.output import OutputFile
 from tfacts.api.rules import Rules
 from tfacts.checks.baseline import apply_baseline, read_baseline
+from tfacts.checks.catalog import DIFF
 from tfacts.checks.filtering import change_severities, rules_checked, select_rules
 from tfacts.checks.findings import Report, exit_status
 from tfacts.checks.settings import Settings
@@ -42,7 +43,11 @@ class CheckResult(NamedTuple):
 
 
 class Gate:
-    def __init__(self, settings: Settings, update_baseline: bool) -> None:
+    def __init__(self, command: Literal["check", "diff"], settings: Settings, update_baseline: bool) -> None:
+        known = settings.checks()
+        self._rules = frozenset(name for name in settings.rules if (DIFF in known[name].targets) == (command == "diff"))
+        if not self._rules:
+            raise InputError(command, "every selected rule is also ignored, so nothing would be checked")
         if update_baseline and settings.baseline is None:
             raise InputError("--update-baseline", "name the file, with --baseline or with 'baseline' in the settings")
         self._settings = settings
@@ -62,7 +67,11 @@ class Gate:
         settings = self._settings
         selected = [change_severities(select_rules(report, settings.rules), settings.severity) for report in found]
         reports, unused = suppress(selected, settings.suppress, settings.rules)
-        diagnostics = [*shadowing_warnings(settings.ruleset), *_unchecked_rule_warnings(reports, settings), *unused]
+        diagnostics = [
+            *shadowing_warnings(settings.ruleset),
+            *_unchecked_rule_warnings(reports, self._rules.intersection(settings.select)),
+            *unused,
+        ]
         if self._baseline:
             reports, notes = apply_baseline(self._baseline, reports, settings.rules, update=self._update_baseline)
             diagnostics += notes
@@ -80,9 +89,9 @@ def _refuse_shared_files(reports: Sequence[str], baseline: Path | None) -> None:
         taken[real] = "another report"
 
 
-def _unchecked_rule_warnings(reports: Sequence[Report], settings: Settings) -> Iterator[Diagnostic]:
+def _unchecked_rule_warnings(reports: Sequence[Report], selected: frozenset[str]) -> Iterator[Diagnostic]:
     if any(report.error is None for report in reports):
-        checked = {name for report in reports for name in rules_checked(report, settings.rules)}
-        for name in sorted(settings.rules.intersection(settings.select) - checked):
+        checked = {name for report in reports for name in rules_checked(report, selected)}
+        for name in sorted(selected - checked):
             message = f"{name} is selected, but no target of this run checks it; see 'tfacts rules {name}'"
             yield Diagnostic("check", "warning", message)

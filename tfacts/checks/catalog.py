@@ -15,6 +15,7 @@ from typing import NamedTuple
 from tfacts.checks.findings import SEVERITIES, Severity, UserCheck, configured_severity
 
 TARGETS = ("serving", "batching", "tfrt", "xla", "tpu")
+DIFF = "diff"  # The rules of `tfacts diff` have this one target.
 
 
 class Cause(NamedTuple):
@@ -50,11 +51,12 @@ class Check(NamedTuple):
 
 @cache
 def rules() -> dict[str, Check]:
-    """The checks of serving come first, and the most severe of them first."""
+    """The checks of serving come first and those of `diff` last. Within each, the most severe come first."""
     files = sorted(Path(__file__).with_name("texts").glob("*.toml"))
     catalog = [item for file in files for item in tomllib.loads(file.read_text(encoding="utf-8")).items()]
     catalog.sort(key=lambda item: SEVERITIES.index(item[1]["severity"]))
     catalog.sort(key=lambda item: "serving" not in item[1].get("targets", TARGETS))
+    catalog.sort(key=lambda item: DIFF in item[1].get("targets", TARGETS))
     return {
         name: Check(
             name,

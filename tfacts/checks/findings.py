@@ -1,4 +1,4 @@
-"""The result of checking one model. It is plain data, so that a worker process can send it back."""
+"""The result of checking or comparing a model. It is plain data, so that a worker process can send it back."""
 
 from __future__ import annotations
 
@@ -102,6 +102,14 @@ class ResourceUse(NamedTuple):
     uses: tuple[EntryPointUse, ...]
 
 
+class Change(NamedTuple):
+    """A difference of two models that harms nobody."""
+
+    kind: str
+    text: str
+    subjects: tuple[str, ...]  # All of them, though the text names few.
+
+
 class Call(NamedTuple):
     """An entry point is written by its name, and a function as `@name`."""
 
@@ -128,6 +136,8 @@ class Report(Displayable):
     verify_weights: bool = True  # False if reading the checkpoint's data was turned off
     severities: tuple[tuple[str, Severity], ...] = ()  # Each rule whose severity the settings changed.
     pools: tuple[tuple[str, str], ...] = ()  # Each request that was followed with others, and their joint name.
+    compared_with: str | None = None  # the old model, if this is a report of `diff`
+    changes: tuple[Change, ...] = ()
 
     @property
     def distinct_requests(self) -> tuple[str, ...]:

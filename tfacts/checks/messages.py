@@ -65,6 +65,11 @@ def listing(names: Sequence[str], load_steps: Collection[str] = ()) -> str:
     return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
 
 
+def agree(template: str, subjects: int) -> str:
+    """Choose a side of each `[one|many]`."""
+    return re.sub(r"\[(\w*)\|(\w*)\]", lambda choice: choice[1 if subjects == 1 else 2], template)
+
+
 def make_finding(
     rule: str,
     cause: str,
@@ -79,7 +84,7 @@ def make_finding(
     templates = rules()[rule].causes[cause]
 
     def fill(template: str) -> str:
-        template = re.sub(r"\[(\w*)\|(\w*)\]", lambda choice: choice[1 if len(subjects) == 1 else 2], template)
+        template = agree(template, len(subjects))
         template = re.sub(r"<(\w*)\|(\w*)>", lambda choice: choice[1 if len(entries) == 1 else 2], template)
         return template.format(subjects=listing(subjects), entries=listing(entries, load_steps), detail=detail)
 

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from tfacts.checks.catalog import TARGETS, Check, rules_with
+from tfacts.checks.catalog import DIFF, TARGETS, Check, rules_with
 from tfacts.checks.findings import REPORT_FORMATS, SEVERITIES, Severity
 from tfacts.checks.rule_settings import SHARED_KEYS, configured_ruleset, configured_server, settings_table
 from tfacts.checks.settings_file import Entry, unknown
@@ -48,8 +48,15 @@ class Settings:
 
     @cached_property
     def rules(self) -> frozenset[str]:
-        """The names of the rules whose findings are reported."""
-        return frozenset(self.select or all_checks(self.ruleset)).difference(self.ignore)
+        """The names of the rules whose findings are reported.
+
+        `check` and `diff` share the settings, so a selection that has no rule of one command leaves it all of them.
+        """
+        known = all_checks(self.ruleset)
+        of_diff = frozenset(name for name, rule in known.items() if DIFF in rule.targets)
+        commands = (of_diff, known.keys() - of_diff)
+        selected = (names.intersection(self.select) or names for names in map(frozenset, commands))
+        return frozenset().union(*selected).difference(self.ignore)
 
     @property
     def outputs(self) -> list[tuple[str, str]]:
@@ -86,8 +93,6 @@ def load_settings(
         settings = replace(settings, select=chosen, ignore=still_ignored)
     if ignore:
         settings = replace(settings, ignore=_choices("--ignore", "rule", ignore, all_checks(settings.ruleset)))
-    if not settings.rules:
-        raise InputError("check", "every selected rule is also ignored, so nothing would be checked")
     if jobs is not None and jobs < 0:
         raise InputError("--jobs", f"the number of workers cannot be {jobs}")
     return replace(

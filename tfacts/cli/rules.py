@@ -19,7 +19,7 @@ def rules(
     engine: Engine = None,
     config: Config = None,
 ) -> None:
-    """List the rules of 'tfacts check', or explain one."""
+    """List the rules of 'tfacts check' and 'tfacts diff', or explain one."""
     known = tfacts.load_settings(config, rules=rule_files, engine=engine).checks()
     if name is None:
         write_standard_output(_listing(list(known.values())))
@@ -31,7 +31,7 @@ def rules(
 
 
 def _listing(known: list[tfacts.Check]) -> str:
-    every_target = {target for rule in known for target in rule.targets}
+    every_target = {target for rule in known for target in rule.targets} - {"diff"}
     rows = [("rule", "severity", "targets", "fires when")]
     for rule in known:
         targets = "all" if set(rule.targets) == every_target else ",".join(rule.targets)

@@ -32,6 +32,7 @@ def render(reports: Sequence[Report]) -> str:
         if report.blind_spots
     ]
     lines += [defuse_commands(f"{printable(report.model)}: {basis(report)}") for report in reports if basis(report)]
+    lines += [defuse_commands(f"- {printable(change.text)}") for report in reports for change in report.changes]
     return "".join(f"{line}\n" for line in (*lines, summary(reports)))
 
 

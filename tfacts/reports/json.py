@@ -12,6 +12,7 @@ FORMAT_VERSION = 1
 
 
 def render(reports: Sequence[Report]) -> str:
+    changes = [{"model": report.model, **change._asdict()} for report in reports for change in report.changes]
     return dump_json(
         {
             "format_version": FORMAT_VERSION,
@@ -21,6 +22,7 @@ def render(reports: Sequence[Report]) -> str:
                 for report in reports
                 for entry in report.suppressed
             ],
+            **({"changes": changes} if any(report.compared_with for report in reports) else {}),
             "models": [_model(report) for report in reports],
         }
     )

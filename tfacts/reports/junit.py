@@ -48,6 +48,8 @@ def _suite(report: Report, failing: Sequence[Severity]) -> Element:
     if report.blind_spots:
         message = f"the analysis has {counted(len(report.blind_spots), 'blind spot')}"
         SubElement(case(BLIND_SPOT), "skipped", message=message).text = "\n".join(starmap(placed, report.blind_spots))
+    if report.changes:
+        SubElement(suite, "system-out").text = "\n".join(printable(change.text) for change in report.changes)
     _count(suite)
     return suite
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from tfacts.checks.findings import Finding, Report
-from tfacts.reports.summary import advice, basis, outcome, path, summary, suppression_note
+from tfacts.reports.summary import advice, basis, outcome, path, summary, suppression_note, title
 from tfacts.support.escaping import printable, printable_lines
 
 _MAX_BYTES = 1_000_000  # GitHub drops a step's whole summary if it is over 1 MiB
@@ -25,7 +25,7 @@ def render(reports: Sequence[Report]) -> str:
 
 
 def _blocks(reports: Sequence[Report]) -> Iterator[str]:
-    yield "## tfacts check"
+    yield f"## {title(reports)}"
     yield f"**{summary(reports)}**"
     if reports:
         yield "\n".join(["| Model | Result | Checked |", "|---|---|---|", *map(_row, reports)])
@@ -36,8 +36,10 @@ def _blocks(reports: Sequence[Report]) -> Iterator[str]:
 
 
 def _row(report: Report) -> str:
-    model = _code(report.model).replace("|", "\\|")
-    return f"| {model} | {outcome([report])} | {basis(report)} |"
+    checked = f"compared with {_code(report.compared_with)}" if report.compared_with else basis(report)
+    return "| {} | {} | {} |".format(
+        *(cell.replace("|", "\\|") for cell in (_code(report.model), outcome([report]), checked))
+    )
 
 
 def _details(report: Report) -> Iterator[str]:
@@ -45,6 +47,9 @@ def _details(report: Report) -> Iterator[str]:
         yield "**The model could not be read**, and was not checked:"
         yield "\n".join(f"    {line}" for line in printable_lines(report.error))
     yield from map(_finding, report.findings)
+    if report.changes:
+        yield "**Changes:**"
+        yield "\n".join(f"- {_step(change.text, '')}" for change in report.changes)
     if report.blind_spots:
         yield "**Blind spots**, which the analysis could not follow:"
         yield "\n".join(f"- {_step(*spot)}" for spot in report.blind_spots)

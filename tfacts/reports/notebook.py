@@ -95,6 +95,13 @@ def _blocks(report: Report) -> Iterator[Markup]:
     if report.error is not None:
         yield _card("error", UNREADABLE, "the model was not checked", [preformatted(report.error)])
     yield from map(finding, report.findings)
+    if report.changes:
+        yield element(
+            "div",
+            "margin:.6em 0",
+            element("b", "", "Changes"),
+            _lines([each.text for each in report.changes], "change"),
+        )
     if report.blind_spots:
         spots = _lines([placed(*spot) for spot in report.blind_spots], "blind spot")
         yield _card("note", BLIND_SPOT, "the analysis could not follow everything", [spots])

@@ -20,11 +20,22 @@ def outcome(reports: Sequence[Report]) -> str:
     if unreadable := sum(report.error is not None for report in reports):
         parts.append(f"{unreadable:,} could not be read" if len(reports) > 1 else "could not be read")
     parts = parts or ["no findings"]
+    if changes := sum(len(report.changes) for report in reports):
+        parts.append(counted(changes, "other change") if severities else counted(changes, "change"))
+    elif (
+        all(report.compared_with and not (report.findings or report.suppressed or report.error) for report in reports)
+        and reports
+    ):
+        parts = ["no change"]
     if suppressed := sum(len(report.suppressed) for report in reports):
         parts.append(f"{suppressed:,} suppressed")
     if blind_spots := sum(len(report.blind_spots) for report in reports):
         parts.append(counted(blind_spots, "blind spot"))
     return ", ".join(parts)
+
+
+def title(reports: Sequence[Report]) -> str:
+    return "tfacts diff" if any(report.compared_with for report in reports) else "tfacts check"
 
 
 def summary(reports: Sequence[Report]) -> str:
@@ -34,6 +45,7 @@ def summary(reports: Sequence[Report]) -> str:
 def basis(report: Report) -> str:
     """Such as `version 3, judged by TensorFlow 2.12`. Empty for a model that was not read."""
     parts = (
+        report.compared_with and f"compared with {printable(report.compared_with)}",
         report.checked_version and f"version {printable(report.checked_version)}",
         report.version not in (None, report.checked_version) and f"though TF Serving picks {printable(report.version)}",
         report.tf_version and f"judged by TensorFlow {report.tf_version}",
@@ -49,6 +61,7 @@ def basis_fields(report: Report) -> dict[str, object]:
         "checked_version": report.checked_version,
         "tf_version": report.tf_version,
         "verify_weights": report.verify_weights,
+        **({"compared_with": report.compared_with} if report.compared_with else {}),
     }
 
 

@@ -43,6 +43,8 @@ def _blocks(report: Report, paint: Paint) -> Iterator[list[str]]:
         ]
     for finding in report.findings:
         yield list(_finding(finding, paint))
+    if report.changes:
+        yield [f"  {paint('changes', 'bold')}", *(f"    {printable(change.text)}" for change in report.changes)]
     if report.blind_spots:
         yield [
             f"  {paint(f'note[{BLIND_SPOT}]', 'note')}: the analysis could not follow everything",

@@ -1,0 +1,64 @@
+"""Reads the comparison of two models into a report."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from tfacts.checks.catalog import DIFF
+from tfacts.checks.changes import describe_changes
+from tfacts.checks.findings import Finding, Report, Step, by_severity
+from tfacts.checks.messages import Evidence, evidence_of, listing, make_finding, site_of
+from tfacts.datalog.analysis import Analysis
+from tfacts.datalog.comparison import compare
+from tfacts.datalog.ruleset import Ruleset
+from tfacts.ir.core import Module, Operation
+
+
+class Difference:
+    def __init__(self, old: Module, new: Module, ruleset: Ruleset) -> None:
+        before, after = (Analysis(_without_data(each), {}, ruleset) for each in (old, new))
+        self._comparison = compare(before, after)
+        self._module = new
+        self._ops: list[Any] = list(after.entities["Op"])
+        self._requests: dict[Operation, list[str]] = {}
+        for entry, name, phase in after["entry_point"]:
+            if phase == "request":
+                self._requests.setdefault(entry, []).append(name)
+
+    def report(self, old_name: str, new_name: str) -> Report:
+        return Report(
+            new_name,
+            findings=by_severity(self._findings()),
+            blind_spots=tuple(self._blind_spots()),
+            targets=(DIFF,),
+            requests=tuple(name for names in self._requests.values() for name in names),
+            compared_with=old_name,
+            changes=describe_changes(self._rows("change")),
+        )
+
+    def _rows(self, relation: str) -> list[Any]:
+        return sorted(self._comparison[relation])
+
+    def _findings(self) -> Iterator[Finding]:
+        groups: dict[tuple[str, str, str], list[Evidence]] = {}
+        for rule, cause, subject, detail, entry, op in self._rows("finding"):
+            for name in self._requests.get(self._ops[entry], [None]):
+                groups.setdefault((rule, cause, detail), []).append(
+                    evidence_of(subject, name, self._ops[op], self._module)
+                )
+        for key, evidence in groups.items():
+            yield make_finding(*key, evidence, site_of(evidence[0].op, self._module), ())
+
+    def _blind_spots(self) -> Iterator[Step]:
+        groups: dict[str, list[tuple[int, str]]] = {}
+        for op, text, name in self._rows("blind_spot"):
+            groups.setdefault(text, []).append((op, name))
+        for text, rows in groups.items():
+            names = listing(list(dict.fromkeys(name for _, name in rows if name)))
+            yield Step(f"{text} {names}".rstrip(), site_of(self._ops[rows[0][0]], self._module))
+
+
+def _without_data(module: Module) -> Module:
+    """The checksums in a checkpoint's index tell which weights changed, so its data is never read."""
+    return module._replace(server=module.server._replace(verifies_weights=False))
