@@ -1,5 +1,6 @@
 """The arguments and options that several commands share."""
 
+import os
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -120,6 +121,10 @@ class Reading:
 def _split(values: Sequence[str] | None) -> list[str]:
     """A flag may be repeated, or hold a list with commas."""
     return [name.strip() for value in values or () for name in value.split(",") if name.strip()]
+
+
+def takes_colour(output: str) -> bool:
+    return output == "-" and sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
 def before_last_pass(

@@ -1,6 +1,5 @@
 """The options and the output of the commands that give findings."""
 
-import os
 import sys
 from pathlib import Path
 from typing import Annotated, NoReturn
@@ -8,6 +7,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import tfacts
+from tfacts.cli.options import takes_colour
 
 Format = Annotated[
     str | None,
@@ -40,11 +40,10 @@ def finish(result: tfacts.CheckResult, settings: tfacts.Settings) -> NoReturn:
 
 def _write_reports(reports: list[tfacts.Report], settings: tfacts.Settings) -> bool:
     """Returns whether all were written. One that fails does not stop the others."""
-    has_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     all_written = True
     for form, path in settings.outputs:
         try:
-            text = tfacts.render_reports(form, reports, fail_on=settings.fail_on, colour=has_colour and path == "-")
+            text = tfacts.render_reports(form, reports, fail_on=settings.fail_on, colour=takes_colour(path))
             tfacts.OutputFile(path).write(text)
         except tfacts.InputError as error:
             print(error, file=sys.stderr)

@@ -2,23 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from textwrap import dedent
-from typing import TypeAlias
 
 from tfacts.checks.findings import BLIND_SPOT, UNREADABLE, Finding, Report
+from tfacts.reports.colours import Paint, painter
 from tfacts.reports.summary import advice, basis, outcome, path, summary, suppression_note
 from tfacts.support.escaping import defuse_commands, printable, printable_lines
 
-_STYLES = {"error": "1;31", "warning": "1;33", "note": "1;36", "bold": "1", "dim": "2"}
-
-Paint: TypeAlias = Callable[[object, str], str]
-
 
 def render(reports: Sequence[Report], colour: bool) -> str:
-    def paint(text: object, style: str) -> str:
-        return f"\x1b[{_STYLES[style]}m{printable(text)}\x1b[0m" if colour else printable(text)
-
+    paint = painter(colour)
     lines = []
     for report in reports:
         lines.append(f"{paint(report.model, 'bold')}: {outcome([report])}")
@@ -32,7 +26,7 @@ def render(reports: Sequence[Report], colour: bool) -> str:
 
 
 def render_finding(finding: Finding) -> str:
-    return defuse_commands(dedent("".join(f"{line}\n" for line in _finding(finding, lambda text, _: printable(text)))))
+    return defuse_commands(dedent("".join(f"{line}\n" for line in _finding(finding, painter(colour=False)))))
 
 
 def _blocks(report: Report, paint: Paint) -> Iterator[list[str]]:
