@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from tfacts.checks.catalog import TARGETS, rules
 from tfacts.checks.findings import Report, by_severity
-from tfacts.checks.targets import target_findings
+from tfacts.checks.targets import target_refusals
 from tfacts.checks.user_checks import UserView, declared_checks
 from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.ruleset import Ruleset
@@ -17,7 +17,7 @@ from tfacts.ir.core import Module
 from tfacts.support.diagnostics import InputError, suggestion
 
 
-def check_module(module: Module, name: str, targets: Sequence[str], ruleset: Ruleset) -> Report:
+def checked_targets(module: Module, targets: Sequence[str]) -> tuple[str, ...]:
     """With no targets, a protobuf is checked for serving, and MLIR for everything but batching."""
     for target in targets:
         if target not in TARGETS:
@@ -26,6 +26,15 @@ def check_module(module: Module, name: str, targets: Sequence[str], ruleset: Rul
     targets = targets or (("serving",) if origin_of(module) else [each for each in TARGETS if each != "batching"])
     if "batching" in targets:  # A server that batches must also load and serve the model.
         targets = ("serving", *targets)
+    return tuple(target for target in TARGETS if target in targets)
+
+
+def finding_relation(targets: Sequence[str]) -> str:
+    return "batching_finding" if "batching" in targets else "finding"
+
+
+def check_module(module: Module, name: str, targets: Sequence[str], ruleset: Ruleset) -> Report:
+    targets = checked_targets(module, targets)
     user_checks = declared_checks(ruleset)
     analysis = Analysis(module, {}, ruleset)
     view = UserView(analysis)
@@ -33,7 +42,7 @@ def check_module(module: Module, name: str, targets: Sequence[str], ruleset: Rul
     report = Report(
         name,
         blind_spots=tuple(view.blind_spots()),
-        targets=tuple(target for target in TARGETS if target in targets),
+        targets=targets,
         requests=view.entry_names("request"),
         load_steps=view.entry_names("load"),
         resources=tuple(view.resources()),
@@ -45,9 +54,9 @@ def check_module(module: Module, name: str, targets: Sequence[str], ruleset: Rul
         tf_version=release,
         verify_weights=module.server.verifies_weights,
     )
-    derived = view.findings("batching_finding" if "batching" in targets else "finding")
+    derived = view.findings(finding_relation(targets))
     served = [each for each in derived if not set(targets).isdisjoint(rules()[each.rule].targets)]
     own = list(view.user_findings(user_checks)) if ruleset.sources else []
     analysis.release()
-    findings = [*served, *target_findings(module, targets, ruleset), *own]
+    findings = [*served, *(each.finding for each in target_refusals(module, targets, ruleset)), *own]
     return replace(report, findings=by_severity(findings))

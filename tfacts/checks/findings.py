@@ -66,6 +66,7 @@ class Finding(Displayable):
     # For each subject, the cause and the subject as version 1 of the formats spells them. Causes may share a spelling.
     keys: tuple[str, ...] = ()
     cause: str = ""  # its name among the rule's causes
+    detail: str = ""  # As the rules give it. With the rule and the cause, it picks out the finding's rows.
 
     @property
     def fingerprint(self) -> str:

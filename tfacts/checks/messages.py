@@ -90,7 +90,9 @@ def make_finding(
 
     keys = tuple(stable_key(templates.key, subject) for subject in subjects)
     message, predicts, fix = map(fill, (templates.message, templates.predicts, templates.fix))
-    return Finding(rule, templates.severity, message, predicts, fix, site, tuple(path), subjects, entries, keys, cause)
+    return Finding(
+        rule, templates.severity, message, predicts, fix, site, tuple(path), subjects, entries, keys, cause, detail
+    )
 
 
 def stable_key(cause: str, subject: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
+from typing import NamedTuple
 
 from tfacts.checks.findings import Finding, Site, Step
 from tfacts.checks.messages import Evidence, describe, evidence_of, make_finding, site_of
@@ -18,44 +19,57 @@ from tfacts.support.diagnostics import RewriteRefused
 from tfacts.support.progress import step
 
 
-def target_findings(module: Module, targets: Iterable[str], ruleset: Ruleset) -> list[Finding]:
+class Refusal(NamedTuple):
+    finding: Finding
+    module: Module  # As the pass gets it. Later passes edit it, so use it before asking for the next refusal.
+    refuser: Pass
+
+
+def target_refusals(module: Module, targets: Iterable[str], ruleset: Ruleset) -> Iterator[Refusal]:
+    """A refusal that several targets meet is given once."""
+    seen = set()
+    for refusal in _try_targets(module, targets, ruleset):
+        if (key := (refusal.finding.rule, refusal.finding.message, refusal.finding.site)) not in seen:
+            seen.add(key)
+            yield refusal
+
+
+def _try_targets(module: Module, targets: Iterable[str], ruleset: Ruleset) -> Iterator[Refusal]:
     lists = [TARGET_PASSES[target] for target in targets if target in TARGET_PASSES]
     if not lists:
-        return []
+        return
     module = module.clone()
-    findings: list[Finding] = []
     for each in parse_passes(graph_passes(module)):
-        if not _try_pass(module, each, ruleset, findings, apply=True) or findings:
-            return findings  # the later passes cannot work on a graph
-    _try_lists(module, [parse_passes(passes) for passes in lists], ruleset, findings)
-    return list({(each.rule, each.message, each.site): each for each in findings}.values())
+        if refusals := _try_pass(module, each, ruleset, apply=True)[0]:
+            yield from refusals
+            return  # the later passes cannot work on a graph
+    yield from _try_lists(module, [parse_passes(passes) for passes in lists], ruleset)
 
 
-def _try_lists(module: Module, lists: Iterable[Sequence[Pass]], ruleset: Ruleset, findings: list[Finding]) -> None:
+def _try_lists(module: Module, lists: Iterable[Sequence[Pass]], ruleset: Ruleset) -> Iterator[Refusal]:
     """Run a common prefix of the lists once. Each group but the last works on a copy of the module."""
     groups = [(first, [rest for _, *rest in alike if rest]) for first, alike in groupby(lists, key=itemgetter(0))]
     for number, (first, rests) in enumerate(groups, 1):
         own = module if number == len(groups) else module.clone()
-        if _try_pass(own, first, ruleset, findings, apply=bool(rests)):
-            _try_lists(own, rests, ruleset, findings)
+        refusals, can_go_on = _try_pass(own, first, ruleset, apply=bool(rests))
+        yield from refusals
+        if can_go_on:
+            yield from _try_lists(own, rests, ruleset)
 
 
-def _try_pass(module: Module, chosen: Pass, ruleset: Ruleset, findings: list[Finding], apply: bool) -> bool:
-    """Return whether later passes can run. A pass with refusals is skipped, so that theirs are reported too."""
+def _try_pass(module: Module, chosen: Pass, ruleset: Ruleset, apply: bool) -> tuple[list[Refusal], bool]:
+    """Also return whether later passes can run. A pass with refusals is skipped, so that theirs are reported too."""
     with step(f"Trying {chosen.name}"):
         analysis = Analysis(module, chosen.options(), ruleset)
-        refusals = list(_refusals(analysis, chosen.refusals)) if chosen.refusals else []
-        findings += refusals
-        if apply and not refusals:
+        findings = list(_refusals(analysis, chosen.refusals)) if chosen.refusals else []
+        if apply and not findings:
             try:
                 chosen.apply(analysis)
             except RewriteRefused as error:
                 evidence, site = Evidence(chosen.name, None, module.root), Site(module.root.location.source.name)
-                findings.append(
-                    make_finding("pass-refused", "other", error.diagnostics[0].message, [evidence], site, ())
-                )
-                return False
-    return True
+                finding = make_finding("pass-refused", "other", error.diagnostics[0].message, [evidence], site, ())
+                return [Refusal(finding, module, chosen)], False
+    return [Refusal(finding, module, chosen) for finding in findings], True
 
 
 def _refusals(analysis: Analysis, relation: str) -> Iterator[Finding]:

@@ -72,6 +72,7 @@ class UserView(ServingView):
                 entry_points=names,
                 keys=(stable_key(_CAUSE, evidence.subject),),
                 cause=_CAUSE,
+                detail=message,
             )
 
 
