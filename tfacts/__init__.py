@@ -19,6 +19,18 @@ _EXPORTS = {
     "checks.settings": ("Settings", "load_settings"),
     "datalog.engine": ("profiled",),
     "queries.entities": ("Entity",),
+    "queries.summary": ("Summary",),
+    "queries.summary.parts": (
+        "Asset",
+        "Feature",
+        "Function",
+        "LookupTable",
+        "OpCount",
+        "Signature",
+        "Sizes",
+        "Tensor",
+        "Variable",
+    ),
     "queries.tables": ("Table",),
     "reports": ("render_reports",),
     "reports.tables": ("render_table",),
@@ -40,6 +52,10 @@ if TYPE_CHECKING:
     from tfacts.checks.settings import Settings as Settings, load_settings as load_settings
     from tfacts.datalog.engine import profiled as profiled
     from tfacts.queries.entities import Entity as Entity
+    from tfacts.queries.summary import Summary as Summary
+    from tfacts.queries.summary.parts import Asset as Asset, Feature as Feature, Function as Function
+    from tfacts.queries.summary.parts import LookupTable as LookupTable, OpCount as OpCount, Signature as Signature
+    from tfacts.queries.summary.parts import Sizes as Sizes, Tensor as Tensor, Variable as Variable
     from tfacts.queries.tables import Table as Table
     from tfacts.reports import render_reports as render_reports
     from tfacts.reports.tables import render_table as render_table

@@ -4,7 +4,8 @@ uv run tools/check_rule_layers.py
 
 `core` uses only the facts, and `state` also uses `core`. A pass uses those and its own relations. The checks use those,
 their own, and the public relations of the passes. `summary` also uses those of the checks.
-Only its own layer or pass gives a relation rows; `core` may also add to the facts.
+Only its own layer or pass gives a relation rows; `core` may also add to the facts,
+and `summary` to what the checks are asked about.
 A relation that another file uses has a comment above its declaration, and a private one is used somewhere.
 """
 
@@ -23,6 +24,7 @@ from tfacts.datalog.ruleset import built_in_program
 from tfacts.support.diagnostics import Place
 
 _LAYERS = ("facts", "core", "state", "passes", "checks", "summary")
+_DEMANDS = ("checked_op", "checked_outputs")
 _PACKAGE = Path(tfacts.__file__).parent
 
 
@@ -40,6 +42,11 @@ def may_use(user: tuple[str, str], used: Declaration) -> bool:
     return user == owner(used.at) or _LAYERS.index(layer) < _LAYERS.index(user[0])
 
 
+def may_add(user: tuple[str, str], head: Declaration) -> bool:
+    is_demand = user[0] == "summary" and head.name in _DEMANDS
+    return is_demand or user == owner(head.at) or (user[0], owner(head.at)[0]) == ("core", "facts")
+
+
 def has_comment(declaration: Declaration) -> bool:
     text = declaration.at.source.text
     return text[: text.rfind(".decl", 0, declaration.at.offset + len(".decl"))].splitlines()[-1].startswith("//")
@@ -49,7 +56,7 @@ def violations(program: Program, python_words: set[str]) -> Iterator[str]:
     used: set[str] = set()
     for rule in (rule for rules in program.rules.values() for rule in rules):
         at, head = rule.head.at, program.declarations[rule.head.relation]
-        if owner(at) != owner(head.at) and (owner(at)[0], owner(head.at)[0]) != ("core", "facts"):
+        if not may_add(owner(at), head):
             yield f"{at}: this gives rows to '{head.name}', which belongs to {head.at}"
         for atom in (each for each in nested_literals(rule.body) if isinstance(each, Atom)):
             declaration = program.declarations[atom.relation]

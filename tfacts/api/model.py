@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,6 +24,8 @@ from tfacts.support.progress import step
 if TYPE_CHECKING:
     from tfacts.checks.findings import Report
     from tfacts.queries.explanations import Explanation
+    from tfacts.queries.summary import Summary
+    from tfacts.queries.summary.parts import Signature
     from tfacts.queries.tables import Table
 
 
@@ -68,6 +71,22 @@ class Model:
             return []
         message = f"TF Serving would pick version '{served}', which holds no model; version '{read}' was read"
         return [Diagnostic(self._name, "warning", message)]
+
+    @collector_paused()
+    @step("Describing")
+    def describe(self) -> Summary:
+        """What the model is, as `tfacts show` prints it. Of several MetaGraphs, it describes the one that was read."""
+        from tfacts.queries.summary import summarize
+
+        return summarize(Analysis(self._module, {}, self._ruleset), self._name, self.kind)
+
+    @cached_property
+    @collector_paused()
+    def signatures(self) -> dict[str, Signature]:
+        """The signatures of `describe`, by name."""
+        from tfacts.queries.summary.signatures import signatures
+
+        return signatures(Analysis(self._module, {}, self._ruleset))
 
     @collector_paused()
     @step("Answering")

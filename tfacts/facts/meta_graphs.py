@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable
 
 from tfacts.facts.numbering import Numbering, Row
+from tfacts.formats.saved_functions import saved_functions
 from tfacts.formats.source import Origin, origin_of
 
 
@@ -39,4 +40,15 @@ def corrupt_asset(ids: Numbering) -> Iterable[Row]:
     return [(index,) for index, each in enumerate(asset_messages(origin.meta_graph)) if each is None]
 
 
-TABLES = (meta_graph, meta_graph_tag, guessed_meta_graph, hub_module, corrupt_asset)
+def written_by(ids: Numbering) -> Iterable[Row]:
+    read = (origin := origin_of(ids.module)) and origin.meta_graph
+    return [(version,)] if read and (version := read.meta_info_def.tensorflow_version) else []
+
+
+def saved_function(ids: Numbering) -> Iterable[Row]:
+    read = (origin := origin_of(ids.module)) and origin.meta_graph
+    traces = dict.fromkeys(saved_functions(read.object_graph_def)) if read else {}
+    return [(name, index, arguments) for index, (name, arguments) in enumerate(traces)]
+
+
+TABLES = (meta_graph, meta_graph_tag, guessed_meta_graph, hub_module, corrupt_asset, written_by, saved_function)

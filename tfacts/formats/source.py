@@ -39,6 +39,12 @@ class Origin(NamedTuple):
             return self.message.meta_graphs[self.meta_graph_index]
         return None if kind == "GraphDef" else self.message
 
+    @property
+    def meta_graphs(self) -> Sequence[Any]:
+        """All that the file has."""
+        kind = self.message.DESCRIPTOR.name
+        return self.message.meta_graphs if kind == "SavedModel" else [] if kind == "GraphDef" else [self.message]
+
 
 class Imported(NamedTuple):
     """A graph, function or node, and the op that it first was."""

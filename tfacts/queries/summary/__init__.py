@@ -3,8 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
-from tfacts.queries.summary.parts import Asset, LookupTable, OpCount, Signature, Sizes, Variable
+from tfacts.datalog.analysis import Analysis
+from tfacts.formats.source import origin_of
+from tfacts.formats.versions import readable_version
+from tfacts.queries.summary.parts import Asset, Function, LookupTable, OpCount, Signature, Sizes, Variable
+from tfacts.queries.summary.signatures import signatures
 
 
 @dataclass(frozen=True)
@@ -26,3 +31,34 @@ class Summary:
     assets: tuple[Asset, ...]
     ops: tuple[OpCount, ...]  # the most frequent first
     sizes: Sizes
+    init_op: str | None = None  # The node that the loader runs after it has restored the variables.
+    functions: tuple[Function, ...] = ()
+
+
+def summarize(analysis: Analysis, model: str, kind: str) -> Summary:
+    origin = origin_of(analysis.module)
+    oldest = next(iter(analysis.members("oldest_release")), None)
+    traces = analysis.grouped("saved_function")
+    return Summary(
+        model=model,
+        kind=kind,
+        version=readable_version(analysis.module.surroundings.versions),
+        tags=_tags(origin.meta_graph) if origin and origin.meta_graph else (),
+        tag_sets=tuple(map(_tags, origin.meta_graphs)) if origin else (),
+        written_by=next(iter(analysis.members("written_by")), None),
+        oldest_release=oldest,
+        oldest_release_reason="",
+        custom_ops=tuple(analysis.grouped("needs_custom_op")),
+        signatures=signatures(analysis),
+        variables=(),
+        tables=(),
+        assets=(),
+        ops=tuple(sorted(map(OpCount._make, analysis["op_count"]), key=lambda each: -each.nodes)),
+        sizes=Sizes(),
+        init_op=next((name for _, _, name, role in analysis["graph_entry"] if role == "init"), None),
+        functions=tuple(Function(name, tuple(each for _, each in rows)) for name, rows in traces.items()),
+    )
+
+
+def _tags(meta_graph: Any) -> tuple[str, ...]:
+    return tuple(sorted(set(meta_graph.meta_info_def.tags)))

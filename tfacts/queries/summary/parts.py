@@ -16,6 +16,7 @@ class Tensor(NamedTuple):
     tensor: str  # Its name in the graph. It is empty unless the encoding is dense.
     encoding: str = "dense"  # or `sparse`, `ragged` or `composite`
     has_default: bool = False
+    components: tuple[Tensor, ...] = ()  # The dense tensors that it is made of, unless it is one.
 
 
 class Feature(NamedTuple):
@@ -26,7 +27,7 @@ class Feature(NamedTuple):
     kind: str  # `dense`, `sparse` or `ragged`. A feature list has `sequence-` before that.
     dtype: str
     shape: Shape  # for one example
-    is_required: bool
+    is_required: bool | None  # None if its default is no constant.
 
 
 class Signature(NamedTuple):
@@ -40,6 +41,15 @@ class Signature(NamedTuple):
     is_deterministic: bool | None
     batching: Literal["safe", "unsafe", "unproven"]
     reasons: dict[str, str]  # Why it is not `stateless`, not `deterministic` or not safe for `batching`.
+    has_unknown_features: bool = False  # It parses a feature whose name or default is no constant.
+    is_guess: bool = False  # The graph has no signatures, and these are its likely inputs and outputs.
+
+
+class Function(NamedTuple):
+    """A function of the object that `tf.saved_model.load` gives."""
+
+    name: str
+    traces: tuple[str, ...]  # The arguments of each, such as `x=float32[?, 3], training=False`.
 
 
 class Variable(NamedTuple):

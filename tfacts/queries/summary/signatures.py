@@ -1,0 +1,103 @@
+"""Gathers each signature's inputs, outputs, features and behaviour."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
+from tfacts.datalog.analysis import Analysis
+from tfacts.ir.core import Operation, Value
+from tfacts.queries.summary.parts import Feature, Shape, Signature, Tensor
+from tfacts.queries.summary.reasons import Reasons
+
+_PRESENCES = {"required": True, "optional": False}
+_SPARSE_PARTS = ("indices", "values", "dense_shape")
+
+
+def signatures(analysis: Analysis) -> dict[str, Signature]:
+    methods, verdicts = dict(analysis["signature_method"]), dict(analysis["batching_verdict"])
+    tensors: defaultdict[tuple[Operation, str], dict[str, Tensor]] = defaultdict(dict)
+    for entry, side, key, tensor in _Tensors(analysis):
+        tensors[entry, side][key] = tensor
+    features, unknown = analysis.grouped("signature_feature"), analysis.grouped("unknown_features")
+    is_stateless = _verdict(analysis, "stateless_signature", "changes_state")
+    is_deterministic = _verdict(analysis, "deterministic_signature", "varies_by_chance")
+    guessed, reasons, found = set(analysis.members("whole_graph")), Reasons(analysis), {}
+    for entry, name, phase in analysis["entry_point"]:
+        if phase == "request":
+            holds = {
+                "stateless": is_stateless(entry),
+                "deterministic": is_deterministic(entry),
+                "batching": verdicts[entry] == "safe",
+            }
+            found[name] = Signature(
+                name=name,
+                method=methods.get(entry, ""),
+                inputs=tensors[entry, "input"],
+                outputs=tensors[entry, "output"],
+                features=tuple(
+                    Feature(feature, key, kind, dtype, _shape(shape), _PRESENCES.get(presence))
+                    for key, feature, kind, dtype, shape, presence in features.get(entry, ())
+                ),
+                is_stateless=holds["stateless"],
+                is_deterministic=holds["deterministic"],
+                batching=verdicts[entry],
+                reasons={aspect: getattr(reasons, aspect)(entry) for aspect in holds if not holds[aspect]},
+                has_unknown_features=entry in unknown,
+                is_guess=entry in guessed,
+            )
+    return found
+
+
+def _verdict(analysis: Analysis, proof: str, refutation: str) -> Callable[[Operation], bool | None]:
+    return (dict.fromkeys(analysis.grouped(proof), True) | dict.fromkeys(analysis.grouped(refutation), False)).get
+
+
+def _shape(text: str) -> Shape:
+    """From `[?, 3]` or `unknown`."""
+    if text == "unknown":
+        return None
+    return tuple(None if size == "?" else int(size) for size in text[1:-1].split(", ") if size)
+
+
+class _Tensors:
+    """Each entry point's inputs and outputs. What inference finds is read only for those that are not declared."""
+
+    def __init__(self, analysis: Analysis) -> None:
+        self._analysis = analysis
+
+    def __iter__(self) -> Iterator[tuple[Operation, str, str, Tensor]]:
+        analysis = self._analysis
+        encodings = {(entry, side, key): each for entry, side, key, each in analysis["signature_encoding"]}
+        defaults = {(entry, "input", key) for entry, key, _ in analysis["signature_default"]}
+        parts: defaultdict[tuple[Operation, str, str], list[tuple[str, str, Value | None]]] = defaultdict(list)
+        values = {(entry, side, part): value for entry, side, part, value in analysis["component_value"]}
+        for entry, side, key, part, name in analysis["signature_component"]:
+            parts[entry, side, key].append((part, name, values.get((entry, side, f"{key}/{part}"))))
+        for entry, side, key, name, dtype, shape in analysis["signature_tensor"]:
+            place = entry, side, key
+            listed = sorted(parts[place], key=lambda each: _part_order(each[0]))
+            components = tuple(self._inferred(each, value) for _, each, value in listed)
+            yield (
+                *place,
+                Tensor(dtype, _shape(shape), name, encodings.get(place, "dense"), place in defaults, components),
+            )
+        for entry, side, key, value in analysis["inferred_tensor"]:
+            yield entry, side, key, self._inferred(key, value)
+
+    def _inferred(self, name: str, value: Value | None) -> Tensor:
+        if value is None:
+            return Tensor("", None, name)
+        dtypes, ranks, sizes = self._tables
+        shape = tuple(sizes.get((value, axis)) for axis in range(ranks[value])) if value in ranks else None
+        return Tensor(dtypes.get(value, ""), shape, name)
+
+    @cached_property
+    def _tables(self) -> tuple[dict[Value, str], dict[Value, int], dict[tuple[Value, int], int]]:
+        sizes = {(value, axis): size for value, axis, size in self._analysis["value_dim"]}
+        return dict(self._analysis["value_dtype"]), dict(self._analysis["value_rank"]), sizes
+
+
+def _part_order(part: str) -> list[int]:
+    return [_SPARSE_PARTS.index(step) if step in _SPARSE_PARTS else int(step) for step in part.split("/")]
