@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
-from tfacts.facts.inferred import inference_of
-from tfacts.facts.numbering import LARGEST_NUMBER, Numbering, Row
+from tfacts.facts.checkpoint import restored_shapes
+from tfacts.facts.numbering import LARGEST_NUMBER, Numbering, Row, shared
 from tfacts.inference.sizes import Polynomial, divide_exactly, subtract
 from tfacts.inference.tensors import shape_text
 from tfacts.ir.core import Operation, Value
@@ -16,15 +15,13 @@ from tfacts.ir.structure import kind_of
 if TYPE_CHECKING:
     from tfacts.facts.unfolding import Activation, Step, Unfolding
 
-_UNFOLDINGS: WeakKeyDictionary[Numbering, Unfolding] = WeakKeyDictionary()
 
-
+@shared
 def unfolding_of(ids: Numbering) -> Unfolding:
     from tfacts.facts.unfolding import Unfolding
+    from tfacts.inference.run import infer
 
-    if ids not in _UNFOLDINGS:
-        _UNFOLDINGS[ids] = Unfolding(ids.module.root, inference_of(ids, merged=True))
-    return _UNFOLDINGS[ids]
+    return Unfolding(ids.module.root, infer(ids.module, restored_shapes(ids), merged=True))
 
 
 def entry_activation(ids: Numbering) -> Iterable[Row]:

@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from weakref import WeakKeyDictionary
 
-from tfacts.facts.numbering import Numbering, Row
+from tfacts.facts.numbering import Numbering, Row, shared
 from tfacts.ir.entry_points import ASSET, ENTRY_POINT, Asset, EntryPoint, GraphNames, described_by
 
-_ENTRIES: WeakKeyDictionary[Numbering, list[tuple[int, EntryPoint, GraphNames]]] = WeakKeyDictionary()
 
-
+@shared
 def entries_of(ids: Numbering) -> list[tuple[int, EntryPoint, GraphNames]]:
-    """The entry points that stand beside a graph. Many tables ask, so each is decoded once."""
-    if ids not in _ENTRIES:
-        found = ((op, number, ids.symbols.graph_names(op)) for op, number in ids.by_name.get(ENTRY_POINT, {}).items())
-        _ENTRIES[ids] = [(number, EntryPoint.of(op), names) for op, number, names in found if names.graph]
-    return _ENTRIES[ids]
+    """The entry points that stand beside a graph."""
+    found = ((op, number, ids.symbols.graph_names(op)) for op, number in ids.by_name.get(ENTRY_POINT, {}).items())
+    return [(number, EntryPoint.of(op), names) for op, number, names in found if names.graph]
 
 
 def graph_entry(ids: Numbering) -> Iterable[Row]:

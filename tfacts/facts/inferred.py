@@ -6,49 +6,53 @@ from array import array
 from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
 from tfacts.facts.checkpoint import restored_shapes
-from tfacts.facts.numbering import LARGEST_NUMBER, Numbering, Row
+from tfacts.facts.graph_entries import entries_of
+from tfacts.facts.numbering import LARGEST_NUMBER, Numbering, Row, shared
 from tfacts.inference.sizes import Size
-from tfacts.inference.stated import type_shape
-from tfacts.inference.tensors import Element, Shape, Tensor, shape_text, size_text
+from tfacts.inference.stated import stated_shape
+from tfacts.inference.tensors import UNKNOWN, Element, Tensor, shape_text, size_text
 from tfacts.ir.attributes import quote
 from tfacts.ir.core import Value
+from tfacts.ir.entry_points import EntryPoint
 from tfacts.ir.text.dense import nest
 from tfacts.ir.types import element_type
 
 if TYPE_CHECKING:
     from tfacts.inference.contexts import Inference
 
-_INFERENCES: WeakKeyDictionary[Numbering, dict[bool, Inference]] = WeakKeyDictionary()
 
-
-def inference_of(ids: Numbering, *, merged: bool = False) -> Inference:
+@shared
+def inference_of(ids: Numbering) -> Inference:
     """Inference runs when the first of its facts is needed."""
     from tfacts.inference.run import infer
 
-    known = _INFERENCES.setdefault(ids, {})
-    if merged not in known:
-        known[merged] = infer(ids.module, restored_shapes(ids), merged=merged)
-    return known[merged]
+    return infer(ids.module, restored_shapes(ids))
 
 
 def _tensors(ids: Numbering) -> Iterator[tuple[Value, int, Tensor]]:
     return ((value, ids.values[value], tensor) for value, tensor in inference_of(ids).tensors.items())
 
 
+@shared
 def known_shapes(ids: Numbering) -> dict[Value, tuple[Size, ...]]:
-    """Of each value that has a known rank."""
+    """Of each value that has a known rank. Where inference did not go, the graph is taken to be an old one."""
     tensors = inference_of(ids).tensors
-    shapes = ((value, tensors[value].shape if value in tensors else _stated(value)) for value in ids.values)
+    shapes = (
+        (value, tensors[value].shape if value in tensors else stated_shape(value, is_old_graph=True))
+        for value in ids.values
+    )
     return {value: shape for value, shape in shapes if shape is not None}
 
 
-def _stated(value: Value) -> Shape:
-    """In an old graph, a placeholder's empty shape stands for any."""
-    shape = type_shape(value.type)
-    return None if shape == () and getattr(value.owner, "name", "") == "tfg.Placeholder" else shape
+def fetched_shapes(ids: Numbering) -> Iterator[tuple[int, EntryPoint, str, tuple[Size, ...]]]:
+    """Each entry point beside a graph, by number and decoded, with the key and shape of each output of known rank."""
+    roots = {ids.ops[op]: context for op, context in inference_of(ids).roots.items()}
+    for number, entry, names in entries_of(ids):
+        for key, name in entry.fetches.items() if number in roots else ():
+            if (value := names.tensor(name)) and (shape := roots[number].tensors.get(value, UNKNOWN).shape) is not None:
+                yield number, entry, key, shape
 
 
 def _dimensions(ids: Numbering) -> Iterator[tuple[int, int, Size]]:

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import lru_cache
 
-from tfacts.facts.graph_entries import entries_of
-from tfacts.facts.inferred import inference_of
-from tfacts.facts.numbering import Numbering, Row
+from tfacts.facts.inferred import fetched_shapes, inference_of
+from tfacts.facts.numbering import Numbering, Row, shared
 from tfacts.inference.contexts import Inference
 from tfacts.inference.stated import static, type_shape
-from tfacts.inference.tensors import UNKNOWN, Shape, Tensor, join_shapes, narrowed
+from tfacts.inference.tensors import Shape, Tensor, join_shapes, narrowed
 from tfacts.ir.types import (
     StatedShape,
     as_tensor,
@@ -41,6 +40,7 @@ def _narrower(type: str, shape: StatedShape) -> str | None:
     return None if both is None else with_shape(type, both)
 
 
+@shared
 def inferred_type(ids: Numbering) -> Iterable[Row]:
     types = ((value, _narrower(value.type, static(each.shape))) for value, each in inference_of(ids).tensors.items())
     return [(ids.values[value], type) for value, type in types if type]
@@ -67,13 +67,10 @@ def inferred_contents(ids: Numbering) -> Iterable[Row]:
 
 
 def inferred_output(ids: Numbering) -> Iterable[Row]:
-    roots = {ids.ops[op]: context for op, context in inference_of(ids).roots.items()}
-    for number, entry, names in entries_of(ids):
-        for key, spec in entry.outputs.items() if number in roots else ():
-            if (value := names.tensor(entry.fetches.get(key, ""))) and spec.encoding == "dense":
-                shape = roots[number].tensors.get(value, UNKNOWN).shape
-                if type := _narrower(spec.type, static(shape)):
-                    yield number, key, type
+    for number, entry, key, shape in fetched_shapes(ids):
+        spec = entry.outputs.get(key)
+        if spec and spec.encoding == "dense" and (type := _narrower(spec.type, static(shape))):
+            yield number, key, type
 
 
 def contradicted_type(ids: Numbering) -> Iterable[Row]:

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, wraps
 from itertools import chain, count
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
+from weakref import WeakKeyDictionary
 
 from tfacts.ir.calls import Call, calls, may_call
 from tfacts.ir.core import Attributes, Block, Module, Operation, Value
 from tfacts.ir.symbols import Symbols
 from tfacts.ir.types import CONTROLS
 
+T = TypeVar("T")
 Row: TypeAlias = tuple[int | str, ...]
 LARGEST_NUMBER = 2**31 - 1  # that every build of Soufflé can hold
 
@@ -67,3 +69,16 @@ class Numbering:
 
 
 Table: TypeAlias = Callable[[Numbering], Iterable[Row]]
+
+
+def shared(compute: Callable[[Numbering], T]) -> Callable[[Numbering], T]:
+    """Compute once for each numbering what several tables need. The result must not refer to the numbering."""
+    results: WeakKeyDictionary[Numbering, T] = WeakKeyDictionary()
+
+    @wraps(compute)
+    def get(ids: Numbering) -> T:
+        if ids not in results:
+            results[ids] = compute(ids)
+        return results[ids]
+
+    return get

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from tfacts.facts.graph_entries import entries_of
-from tfacts.facts.inferred import inference_of
+from tfacts.facts.inferred import fetched_shapes, inference_of
 from tfacts.facts.numbering import LARGEST_NUMBER, Numbering, Row
 from tfacts.facts.shapes import exported_shapes
 from tfacts.inference.sizes import Polynomial, Size
@@ -78,22 +77,12 @@ def entered_loop(ids: Numbering) -> Iterable[Row]:
     return sorted((number, ids.ops[op]) for context, number in contexts for op in context.entered_loops)
 
 
-def _outputs(ids: Numbering) -> Iterator[tuple[int, str, tuple[Size, ...]]]:
-    contexts = {ids.ops[entry]: context for entry, context in inference_of(ids).roots.items()}
-    for number, entry, names in entries_of(ids):
-        for key, name in entry.fetches.items() if number in contexts else ():
-            if (value := names.tensor(name)) and (
-                shape := contexts[number].tensors.get(value, UNKNOWN).shape
-            ) is not None:
-                yield number, key, shape
-
-
 def _output_sizes(ids: Numbering) -> Iterator[tuple[int, str, int, Size]]:
-    return ((entry, key, axis, size) for entry, key, shape in _outputs(ids) for axis, size in enumerate(shape))
+    return ((entry, key, axis, size) for entry, _, key, shape in fetched_shapes(ids) for axis, size in enumerate(shape))
 
 
 def output_shape(ids: Numbering) -> Iterable[Row]:
-    return [(entry, key, shape_text(shape), len(shape)) for entry, key, shape in _outputs(ids)]
+    return [(entry, key, shape_text(shape), len(shape)) for entry, _, key, shape in fetched_shapes(ids)]
 
 
 def output_dimension(ids: Numbering) -> Iterable[Row]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from tfacts.inference.contexts import Callee, Context
 from tfacts.inference.schedule import Step
-from tfacts.inference.stated import recorded_shapes
+from tfacts.inference.stated import by_record, recorded_shapes
 from tfacts.inference.tasks import Task
 from tfacts.inference.tensors import SCALAR, UNKNOWN, Tensor, join, join_all
 from tfacts.inference.transfers.datasets import dataset_of, element_of, lasting
@@ -33,19 +33,20 @@ def holds_function(op: Operation) -> bool:
 def examine(
     interpreter: Interpreter, context: Context, step: Step, operands: Sequence[Tensor]
 ) -> Task[Sequence[Tensor]]:
-    op, type = step.op, step.kind.type.removesuffix("Region")
+    op = step.op
     flow = _Flow(interpreter, context, op)
     called = list(calls(op, interpreter.symbols))
     bodies: list[Body] = [*op.regions, *(each.callee for each in called)]
     passed = operands[called[0].operands.start : called[0].operands.stop] if called else ()
     is_direct = bool(called) and not called[0].attribute  # The node is named after its function.
-    if not is_direct and type in ("If", "Case") and operands:
+    type = "" if is_direct else step.kind.type.removesuffix("Region")
+    if type in ("If", "Case") and operands:
         return (yield from flow.branch(bodies, _taken_branch(type, operands[0], len(bodies)), passed))
-    if not is_direct and type == "While" and len(bodies) == 2:
+    if type == "While" and len(bodies) == 2:
         return (yield from flow.loop(bodies[0], bodies[1], operands))
-    if not is_direct and type == "For" and len(bodies) == 1:
+    if type == "For" and len(bodies) == 1:
         return (yield from flow.iterate(bodies[0], [SCALAR], operands[3:]))
-    if not is_direct and type == "BatchFunction":
+    if type == "BatchFunction":
         return (yield from flow.batch(bodies[0], operands))
     if len(bodies) == 1 and (called or "wraps-region" in step.kind.traits):
         return (yield from flow.enter(bodies[0], passed))
@@ -55,8 +56,7 @@ def examine(
         return (yield from flow.on_elements(type, bodies[0], operands))
     for body in bodies:
         yield from flow.enter(body, ())
-    recorded = recorded_shapes(op.attributes.get("_output_shapes"))
-    return list(map(Tensor, recorded)) if len(recorded) == len(step.results) else ()
+    return by_record(op, step.results)
 
 
 def merged_operands(op: Operation) -> int:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
-from tfacts.inference.stated import type_shape
+from tfacts.inference.schedule import Schedule, graph_schedule
+from tfacts.inference.stated import stated_shape, type_shape
 from tfacts.inference.tensors import Shape
 from tfacts.ir.core import Operation, Value
 from tfacts.ir.entry_points import ASSET, ENTRY_POINT, Asset, EntryPoint, GraphNames
@@ -15,7 +17,8 @@ from tfacts.ir.functions import symbol_name
 from tfacts.ir.graph_nodes import name_of, stated_versions
 
 _PLACEHOLDERS = ("tfg.Placeholder", "tfg.PlaceholderV2")
-_SCALAR_PLACEHOLDERS_SINCE = 22  # In graphs of earlier versions, a placeholder's empty shape stands for any.
+_FEEDS = (*_PLACEHOLDERS, "tfg.PlaceholderWithDefault")
+_SCALAR_PLACEHOLDERS_SINCE = 22  # Graphs of earlier versions are old; see `stated_shape`.
 
 
 class Input(NamedTuple):
@@ -32,6 +35,11 @@ class Start:
     entries: list[Operation]
     inputs: dict[Value, Input]
     wanted: list[Operation] = field(default_factory=list)  # of a graph: the nodes that are fetched or are targets
+
+    @cached_property
+    def schedule(self) -> Schedule:
+        """Of a graph."""
+        return graph_schedule(self.function.body, self.wanted, self.inputs)
 
 
 def starts(module: Operation) -> list[Start]:
@@ -67,13 +75,11 @@ def _of_graph(names: GraphNames, beside: Sequence[Operation]) -> list[Start]:
     is_old = dict(stated_versions(graph)).get("producer", 0) < _SCALAR_PLACEHOLDERS_SINCE
 
     def accepted(value: Value) -> Shape:
-        name = getattr(value.owner, "name", "")
-        shape = type_shape(value.type) if name in (*_PLACEHOLDERS, "tfg.PlaceholderWithDefault") else None
-        return None if is_old and shape == () and name == "tfg.Placeholder" else shape
+        return stated_shape(value, is_old) if getattr(value.owner, "name", "") in _FEEDS else None
 
     entries = {op: EntryPoint.of(op) for op in beside if op.name == ENTRY_POINT}
     if not entries:
-        feeds = (op for op in graph.body if op.name in (*_PLACEHOLDERS, "tfg.PlaceholderWithDefault"))
+        feeds = (op for op in graph.body if op.name in _FEEDS)
         inputs = {op.results[0]: Input(name_of(op), accepted(op.results[0])) for op in feeds}
         return [Start(graph, "signature", [graph], inputs, list(graph.body))]
     assets = [value for op in beside if op.name == ASSET and (value := names.tensor(Asset.of(op).tensor))]

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from itertools import chain, repeat
 from typing import NamedTuple
 
 from tfacts.inference import control_flow, switches
 from tfacts.inference.contexts import Context
 from tfacts.inference.node import Conflict, Node, NotInferred
-from tfacts.inference.schedule import Schedule, Step, block_schedule
-from tfacts.inference.sizes import Polynomial, Size, Symbol
+from tfacts.inference.schedule import Schedule, Step
+from tfacts.inference.sizes import Polynomial, Size, Symbol, is_nonnegative
 from tfacts.inference.state import State
-from tfacts.inference.stated import by_type, recorded_shapes, type_shape
+from tfacts.inference.stated import by_record, by_type, type_shape
 from tfacts.inference.tasks import Task
 from tfacts.inference.tensors import MOST_DIMENSIONS, UNKNOWN, Tensor, join_all, narrowed, substituted, with_elements
 from tfacts.ir.calls import may_call
@@ -35,13 +35,14 @@ class _Examined(NamedTuple):
 
 
 class Interpreter:
-    def __init__(self, module: Operation, state: State) -> None:
+    def __init__(self, module: Operation, state: State, schedule_of: Callable[[Block], Schedule]) -> None:
         self.state = state
         self.symbols = Symbols()
         self._functions = {
             name for op in (module, *module.body) if op.name == module.name for name in self.symbols.table(op)
         }
-        self._schedules: dict[Block, Schedule] = {}
+        self._schedule_of = schedule_of
+        self._entered: set[Block] = set()
         self._examined: dict[tuple[Operation, tuple[Tensor, ...]], _Examined] = {}
         self._running: set[Operation] = set()
         self._sizes: dict[Hashable, Polynomial] = {}
@@ -80,8 +81,7 @@ class Interpreter:
 
         def of_this_call(size: Polynomial) -> Size:
             is_outer = all(symbol.name or symbol.number < first_symbol for symbol in size.symbols())
-            is_dimension = all(symbol.is_dimension for symbol in size.symbols()) and all(n > 0 for _, n in size.terms)
-            return size if is_outer else self.size((caller, op, size), is_dimension=is_dimension)
+            return size if is_outer else self.size((caller, op, size), is_dimension=is_nonnegative(size))
 
         return context, [substituted(each, of_this_call) for each in context.returned]
 
@@ -100,10 +100,11 @@ class Interpreter:
             given = chain(arguments if block is blocks[0] else (), repeat(UNKNOWN))
             for value, tensor in zip(without_controls(block.arguments), given, strict=False):
                 self.define(context, value, by_type(value) if tensor == UNKNOWN else tensor)
-            if block not in self._schedules:
-                self._schedules[block] = block_schedule(block)
-                self.allow(self._schedules[block].cost)
-            yield from self.run(context, self._schedules[block], {})
+            schedule = self._schedule_of(block)
+            if block not in self._entered:
+                self._entered.add(block)
+                self.allow(schedule.cost)
+            yield from self.run(context, schedule, {})
             if block.last and not block.last.successors:
                 exits.append([context.tensors.get(value, UNKNOWN) for value in data_operands(block.last)])
         return exits[0] if len(exits) == 1 else [join_all(each) for each in zip(*exits, strict=False)]
@@ -153,8 +154,7 @@ class Interpreter:
         if kind.transfer is None:
             if op_def(kind.type) is None and not is_terminator(op):
                 self.state.escape(operands)
-            recorded = recorded_shapes(op.attributes.get("_output_shapes"))
-            return list(map(Tensor, recorded)) if len(recorded) == len(results) else list(map(by_type, results))
+            return by_record(op, results) or list(map(by_type, results))
         if context.conflicts or context.demands:
             context.conflicts.pop(op, None)
             context.demands.pop(op, None)

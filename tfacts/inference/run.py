@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from itertools import count
 
 from tfacts.inference.contexts import Context, Inference
 from tfacts.inference.entries import Input, Start, starts
 from tfacts.inference.interpreter import Interpreter
-from tfacts.inference.schedule import cost_of, graph_schedule
+from tfacts.inference.schedule import block_schedule, cost_of, graph_schedule
 from tfacts.inference.sizes import BATCH, Polynomial, Symbol
 from tfacts.inference.state import State
 from tfacts.inference.stated import by_type
@@ -28,12 +29,13 @@ def infer(module: Module, restored: Mapping[Value, Shape] | None = None, *, merg
     state = State()
     stores = (state.variables, state.buffers)
     wanted = [start for start in starts(module.root) if start.role != "restore" or restored is not None]
+    schedule_of = cache(block_schedule)
     for attempt in count(1):
         state.loaded.clear()
         for store in stores:
             store.start_again(give_up=attempt >= _MOST_ATTEMPTS)
         overwritten = len(state.overwritten_types)
-        roots = _Attempt(Interpreter(module.root, state), restored or {}, merged).examine(wanted)
+        roots = _Attempt(Interpreter(module.root, state, schedule_of), restored or {}, merged).examine(wanted)
         is_right = all(store.is_settled() for store in stores) and len(state.overwritten_types) == overwritten
         if is_right and (attempt > 1 or not state.buffers.was_vague()):
             break
@@ -71,7 +73,7 @@ class _Attempt:
         context, body = Context(start.function), start.function.body
         fed = {value: self._input(each) for value, each in start.inputs.items()}
         if start.function.name == "tfg.graph":
-            finish(self._interpreter.run(context, graph_schedule(body, start.wanted, fed), fed))
+            finish(self._interpreter.run(context, start.schedule, fed))
         else:
             arguments = [fed.get(value, by_type(value)) for value in without_controls(body.arguments)]
             finish(self._interpreter.function(context, arguments))
