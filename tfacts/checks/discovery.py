@@ -3,52 +3,58 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Sequence
 from pathlib import Path
 
-from tfacts.formats.detection import MODEL_FILES, model_file_in
-from tfacts.formats.locating import current_snapshot, has_model_parts
-from tfacts.formats.versions import versions_in
+from tfacts.formats.detection import MODEL_FILES
+from tfacts.formats.locating import models_below
+from tfacts.formats.storage import as_path
+from tfacts.support.diagnostics import InputError
+from tfacts.support.urls import is_url, split_url
+
+_URL_ENDING = re.compile(rf"(?<!/)(/[0-9]+)?(/({'|'.join(map(re.escape, MODEL_FILES))}))?$")
 
 
 def find_models(inputs: Sequence[str]) -> list[str]:
     """The SavedModels below the inputs, each once. An input with none is kept, to be read as a file or refused."""
     models: dict[str, str] = {}
     for given in inputs:
-        found = [] if given in ("-", "") else list(_search(Path(given)))
-        for model in [given if path == Path(given) else str(path) for path in found] or [given]:
-            models.setdefault(os.path.normpath(Path(model).absolute()), model)
+        if is_url(given):
+            split_url(given)  # This refuses a URL with a secret in it, before a report can be named after it.
+        for model in _search(given) or [given]:
+            models.setdefault(_full_name(model), model)
     return list(models.values())
 
 
-def _search(root: Path) -> Iterator[Path]:
-    pending, bases = [root], set()
-    while pending:
-        folder = pending.pop()
-        try:
-            if model_file_in(folder):
-                yield folder
-                continue
-            children = sorted(child for child in folder.iterdir() if not child.name.startswith(".") and child.is_dir())
-            versions = {folder / each.name for each in versions_in(folder) if each.content == "model"}
-            if versions:
-                bases.add(folder)
-                yield folder
-            elif has_model_parts(folder) and folder.parent not in bases:  # The check of a base judges its versions.
-                yield folder
-            elif (snapshot := current_snapshot(folder)) and snapshot in children:
-                children = [snapshot]
-            if folder == root or not folder.is_symlink():  # A link could lead into a cycle, or across the whole disk.
-                pending += (child for child in reversed(children) if child not in versions)
-        except OSError:
-            yield folder  # This is a file, or an unreadable folder that may hold a model.
+def _search(given: str) -> list[str]:
+    if given in ("-", ""):
+        return []
+    try:
+        root = as_path(given)
+        return [given if path == root else str(path) for path in models_below(root)]
+    except InputError:
+        return []
+
+
+def _full_name(model: str) -> str:
+    return (
+        "{}://{}/{}".format(*split_url(model)).rstrip("/")
+        if is_url(model)
+        else os.path.normpath(Path(model).absolute())
+    )
 
 
 def model_identity(model: str | Path, base: Path) -> str:
-    """The model's path from the folder `base`, without the name of its file and without its version number."""
+    """The model's path from the folder `base`, without the name of its file and without its version number.
+
+    A URL stays a URL.
+    """
     if model == "-":
         return "-"
-    path = Path(os.path.normpath(Path(model).absolute()))
+    if is_url(str(model)):
+        return _URL_ENDING.sub("", _full_name(str(model)))
+    path = Path(_full_name(str(model)))
     if path.name in MODEL_FILES:
         path = path.parent
     if path.name.isascii() and path.name.isdigit() and not os.path.isfile(path):  # noqa: PTH113 (it never raises)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import BinaryIO, TypeVar
@@ -16,6 +15,7 @@ from tfacts.ir.entry_points import ASSET, Asset
 from tfacts.ir.functions import data_inputs
 from tfacts.ir.structure import kind_of
 from tfacts.support.escaping import excerpt
+from tfacts.support.paths import AnyPath, real_path
 
 T = TypeVar("T")
 
@@ -79,10 +79,10 @@ def read_assets(ids: Numbering, reader: Callable[[BinaryIO, Layout], T]) -> Iter
     layouts = list(dict.fromkeys(layout for _, layout, _ in _layouts(ids)))[:_MOST_LAYOUTS]
     if folder is None or not layouts:
         return
-    read: dict[str, list[T]] = {}  # Many names may lead to one file.
+    read: dict[AnyPath, list[T]] = {}  # Many names may lead to one file.
     for filename in asset_names(ids):
         path = path_of_asset(filename)
-        real = os.path.realpath(folder / path)
+        real = real_path(folder / path)
         if real not in read:
             with suppress(OSError), open_file(folder, path) as file:
                 read[real] = [reader(file, layout) for layout in layouts]

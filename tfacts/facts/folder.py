@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
 
 from tfacts.facts.assets import asset_names
 from tfacts.facts.numbering import Numbering, Row
@@ -24,6 +22,7 @@ from tfacts.formats.folder import (
 )
 from tfacts.formats.source import origin_of
 from tfacts.support.files import read_bounded
+from tfacts.support.paths import real_path
 
 _DEBUG_INFO = "debug/saved_model_debug_info.pb"
 
@@ -45,7 +44,7 @@ def file_state(ids: Numbering) -> Iterable[Row]:
 
 def outside_path(ids: Numbering) -> Iterable[Row]:
     if folder := ids.module.surroundings.folder:
-        graph = Path(os.path.realpath(model_file_in(folder) or folder / BINARY_MODEL))
+        graph = real_path(model_file_in(folder) or folder / BINARY_MODEL)
         for path in map(path_of_asset, asset_names(ids)):
             if not lies_in(folder / path, folder):
                 yield path, "with-graph" if lies_in(folder / path, graph.parent) else "elsewhere"

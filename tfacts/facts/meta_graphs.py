@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable
 
 from tfacts.facts.numbering import Numbering, Row
 from tfacts.formats.saved_functions import saved_functions
 from tfacts.formats.source import Origin, origin_of
+from tfacts.support.paths import lexists
 
 
 def _saved_model(ids: Numbering) -> Origin | None:
@@ -29,7 +29,7 @@ def guessed_meta_graph(ids: Numbering) -> Iterable[Row]:
 
 def hub_module(ids: Numbering) -> Iterable[Row]:
     folder = ids.module.surroundings.folder
-    return [()] if folder and os.path.lexists(folder / "tfhub_module.pb") else []
+    return [()] if folder and lexists(folder / "tfhub_module.pb") else []
 
 
 def corrupt_asset(ids: Numbering) -> Iterable[Row]:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, text_format, wrappers_pb2
 
 from tfacts.formats.folder import open_file
 from tfacts.formats.messages import Message
+from tfacts.support.paths import AnyPath
 
 BATCHING_FILE = "batching_params.pbtxt"
 _LONGEST_FILE = 1 << 20
@@ -33,7 +33,7 @@ class BatchingParams(NamedTuple):
     pads: bool = False
 
 
-def read_batching_params(folder: Path) -> BatchingParams:
+def read_batching_params(folder: AnyPath) -> BatchingParams:
     try:
         with open_file(folder, BATCHING_FILE) as file:
             data = file.read(_LONGEST_FILE + 1)

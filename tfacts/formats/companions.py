@@ -16,28 +16,31 @@ from tfacts.formats.checkpoint.faults import CheckpointFault
 from tfacts.formats.checkpoint.index import Entry, read_index
 from tfacts.formats.detection import MODEL_FILES, MODEL_FOLDERS
 from tfacts.formats.folder import may_quote
+from tfacts.formats.storage.copying import copy_from_tree
 from tfacts.ir.types import element_count
 from tfacts.support.diagnostics import InputError
 from tfacts.support.files import trying_to
+from tfacts.support.paths import AnyPath, TreePath, real_path
 
 
-def copy_companions(model_file: Path, target: Path, is_unchanged: bool) -> dict[Path, Path]:
+def copy_companions(model_file: AnyPath, target: Path, is_unchanged: bool) -> dict[Path, Path]:
     """Returns the links that lead out of `target`, by name. A fingerprint fits only the model that it was taken of."""
-    folder = model_file.parent.resolve()
+    folder = real_path(model_file.parent)
     left = {*MODEL_FILES, *(() if is_unchanged else ("fingerprint.pb",))}
     has_own_folder = model_file.name in MODEL_FILES
-    paths = [
-        path for path in _children(folder) if (path.name not in left if has_own_folder else path.name in MODEL_FOLDERS)
-    ]
-    copier = _Copier(folder, target, set(paths))
-    for path in paths:
-        copier.copy(path)
+    names = [name for name in _children(folder) if (name not in left if has_own_folder else name in MODEL_FOLDERS)]
+    if isinstance(folder, TreePath):
+        copy_from_tree(folder, names, target)
+        return {}
+    copier = _Copier(folder, target, {folder / name for name in names})
+    for name in names:
+        copier.copy(folder / name)
     return copier.kept_links
 
 
-def _children(folder: Path) -> list[Path]:
+def _children(folder: AnyPath) -> list[str]:
     with trying_to("read", folder):
-        return sorted(folder.iterdir())
+        return sorted(each.name for each in folder.iterdir())
 
 
 class _Copier:
@@ -56,7 +59,7 @@ class _Copier:
         elif path.is_dir():
             target.mkdir()
             for child in _children(path):
-                self.copy(child)
+                self.copy(path / child)
         elif path.is_file() and os.access(path, os.R_OK):
             shutil.copyfile(path, target)
         else:

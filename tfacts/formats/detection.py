@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 from tfacts.formats.folder import LFS_POINTER
 from tfacts.support.diagnostics import InputError
 from tfacts.support.files import decode
+from tfacts.support.paths import AnyPath, exists, is_folder, lexists
 
 BINARY_MODEL, TEXT_MODEL, _CHUNKED_MODEL = MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt", "saved_model.cpb")
 MODEL_FOLDERS = ("assets", "assets.extra", "variables")
@@ -39,41 +39,51 @@ _TEXT_MESSAGES = {
     **dict.fromkeys(("meta_info_def", "graph_def", "saver_def", "collection_def", "signature_def"), "MetaGraphDef"),
     **dict.fromkeys(("node", "library", "versions", "version"), "GraphDef"),
 }
+ARCHIVE_SUFFIXES = (".tar.gz", ".tgz", ".tar", ".zip")
 _HEAD = 1 << 16
 
 
-def model_file_in(folder: Path) -> Path | None:
+def model_file_in(folder: AnyPath) -> AnyPath | None:
     """The file that the loader would open. Failing that, a dangling link of such a name, so that the error names it."""
     files = [folder / name for name in MODEL_FILES]
-    return next((file for exists in (os.path.exists, os.path.lexists) for file in files if exists(file)), None)
+    return next((file for is_there in (exists, lexists) for file in files if is_there(file)), None)
 
 
-def model_parts(file: Path, is_saved_model: bool = False) -> list[Path]:
-    """A model's file and what goes with it. The paths are absolute, and keep the links by which it was named."""
+def model_parts(file: AnyPath, is_saved_model: bool = False) -> list[Path]:
+    """The local files that make up a model. The paths are absolute, and keep the links by which it was named."""
+    if not isinstance(file, Path):
+        return [file.tree.local_file] if file.tree.local_file else []
     file = file.absolute()
     if file.name in MODEL_FILES:
         return [file, file.parent]
-    has_folders = is_saved_model or os.path.lexists(file.parent / "variables")
+    has_folders = is_saved_model or lexists(file.parent / "variables")
     return [file, *(file.parent / name for name in MODEL_FOLDERS if has_folders)]
 
 
-def explain_no_model(folder: Path) -> InputError:
-    hint = _hint(sorted(folder.iterdir()))
+def explain_no_model(folder: AnyPath) -> InputError:
+    hint = _hint(_children(folder))
     return InputError(folder, f"this folder holds no saved_model.pb, and no numbered version that does{hint}")
 
 
-def _hint(children: list[Path]) -> str:
+def _children(folder: AnyPath) -> list[AnyPath]:
+    with suppress(OSError):
+        return sorted(folder.iterdir(), key=str)
+    return []
+
+
+def _hint(children: list[AnyPath]) -> str:
     for child in children:
         if child.suffix in (".keras", ".h5"):
             return f". {child.name} is a Keras model; {_EXPORT}"
         if child.suffix in (".pb", ".pbtxt", ".meta", ".mlir") and child.name not in _SIDE_FILES:
             return f"; did you mean {child}?"
+        if child.name.lower().endswith(ARCHIVE_SUFFIXES):
+            return f"; did you mean {child}?"
         if child.suffix in (".tflite", ".onnx"):
             return f". {child.name} is a converted model; {_ORIGINAL}"
-    if below := next(
-        (found for child in children for depth in ("", "*/") for found in child.glob(f"{depth}saved_model.pb")), None
-    ):
-        return f"; did you mean {below.parent}?"
+    folders = (each for child in children if is_folder(child) for each in (child, *_children(child)))
+    if below := next((each for each in folders if exists(each / BINARY_MODEL)), None):
+        return f"; did you mean {below}?"
     return "; give the folder that model.export() or tf.saved_model.save() wrote"
 
 

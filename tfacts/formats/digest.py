@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import hashlib
 import os
-from pathlib import Path
 
 from tfacts.formats.folder import shipped_files
 from tfacts.formats.source import origin_of
 from tfacts.ir.core import Module
 from tfacts.support.files import trying_to
+from tfacts.support.paths import AnyPath, is_within, real_path
 
 
 def private_container(module: Module) -> str:
@@ -23,18 +23,18 @@ def private_container(module: Module) -> str:
     )
     if folder is None:
         # The weights are somewhere else, so two files with one graph may be two models.
-        digest.update(os.fsencode(origin.file if origin else source.name))
+        digest.update(os.fsencode(str(origin.file) if origin else source.name))
     else:
         # The checkpoint's index has a checksum of every tensor.
         for name in (each for each in shipped_files(folder) if not each.startswith("variables/variables.data-")):
-            digest.update(_file_digest(folder.resolve(), name))
+            digest.update(_file_digest(real_path(folder), name))
     return f"tfacts-{digest.hexdigest()[:16]}"
 
 
-def _file_digest(folder: Path, name: str) -> bytes:
+def _file_digest(folder: AnyPath, name: str) -> bytes:
     """Hash a file of the model. Of one outside its folder only the path counts: a hash could betray a secret."""
-    path = (folder / name).resolve()
-    if not path.is_relative_to(folder) or not path.is_file():
-        return os.fsencode(path)
+    path = real_path(folder / name)
+    if not is_within(path, folder) or not path.is_file():
+        return os.fsencode(str(path))
     with trying_to("read", path), path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()
+        return hashlib.file_digest(file, "sha256").digest()  # type: ignore[arg-type]  # It has `readinto`.

@@ -12,12 +12,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, Literal
 
+from tfacts.support.paths import AnyPath, TreePath, entries, exists, is_folder, is_within, real_path
+
 WARMUP_FILE = "assets.extra/tf_serving_warmup_requests"
 LFS_POINTER = rb"(?:\xef\xbb\xbf)?version https://git-lfs"  # a pattern for the start of a file
+_LFS_POINTER_SIZES = range(23, 1024)  # Git LFS allows no more, so no other file is opened to see if it is one.
 _MOST_ENTRIES = 200_000  # A link could lead to a whole disk.
 
 
-def open_file(folder: Path, name: str) -> BinaryIO:
+def open_file(folder: AnyPath, name: str) -> BinaryIO:
     """Open a file of the model as the loader would, through any link. A pipe or a device is an `OSError`."""
     path = folder / name
     status = path.stat()
@@ -27,23 +30,41 @@ def open_file(folder: Path, name: str) -> BinaryIO:
     return (path if status.st_size else Path(os.devnull)).open("rb")
 
 
-def state_of(folder: Path, name: str) -> Literal["file", "lfs-pointer", "folder", "unreadable"] | None:
-    """What the loader finds under this name, if anything."""
-    if not os.path.exists(folder / name):  # noqa: PTH110 (never raises)
+def file_size(folder: AnyPath, name: str) -> int | None:
+    """The bytes of a regular file, through any link. The file is not opened."""
+    with suppress(OSError, ValueError):
+        status = (folder / name).stat()
+        return status.st_size if stat.S_ISREG(status.st_mode) else None
+    return None
+
+
+def file_sizes(folder: AnyPath) -> dict[str, int]:
+    """The bytes of each file below the folder, by name. Behind a link to a folder, only the checkpoint counts."""
+    names = sorted({*_files_below(folder, "."), *checkpoint_files(folder)})
+    return {name: size for name in names if (size := file_size(folder, name)) is not None}
+
+
+def state_of(folder: AnyPath, name: str) -> Literal["file", "lfs-pointer", "folder", "unreadable", "unknown"] | None:
+    """What the loader finds under this name, if anything. In a store or an archive, `..` is not followed."""
+    path = folder / name
+    if isinstance(path, TreePath) and ".." in path.parts:
+        return "unknown"
+    if not exists(path):
         return None
     try:
         with open_file(folder, name) as file:
-            return "lfs-pointer" if re.match(LFS_POINTER, file.read(64)) else "file"
+            may_point = file_size(folder, name) in _LFS_POINTER_SIZES
+            return "lfs-pointer" if may_point and re.match(LFS_POINTER, file.read(64)) else "file"
     except OSError:
-        return "folder" if (folder / name).is_dir() else "unreadable"
+        return "folder" if path.is_dir() else "unreadable"
 
 
-def lies_in(path: Path, folder: Path) -> bool:
+def lies_in(path: AnyPath, folder: AnyPath) -> bool:
     """Whether the path is in the folder once all links are followed."""
-    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
+    return is_within(real_path(path), real_path(folder))
 
 
-def may_quote(folder: Path, name: str) -> bool:
+def may_quote(folder: AnyPath, name: str) -> bool:
     """Whether the file lies inside the model's folder. No fact or message may hold the text of any other."""
     return lies_in(folder / name, folder)
 
@@ -53,58 +74,71 @@ def path_of_asset(filename: str) -> str:
     return posixpath.normpath(f"assets/{filename}").partition("\0")[0]
 
 
-def checkpoint_files(folder: Path) -> list[str]:
+def checkpoint_files(folder: AnyPath) -> list[str]:
     """The names that begin with the prefix that the loader gives the restore op."""
     with suppress(OSError):
-        return [f"variables/{each.name}" for each in (folder / "variables").glob("variables*")]
+        return [f"variables/{each.name}" for each in entries(folder / "variables") if each.name.startswith("variables")]
     return []
 
 
-def shipped_files(folder: Path, assets: Iterable[str] = ()) -> list[str]:
+def shipped_files(folder: AnyPath, assets: Iterable[str] = ()) -> list[str]:
     """The files under `assets` and `variables`, relative to the folder. A Git LFS pointer is not the file.
 
     Behind a link to a folder, only the checkpoint and the `assets` are looked for, since other names could be secret.
     """
-    walks = (step for part in ("assets", "variables") if may_quote(folder, part) for step in os.walk(folder / part))
-    names = {Path(parent, name).relative_to(folder).as_posix() for parent, _, files in walks for name in files}
+    names = {name for part in ("assets", "variables") if may_quote(folder, part) for name in _files_below(folder, part)}
     names.update(checkpoint_files(folder), (name for name in map(path_of_asset, assets) if name.startswith("assets/")))
     return sorted(name for name in names if state_of(folder, name) in ("file", "unreadable"))
 
 
-def unsizable_paths(folder: Path) -> Iterator[tuple[str, str]]:
+def _files_below(folder: AnyPath, top: str) -> Iterator[str]:
+    """The name of all that is no folder. Below `top`, a link to a folder is not followed."""
+    pending = [top]
+    for parent in pending:
+        with suppress(OSError):
+            for child in entries(folder / parent):
+                name = posixpath.normpath(f"{parent}/{child.name}")
+                if child.is_symlink():
+                    yield from () if is_folder(folder / name) else (name,)
+                elif child.is_dir():
+                    pending.append(name)
+                else:
+                    yield name
+
+
+def unsizable_paths(folder: AnyPath) -> Iterator[tuple[str, str]]:
     """What stops a walk that follows every link, with the reason: `dangling`, `cycle` or `unreadable`.
 
     What lies outside the folder is reported under the name of the link that leads out.
     """
-    root = Path(os.path.realpath(folder))
-    visited, entries = set(), 0
-    pending: list[tuple[str, tuple[Path, ...]]] = [(".", (root,))]  # a folder's name, and the real folders on its way
-    while pending and entries < _MOST_ENTRIES:
+    root = real_path(folder)
+    visited, count = set(), 0
+    pending: list[tuple[str, tuple[AnyPath, ...]]] = [(".", (root,))]  # each name, with the real folders on its way
+    while pending and count < _MOST_ENTRIES:
         name, way = pending.pop()
         if (real := way[-1]) in visited:
             continue
         visited.add(real)
         try:
-            with os.scandir(real) as listing:
-                children = sorted(listing, key=lambda entry: entry.name)
+            children = entries(real)
         except OSError:
             yield name, "unreadable"
             continue
-        entries += len(children)
-        is_inside = real.is_relative_to(root)
+        count += len(children)
+        is_inside = is_within(real, root)
         for child in children:
             shown = posixpath.normpath(f"{name}/{child.name}") if is_inside else name
             if reason := _why_unreachable(child):
                 yield shown, reason
             elif child.is_dir():
-                target = Path(os.path.realpath(child) if child.is_symlink() else child)
-                if child.is_symlink() and any(each.is_relative_to(target) for each in way):
+                target = real_path(real / child.name) if child.is_symlink() else real / child.name
+                if child.is_symlink() and any(is_within(each, target) for each in way):
                     yield shown, "cycle"
                 else:
                     pending.append((shown, (*way, target) if child.is_symlink() else (*way[:-1], target)))
 
 
-def _why_unreachable(entry: os.DirEntry[str]) -> str | None:
+def _why_unreachable(entry: os.DirEntry[str] | TreePath) -> str | None:
     try:
         if entry.is_symlink():
             entry.stat()

@@ -20,14 +20,17 @@ from tfacts.formats.detection import (
 from tfacts.formats.folder import may_quote, open_file
 from tfacts.formats.locating import locate_model
 from tfacts.formats.source import Selection
+from tfacts.formats.storage import as_path, local_archive
 from tfacts.ir.core import Module
 from tfacts.ir.surroundings import Objection, Version
 from tfacts.ir.text import is_blank, parse_module, split_source
 from tfacts.ir.verifier import verify
 from tfacts.support.diagnostics import InputError, Place, Source
-from tfacts.support.files import STANDARD_INPUT, as_source, read_bounded, read_input, trying_to
+from tfacts.support.files import as_source, read_bounded, read_input, trying_to
 from tfacts.support.memory import collector_paused
+from tfacts.support.paths import AnyPath
 from tfacts.support.progress import step
+from tfacts.support.urls import is_url
 
 if TYPE_CHECKING:
     from tfacts.formats.messages import Message
@@ -42,34 +45,40 @@ class Content(NamedTuple):
     data: bytes
     versions: Sequence[Version] = ()  # those among which it was chosen
     may_quote: bool = True  # False for a link out of its folder, which could lead to any secret.
+    file: AnyPath | None = None  # None for standard input
 
 
 def read_model_file(path: str | Path) -> Content:
     if path == "-":
         return Content(*read_input(path))
-    file, versions = locate_model(Path(path))
-    is_descriptor = file.parent in (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
-    if is_descriptor or (file.name not in MODEL_FILES and may_quote(file.parent, file.name)):
-        return Content(*read_input(file))  # The user named this very file, so it may be a pipe.
+    file, versions = locate_model(as_path(path))
+    if isinstance(file, Path):
+        is_descriptor = file.parent in (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
+        if is_descriptor or (file.name not in MODEL_FILES and may_quote(file.parent, file.name)):
+            return Content(*read_input(file), file=file)  # The user named this very file, so it may be a pipe.
     with trying_to("read", file), open_file(file.parent, file.name) as opened:
-        return Content(str(file), read_bounded(opened, file), versions, may_quote(file.parent, file.name))
+        return Content(str(file), read_bounded(opened, file), versions, may_quote(file.parent, file.name), file)
 
 
 def input_paths(path: str) -> list[Path]:
-    """The files and folders of an input that has not been read, and may be unreadable."""
+    """The local files and folders of an input that has not been read, and may be unreadable."""
+    if path == "-" or is_url(path):
+        return []
+    if archive := local_archive(Path(path)):
+        return [archive]
     try:
-        return [] if path == "-" else model_parts(locate_model(Path(path)).file)
+        return model_parts(locate_model(Path(path)).file)
     except InputError:
         return [Path(path)]
 
 
 def module_readers(content: Content, selection: Selection, split: bool) -> list[Callable[[], Module]]:
     """One reader for the input; with `split`, one for each part of an MLIR text, which may be empty."""
-    name, readers = content.name, _readers(content, selection, split)
-    return readers if name == STANDARD_INPUT else [partial(_read_from, Path(name), read) for read in readers]
+    file, readers = content.file, _readers(content, selection, split)
+    return readers if file is None else [partial(_read_from, file, read) for read in readers]
 
 
-def _read_from(file: Path, read: Callable[[], Module]) -> Module:
+def _read_from(file: AnyPath, read: Callable[[], Module]) -> Module:
     module = read()
     return module._replace(read_from=model_parts(file, module.surroundings.is_saved_model))
 
@@ -111,11 +120,11 @@ def _read_mlir(source: Source, stretch: range | None) -> Module:
 def _read_protobuf(content: Content, selection: Selection) -> Module:
     from tfacts.formats.models import import_message
 
-    name = content.name
+    name, file = content.name, content.file
     message, is_text, objection = _parse_protobuf(content)
-    module = import_message(name, message, selection, is_text=is_text)
+    module = import_message(name, file or Path(name), message, selection, is_text=is_text)
     verify(module)
-    folder = Path(name).absolute().parent if module.surroundings.is_saved_model and name != STANDARD_INPUT else None
+    folder = file.absolute().parent if file and module.surroundings.is_saved_model else None
     found = module.surroundings._replace(folder=folder, versions=content.versions, objection=objection)
     return module._replace(surroundings=found)
 

@@ -1,44 +1,83 @@
-"""Finds the file that an input means: in a SavedModel, a folder of versions or a Hugging Face cache."""
+"""Finds the file that an input means: in a SavedModel, a folder of versions, an archive or a Hugging Face cache."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 from tfacts.formats.detection import explain_no_model, model_file_in
 from tfacts.formats.folder import open_file
+from tfacts.formats.storage import is_archive
 from tfacts.formats.versions import readable_version, version_number, versions_in
 from tfacts.ir.surroundings import Version
 from tfacts.support.diagnostics import InputError
 from tfacts.support.files import trying_to
+from tfacts.support.paths import AnyPath, lexists, normalized, real_path
 
 _UNFINISHED = "this folder has parts of a SavedModel, but no saved_model.pb; finish the upload, or export it again"
+_MOST_LISTED = 10
 
 
 class Located(NamedTuple):
-    file: Path
+    file: AnyPath
     versions: Sequence[Version] = ()  # those among which it was chosen
 
 
-def locate_model(path: Path) -> Located:
+def locate_model(path: AnyPath) -> Located:
     with trying_to("read", path):
         if not path.is_dir():
             return Located(path)
-        if found := _in_folder(path):
-            return found
-        folder = current_snapshot(path) or path
+        folder = model_folder(path)
         if found := _in_folder(folder):
             return found
         raise InputError(folder, _UNFINISHED) if has_model_parts(folder) else explain_no_model(folder)
 
 
-def has_model_parts(folder: Path) -> bool:
+def model_folder(path: AnyPath) -> AnyPath:
+    """The folder of the model or of its versions. An archive stands for the one model in it, however deep that lies."""
+    with trying_to("read", path):
+        if not path.is_dir() or _in_folder(path):
+            return path
+        if not is_archive(path):
+            return current_snapshot(path) or path
+        found = list(models_below(path))
+    if len(found) > 1:
+        notes = [(each, "this is one of them") for each in found[:_MOST_LISTED]]
+        raise InputError(path, f"this archive holds {len(found):,} models; name one", notes)
+    return found[0] if found else path
+
+
+def models_below(root: AnyPath) -> Iterator[AnyPath]:
+    """Each SavedModel and each folder of versions, in order, and whatever cannot be searched."""
+    pending, bases = [root], set()
+    while pending:
+        folder = pending.pop()
+        try:
+            if model_file_in(folder):
+                yield folder
+                continue
+            visible = (child for child in folder.iterdir() if not child.name.startswith("."))
+            children = sorted((child for child in visible if child.is_dir()), key=str)
+            versions = {folder / each.name for each in versions_in(folder) if each.content == "model"}
+            if versions:
+                bases.add(folder)
+                yield folder
+            elif has_model_parts(folder) and folder.parent not in bases:  # The check of a base judges its versions.
+                yield folder
+            elif (snapshot := current_snapshot(folder)) and snapshot in children:
+                children = [snapshot]
+            if folder == root or not folder.is_symlink():  # A link could lead into a cycle, or across the whole disk.
+                pending += (child for child in reversed(children) if child not in versions)
+        except OSError:
+            yield folder  # This is a file, or an unreadable folder that may hold a model.
+
+
+def has_model_parts(folder: AnyPath) -> bool:
     """Whether the folder has files that only the export of a SavedModel writes."""
-    if any(os.path.lexists(folder / name) for name in ("fingerprint.pb", "keras_metadata.pb")):
+    if any(lexists(folder / name) for name in ("fingerprint.pb", "keras_metadata.pb")):
         return True
     with suppress(OSError):
         names = [each.name for each in (folder / "variables").iterdir()]
@@ -47,7 +86,7 @@ def has_model_parts(folder: Path) -> bool:
     return False
 
 
-def _in_folder(folder: Path) -> Located | None:
+def _in_folder(folder: AnyPath) -> Located | None:
     """Versions win over a model beside them, unless the folder is itself a version."""
     own = model_file_in(folder)
     versions = [] if own and version_number(folder.absolute().name) is not None else versions_in(folder)
@@ -56,11 +95,12 @@ def _in_folder(folder: Path) -> Located | None:
     return Located(file, versions) if file else None
 
 
-def current_snapshot(path: Path) -> Path | None:
+def current_snapshot(path: AnyPath) -> AnyPath | None:
     """For the root of a cached repository, or its `snapshots`: the revision `main`, or else the only one."""
-    is_inside = Path(os.path.abspath(path)).name == "snapshots"  # noqa: PTH100 (this also removes `..`)
-    folder = path if is_inside else path / "snapshots"
+    folder = path if normalized(path).name == "snapshots" else path / "snapshots"
     snapshots = {each.name: each for each in folder.iterdir() if each.is_dir()} if folder.is_dir() else {}
-    with suppress(OSError, KeyError), open_file(folder, "../refs/main") as file:
+    if len(snapshots) <= 1:
+        return next(iter(snapshots.values()), None)
+    with suppress(OSError, KeyError), open_file(real_path(folder).parent, "refs/main") as file:
         return snapshots[os.fsdecode(file.read(256).strip())]
-    return next(iter(snapshots.values())) if len(snapshots) == 1 else None
+    return None

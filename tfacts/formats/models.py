@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 
 from tfacts.formats import meta_graphs
 from tfacts.formats.collections import mentions
@@ -16,9 +15,10 @@ from tfacts.ir.entry_points import ASSET, ENTRY_POINT, EntryPoint, GraphNames, d
 from tfacts.ir.surroundings import Surroundings
 from tfacts.ops.registry import op_def
 from tfacts.support.diagnostics import InputError
+from tfacts.support.paths import AnyPath
 
 
-def import_message(place: str, message: Message, selection: Selection, is_text: bool) -> Module:
+def import_message(place: str, file: AnyPath, message: Message, selection: Selection, is_text: bool) -> Module:
     tags, inputs, outputs, init = selection
     kind = message.DESCRIPTOR.name
     if kind == "GraphDef" and tags is not None:
@@ -39,7 +39,7 @@ def import_message(place: str, message: Message, selection: Selection, is_text: 
         assets = meta_graphs.assets(meta_graph)
     is_guess = kind == "SavedModel" and tags is None and meta_graphs.tags_of(meta_graph) != meta_graphs.SERVING_TAGS
     init_nodes = list(init_op.targets) if init_op else []
-    source = GraphSource(place, Origin(Path(place).absolute(), message, index, graph, is_text, init_nodes, is_guess))
+    source = GraphSource(place, Origin(file.absolute(), message, index, graph, is_text, init_nodes, is_guess))
     variables = [node.variable.name for node in meta_graph.object_graph_def.nodes if node.HasField("variable")]
     surroundings = Surroundings(kind == "SavedModel", variables, mentions=partial(mentions, meta_graph, graph))
     module = import_graph(source, graph, entries, assets)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from tfacts.ir.attributes import quote
 from tfacts.ir.core import Attributes, Location, Module, Operation
 from tfacts.support.diagnostics import InputError, Source
+from tfacts.support.paths import AnyPath
 
 
 class Selection(NamedTuple):
@@ -23,7 +23,7 @@ class Selection(NamedTuple):
 class Origin(NamedTuple):
     """The message that a module was read from. It is never edited."""
 
-    file: Path  # absolute, since the working directory may change
+    file: AnyPath  # absolute, since the working directory may change
     message: Any
     meta_graph_index: int
     graph: Any

@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Literal
 
 from tfacts.formats.detection import model_file_in
 from tfacts.ir.surroundings import Version
 from tfacts.support.diagnostics import InputError
 from tfacts.support.files import trying_to
+from tfacts.support.paths import AnyPath, is_folder
 
 _NUMBER = re.compile(r"\s*[-+]?\d+\s*", re.ASCII)
 
@@ -20,7 +20,7 @@ def version_number(name: str) -> int | None:
     return int(name) if _NUMBER.fullmatch(name) and -(2**63) <= int(name) < 2**63 else None
 
 
-def versions_in(folder: Path) -> list[Version]:
+def versions_in(folder: AnyPath) -> list[Version]:
     """The one that TF Serving prefers comes last. Empty if none holds a model, since the folder is then no base."""
     children = [child for child in folder.iterdir() if _NUMBER.fullmatch(child.name)]
     children.sort(key=lambda child: (version_number(child.name) is not None, int(child.name), os.fsencode(child.name)))
@@ -28,8 +28,8 @@ def versions_in(folder: Path) -> list[Version]:
     return versions if readable_version(versions) else []
 
 
-def _content(path: Path) -> Literal["model", "folder", "file"]:
-    return "model" if model_file_in(path) else "folder" if os.path.isdir(path) else "file"  # noqa: PTH112 (never raises)
+def _content(path: AnyPath) -> Literal["model", "folder", "file"]:
+    return "model" if model_file_in(path) else "folder" if is_folder(path) else "file"
 
 
 def served_version(versions: Sequence[Version]) -> str | None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import islice
-from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from google.protobuf.message import DecodeError
@@ -15,6 +14,7 @@ from tfacts.formats.folder import open_file
 from tfacts.formats.messages import Message, new_message
 from tfacts.formats.meta_graphs import entry_key
 from tfacts.formats.tf_records import BadRecord, read_records
+from tfacts.support.paths import AnyPath
 
 _MOST_READ = 1001  # A server stops here, at one more than it allows.
 
@@ -47,7 +47,7 @@ class Warmup:
     fault: str = ""  # of the record after the last: a kind of `BadRecord`, or `not-a-log`, or `unreadable`
 
 
-def read_warmup(folder: Path, name: str, shown: Callable[[str], str]) -> Warmup:
+def read_warmup(folder: AnyPath, name: str, shown: Callable[[str], str]) -> Warmup:
     """Each text of the file is passed through `shown`."""
     warmup = Warmup()
     try:

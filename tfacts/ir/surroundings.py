@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Literal, NamedTuple
+
+from tfacts.support.paths import AnyPath
 
 
 class Mention(NamedTuple):
@@ -36,7 +37,7 @@ class Surroundings(NamedTuple):
 
     is_saved_model: bool = False
     object_graph_variables: Sequence[str] = ()
-    folder: Path | None = None  # absolute; None if it was not read from a folder
+    folder: AnyPath | None = None  # absolute; None if it was not read from a folder
     mentions: Callable[[], Iterable[Mention]] = tuple
     versions: Sequence[Version] = ()  # those among which the model was chosen
     objection: Objection | None = None

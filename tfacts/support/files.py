@@ -40,8 +40,10 @@ def read_bounded(file: BinaryIO, place: object) -> bytes:
     """Read in pieces up to the size limit, since the size of a pipe or a device is not known in advance."""
     pieces: list[bytes] = []
     size, known_size, most = 0, 0, FILE_SIZE.value()
-    with suppress(OSError):  # Standard input may have been replaced by something without a descriptor.
-        known_size = os.fstat(file.fileno()).st_size
+    with suppress(OSError):  # A pipe cannot seek.
+        start = file.tell()
+        known_size = file.seek(0, os.SEEK_END) - start
+        file.seek(start)
     while max(size, known_size) <= most:
         if not (piece := file.read(max(known_size - size, 1 << 20))):
             return b"".join(pieces)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from tfacts.support.diagnostics import InputError
 from tfacts.support.files import is_stream
+from tfacts.support.urls import refuse_url_as_output
 
 _MOST_HOPS = 256  # More than any system follows, so only a cycle of links has as many.
 
@@ -21,6 +22,8 @@ def protect_inputs(inputs: Iterable[Path], *targets: Path, may_add: bool = False
 
     With `may_add`, a target may be a new file in an input's own folder.
     """
+    for each in targets:
+        refuse_url_as_output(each)
     places = {target: Path(os.path.realpath(target)) for target in targets if not is_stream(target)}
     if not places:
         return

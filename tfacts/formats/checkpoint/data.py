@@ -7,7 +7,6 @@ import struct
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter
-from pathlib import Path
 from typing import BinaryIO, Literal, TypeAlias
 
 from tfacts.formats.checkpoint.index import Entry
@@ -17,6 +16,7 @@ from tfacts.formats.folder import open_file
 from tfacts.formats.messages import parse_as
 from tfacts.formats.nan import has_nan
 from tfacts.ir.types import element_count
+from tfacts.support.paths import AnyPath
 
 # The fact `stored_data` says what each means.
 Verdict: TypeAlias = Literal[
@@ -29,7 +29,7 @@ _LONGEST_VARINT = 10
 
 
 def verify(
-    folder: Path, entries: Iterable[Entry], is_big_endian: bool, reads_data: bool = True
+    folder: AnyPath, entries: Iterable[Entry], is_big_endian: bool, reads_data: bool = True
 ) -> Iterator[tuple[Entry, Verdict]]:
     """Judge each entry once, in the order of the files. Without `reads_data`, only sizes are compared."""
     for path, group in groupby(sorted(set(entries)), attrgetter("path")):
@@ -53,7 +53,7 @@ class _Shard:
         self._file = file
         self._order = order
         self._reads_data = reads_data
-        self._length = os.fstat(file.fileno()).st_size
+        self._length = file.seek(0, os.SEEK_END)
         self._budget = 2 * self._length  # Entries that overlap must not make the work quadratic.
         self._crc = 0
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 from tfacts.formats.checkpoint import INDEX_FILE
@@ -14,6 +13,7 @@ from tfacts.formats.dtypes import DATA_TYPES
 from tfacts.formats.folder import open_file
 from tfacts.formats.messages import parse_as
 from tfacts.ir.types import element_count
+from tfacts.support.paths import AnyPath
 
 _VERSION = 1
 _MOST_DIMENSIONS = 254
@@ -120,7 +120,7 @@ class Index:
         return Entry(self.data_file(entry.shard_id), entry.offset, entry.size, entry.crc32c, element, shape, slices)
 
 
-def read_index(folder: Path) -> Index:
+def read_index(folder: AnyPath) -> Index:
     """The index of the model in this folder. Raises `CheckpointFault` if TensorFlow could not open it."""
     try:
         with open_file(folder, INDEX_FILE) as file:
