@@ -15,8 +15,8 @@ from tfacts.api.server import as_arguments
 from tfacts.checks.batch import guarded
 from tfacts.checks.findings import Report
 from tfacts.checks.settings import Settings, load_settings
+from tfacts.formats.locating import two_highest_versions
 from tfacts.formats.source import require_chosen
-from tfacts.formats.versions import two_highest_versions
 from tfacts.queries.difference import Difference
 from tfacts.support.diagnostics import InputError
 from tfacts.support.memory import collector_paused

@@ -38,11 +38,9 @@ def _search(given: str) -> list[str]:
 
 
 def _full_name(model: str) -> str:
-    return (
-        "{}://{}/{}".format(*split_url(model)).rstrip("/")
-        if is_url(model)
-        else os.path.normpath(Path(model).absolute())
-    )
+    if is_url(model):
+        return "{}://{}/{}".format(*split_url(model)).rstrip("/")
+    return os.path.normpath(Path(model).absolute())
 
 
 def model_identity(model: str | Path, base: Path) -> str:

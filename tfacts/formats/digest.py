@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import os
+from io import BufferedIOBase
+from typing import cast
 
 from tfacts.formats.folder import shipped_files
 from tfacts.formats.source import origin_of
@@ -37,4 +39,4 @@ def _file_digest(folder: AnyPath, name: str) -> bytes:
     if not is_within(path, folder) or not path.is_file():
         return os.fsencode(str(path))
     with trying_to("read", path), path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()  # type: ignore[arg-type]  # It has `readinto`.
+        return hashlib.file_digest(cast(BufferedIOBase, file), "sha256").digest()

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from tfacts.formats.detection import explain_no_model, model_file_in
 from tfacts.formats.folder import open_file
-from tfacts.formats.storage import is_archive
+from tfacts.formats.storage import as_path, is_archive
 from tfacts.formats.versions import readable_version, version_number, versions_in
 from tfacts.ir.surroundings import Version
 from tfacts.support.diagnostics import InputError
@@ -48,6 +48,17 @@ def model_folder(path: AnyPath) -> AnyPath:
         notes = [(each, "this is one of them") for each in found[:_MOST_LISTED]]
         raise InputError(path, f"this archive holds {len(found):,} models; name one", notes)
     return found[0] if found else path
+
+
+def two_highest_versions(given: str) -> tuple[str, str]:
+    """The paths of the two highest versions that hold a model, the lower one first."""
+    base = model_folder(as_path(given))
+    with trying_to("read", base):
+        names = [each.name for each in versions_in(base) if each.content == "model"] if base.is_dir() else []
+    if len(names) < 2:
+        found = f"has only the version '{names[0]}'" if names else "is no folder of numbered versions"
+        raise InputError(given, f"this {found}; to compare, give two models or a folder with two versions")
+    return str(base / names[-2]), str(base / names[-1])
 
 
 def models_below(root: AnyPath) -> Iterator[AnyPath]:

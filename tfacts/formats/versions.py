@@ -9,8 +9,6 @@ from typing import Literal
 
 from tfacts.formats.detection import model_file_in
 from tfacts.ir.surroundings import Version
-from tfacts.support.diagnostics import InputError
-from tfacts.support.files import trying_to
 from tfacts.support.paths import AnyPath, is_folder
 
 _NUMBER = re.compile(r"\s*[-+]?\d+\s*", re.ASCII)
@@ -40,15 +38,3 @@ def served_version(versions: Sequence[Version]) -> str | None:
 def readable_version(versions: Sequence[Version]) -> str | None:
     """The highest that holds a model."""
     return next((each.name for each in reversed(versions) if each.content == "model"), None)
-
-
-def two_highest_versions(base: str) -> tuple[str, str]:
-    """The paths of the two highest versions that hold a model, the lower one first."""
-    with trying_to("read", base):
-        names = (
-            [each.name for each in versions_in(Path(base)) if each.content == "model"] if Path(base).is_dir() else []
-        )
-    if len(names) < 2:
-        found = f"has only the version '{names[0]}'" if names else "is no folder of numbered versions"
-        raise InputError(base, f"this {found}; to compare, give two models or a folder with two versions")
-    return str(Path(base, names[-2])), str(Path(base, names[-1]))

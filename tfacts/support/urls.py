@@ -19,7 +19,7 @@ def is_url(text: str) -> bool:
 
 
 def split_url(url: str) -> tuple[str, str, str]:
-    """The scheme, the bucket and the key, which has no slash at its end. A refusal quotes nothing that may be secret."""
+    """The scheme, the bucket and the key, without a slash at its end. A refusal quotes no secret."""
     start = _URL.match(url)
     assert start
     scheme = (start[1] or start[2]).lower()

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from tfacts.formats.detection import ARCHIVE_SUFFIXES
 from tfacts.support.paths import AnyPath, TreePath
-from tfacts.support.urls import is_url
 
 
 def as_path(text: str | Path) -> AnyPath:
