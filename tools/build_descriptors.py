@@ -1,6 +1,6 @@
 """Rebuild tfacts/formats/descriptors.binpb from the installed TensorFlow: SavedModel and all that it can hold.
 
-TF Serving's messages are not in that package, so the fields that a warm-up file needs are declared here.
+The messages of TF Serving and of Keras 2 are not in that package, so the fields that are needed are declared here.
 
 uv run --group reference tools/build_descriptors.py [--check]
 """
@@ -41,20 +41,22 @@ _SERVING_MESSAGES = {
         "7 predict_streamed_log Unread|",
     ],
 }
+_KERAS_MESSAGES = {"SavedObject": ["2 node_id int32", "5 metadata string"], "SavedMetadata": ["1 nodes SavedObject*"]}
+_SCALARS = {"string": _Field.TYPE_STRING, "int32": _Field.TYPE_INT32}
 
 
-def _serving_file(dependencies: list[str]) -> descriptor_pb2.FileDescriptorProto:
-    file = descriptor_pb2.FileDescriptorProto(
-        name="tfacts/warmup.proto", package="tensorflow.serving", dependency=dependencies, syntax="proto3"
-    )
-    for message_name, fields in _SERVING_MESSAGES.items():
+def _declared_file(
+    name: str, package: str, messages: dict[str, list[str]], dependencies: list[str]
+) -> descriptor_pb2.FileDescriptorProto:
+    file = descriptor_pb2.FileDescriptorProto(name=name, package=package, dependency=dependencies, syntax="proto3")
+    for message_name, fields in messages.items():
         message = file.message_type.add(name=message_name)
-        for number, name, written in map(str.split, fields):
+        for number, field_name, written in map(str.split, fields):
             type, label = written.rstrip("*|"), _Field.LABEL_REPEATED if "*" in written else _Field.LABEL_OPTIONAL
-            field = message.field.add(number=int(number), name=name, label=label, type=_Field.TYPE_STRING)
-            if type != "string":
-                package = file.package if type in _SERVING_MESSAGES else "tensorflow"
-                field.type, field.type_name = _Field.TYPE_MESSAGE, f".{package}.{type}"
+            field = message.field.add(number=int(number), name=field_name, label=label)
+            field.type = _SCALARS.get(type, _Field.TYPE_MESSAGE)
+            if type not in _SCALARS:
+                field.type_name = f".{package if type in messages else 'tensorflow'}.{type}"
             if "|" in written:
                 field.oneof_index = 0
         if any("|" in each for each in fields):
@@ -78,7 +80,9 @@ def build_descriptors() -> bytes:
 
     for module in (saved_model_pb2, control_flow_pb2, queue_runner_pb2, example_pb2, tensor_bundle_pb2):
         add(module.DESCRIPTOR)
-    files.file.append(_serving_file([example_pb2.DESCRIPTOR.name, tensor_pb2.DESCRIPTOR.name]))
+    used = [example_pb2.DESCRIPTOR.name, tensor_pb2.DESCRIPTOR.name]
+    files.file.append(_declared_file("tfacts/warmup.proto", "tensorflow.serving", _SERVING_MESSAGES, used))
+    files.file.append(_declared_file("tfacts/keras.proto", "tensorflow.keras", _KERAS_MESSAGES, []))
     return files.SerializeToString(deterministic=True)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
@@ -19,14 +18,6 @@ REPORT_FORMATS = ("text", "json", "sarif", "junit", "github", "markdown", "html"
 # Formats that can hold only findings, such as SARIF, report these two as if they were rules.
 UNREADABLE = "unreadable-model"
 BLIND_SPOT = "blind-spot"
-
-# TensorFlow and Keras make a name unique with a counter: `dense`, `dense_1`, `dense_1_2`, `dense_1_cast`.
-# A number before a dot belongs to a file's name, which the user chose.
-_COUNTER = re.compile(r"_[0-9]+(?![0-9A-Za-z.])")
-
-
-def without_counters(text: str) -> str:
-    return _COUNTER.sub("", text)
 
 
 class Site(NamedTuple):

@@ -8,11 +8,10 @@ from typing import BinaryIO, TypeVar
 
 from tfacts.facts.numbering import LARGEST_NUMBER, Numbering, Row
 from tfacts.formats.folder import may_quote, open_file, path_of_asset
-from tfacts.formats.source import origin_of
+from tfacts.facts.objects import captures, meta_graph_of, objects_of
 from tfacts.formats.vocabulary import FIELD_TYPES, LINE_NUMBER, WHOLE_LINE, Layout, read_vocabulary
 from tfacts.ir.attributes import as_integer, as_string
 from tfacts.ir.entry_points import ASSET, Asset
-from tfacts.ir.functions import data_inputs
 from tfacts.ir.structure import kind_of
 from tfacts.support.escaping import excerpt
 from tfacts.support.paths import AnyPath, real_path
@@ -32,22 +31,11 @@ def asset_path(ids: Numbering) -> Iterable[Row]:
 
 
 def captured_asset(ids: Numbering) -> Iterable[Row]:
-    origin = origin_of(ids.module)
-    if origin is None or not getattr(origin.message, "meta_graphs", None):
-        return
-    meta_graph = origin.message.meta_graphs[origin.meta_graph_index]
-    objects, functions = meta_graph.object_graph_def, ids.symbols.table(ids.module.root)
-    declared = dict(enumerate(each.filename for each in meta_graph.asset_file_def))
-    filenames = {
-        number: declared.get(node.asset.asset_file_def_index)
-        for number, node in enumerate(objects.nodes)
-        if node.HasField("asset")
-    }
-    for name in sorted(functions.keys() & objects.concrete_functions.keys()):
-        captures = objects.concrete_functions[name].bound_inputs
-        for position, node in enumerate(captures, len(data_inputs(functions[name])) - len(captures)):
-            if (filename := filenames.get(node)) is not None:
-                yield ids.ops[functions[name]], position, filename
+    meta_graph = meta_graph_of(ids)
+    declared = dict(enumerate(each.filename for each in meta_graph.asset_file_def)) if meta_graph else {}
+    indices = {number: each.asset.asset_file_def_index for number, each in objects_of(ids, "asset").items()}
+    filenames = {number: declared[index] for number, index in indices.items() if index in declared}
+    return [(function, position, filenames[number]) for function, position, number in captures(ids, filenames)]
 
 
 def _layouts(ids: Numbering) -> Iterator[tuple[int, Layout, int]]:

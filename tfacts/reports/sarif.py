@@ -13,7 +13,8 @@ from urllib.parse import quote
 from tfacts.checks.catalog import rules_with
 from tfacts.checks.discovery import model_identity
 from tfacts.checks.filtering import subjects_of
-from tfacts.checks.findings import BLIND_SPOT, UNREADABLE, Finding, Report, Severity, Site, without_counters
+from tfacts.checks.findings import BLIND_SPOT, UNREADABLE, Finding, Report, Severity, Site
+from tfacts.support.names import without_counters
 from tfacts.reports.paths import in_repository, repository
 from tfacts.reports.summary import advice, basis_fields, suppression_note
 from tfacts.support.escaping import dump_json, printable, printable_lines
