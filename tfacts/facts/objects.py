@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from tfacts.facts.numbering import Numbering, Row
 from tfacts.formats.source import origin_of
 from tfacts.ir.functions import data_inputs
-from tfacts.support.names import without_counters
 
 if TYPE_CHECKING:
     from tfacts.formats.messages import Message
@@ -80,7 +79,7 @@ def object_path(ids: Numbering) -> Iterable[Row]:
         from tfacts.formats.object_graph import object_paths
 
         paths = object_paths(meta_graph.object_graph_def.nodes, ids.module.surroundings.folder)
-        yield from ((number, path, without_counters(path)) for number in wanted if (path := paths.get(number)))
+        yield from ((number, *path) for number in wanted if (path := paths.get(number)) and path.text)
 
 
 TABLES = (

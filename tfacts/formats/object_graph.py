@@ -7,10 +7,12 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from tfacts.formats.folder import may_quote, open_file
 from tfacts.formats.messages import Message, parse_as
 from tfacts.support.files import read_bounded
+from tfacts.support.names import without_counters
 
 _KERAS_METADATA = "keras_metadata.pb"
 _LONGEST_PATH = 1000  # The paths along a chain of objects would take quadratic space.
@@ -21,6 +23,11 @@ _ADDED = re.compile(
 )
 # A lookup layer keeps its table behind these attributes, and a person knows the table by the layer.
 _INSIDE_LAYER = ("lookup_table", "_table", "_lookup_layer", "_index_lookup_layer")
+
+
+class ObjectPath(NamedTuple):
+    text: str
+    stem: str  # without the counter of a layer's name
 
 
 def checkpoint_paths(objects: Sequence[Message]) -> dict[int, str]:
@@ -39,7 +46,7 @@ def checkpoint_paths(objects: Sequence[Message]) -> dict[int, str]:
     return paths
 
 
-def object_paths(objects: Sequence[Message], folder: Path | None) -> dict[int, str]:
+def object_paths(objects: Sequence[Message], folder: Path | None) -> dict[int, ObjectPath]:
     """The shortest path of attributes that a person wrote: from the root, or else from the name of a Keras 2 layer."""
 
     def step(parent: Message, path: str, name: str) -> str | None:
@@ -49,12 +56,16 @@ def object_paths(objects: Sequence[Message], folder: Path | None) -> dict[int, s
 
     paths = {0: ""} if objects else {}
     _extend(paths, 0, objects, step)
+    from_root = set(paths)
     metadata = _keras_metadata(folder) if folder else {}
     for number, each in enumerate(objects):
         if number not in paths and (name := _keras_name(metadata.get(number) or each.user_object.metadata)):
-            paths[number] = name
+            paths[number] = name[:_LONGEST_PATH]
             _extend(paths, number, objects, step)
-    return paths
+    return {
+        number: ObjectPath(path, path if number in from_root else ".".join(map(without_counters, path.split("."))))
+        for number, path in paths.items()
+    }
 
 
 def _extend(
