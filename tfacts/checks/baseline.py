@@ -12,10 +12,10 @@ from typing import TypeAlias
 from tfacts.checks.discovery import model_identity
 from tfacts.checks.filtering import Subject, rules_checked, subjects_of, suppress_subjects
 from tfacts.checks.findings import Report
-from tfacts.support.names import without_counters
 from tfacts.checks.messages import stable_name
 from tfacts.support.diagnostics import Diagnostic, InputError
 from tfacts.support.files import read_source, write_text
+from tfacts.support.names import without_counters
 
 FORMAT = "tfacts-baseline"
 VERSION = 2

@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import BinaryIO, TypeVar
 
 from tfacts.facts.numbering import LARGEST_NUMBER, Numbering, Row
-from tfacts.formats.folder import may_quote, open_file, path_of_asset
 from tfacts.facts.objects import captures, meta_graph_of, objects_of
+from tfacts.formats.folder import may_quote, open_file, path_of_asset
 from tfacts.formats.vocabulary import FIELD_TYPES, LINE_NUMBER, WHOLE_LINE, Layout, read_vocabulary
 from tfacts.ir.attributes import as_integer, as_string
 from tfacts.ir.entry_points import ASSET, Asset

@@ -36,21 +36,8 @@ def captures(ids: Numbering, wanted: Collection[int]) -> Iterator[tuple[int, int
                 yield ids.ops[functions[name]], position, number
 
 
-def object_child(ids: Numbering) -> Iterable[Row]:
-    parents = objects_of(ids, "user_object").items()
-    return [(number, child.local_name, child.node_id) for number, each in parents for child in each.children]
-
-
-def object_class(ids: Numbering) -> Iterable[Row]:
-    return [(number, each.user_object.identifier) for number, each in objects_of(ids, "user_object").items()]
-
-
 def object_variable(ids: Numbering) -> Iterable[Row]:
     return [(number, each.variable.name) for number, each in objects_of(ids, "variable").items()]
-
-
-def untrainable_object(ids: Numbering) -> Iterable[Row]:
-    return [(number,) for number, each in objects_of(ids, "variable").items() if not each.variable.trainable]
 
 
 def object_creator(ids: Numbering) -> Iterable[Row]:
@@ -83,10 +70,7 @@ def object_path(ids: Numbering) -> Iterable[Row]:
 
 
 TABLES = (
-    object_child,
-    object_class,
     object_variable,
-    untrainable_object,
     object_creator,
     captured_object,
     checkpoint_path,

@@ -40,7 +40,7 @@ def checkpoint_paths(objects: Sequence[Message]) -> dict[int, str]:
     _extend(paths, 0, objects, lambda _, path, name: f"{path}{path and '/'}{escaped(name)}")
     for optimizer, path in list(paths.items()):
         for slot in objects[optimizer].slot_variables:
-            if (variable := paths.get(slot.original_variable_node_id)) and 0 < slot.slot_variable_node_id < len(objects):
+            if variable := paths.get(slot.original_variable_node_id):
                 key = f"{variable}/.OPTIMIZER_SLOT/{path}/{escaped(slot.slot_name)}"
                 paths.setdefault(slot.slot_variable_node_id, key[:_LONGEST_PATH])
     return paths

@@ -14,10 +14,10 @@ from tfacts.checks.catalog import rules_with
 from tfacts.checks.discovery import model_identity
 from tfacts.checks.filtering import subjects_of
 from tfacts.checks.findings import BLIND_SPOT, UNREADABLE, Finding, Report, Severity, Site
-from tfacts.support.names import without_counters
 from tfacts.reports.paths import in_repository, repository
 from tfacts.reports.summary import advice, basis_fields, suppression_note
 from tfacts.support.escaping import dump_json, printable, printable_lines
+from tfacts.support.names import without_counters
 
 Json: TypeAlias = dict[str, Any]
 
