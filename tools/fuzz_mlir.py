@@ -62,7 +62,7 @@ def check_text(text: str) -> bool:
         assert not isinstance(again, str), f"{again}\nin what was printed:\n{first}"
         assert print_module(again, generic) == first, f"this:\n{first}\nprints as:\n{print_module(again, generic)}"
     numbering = facts.Numbering(module)
-    for relation in facts.RELATIONS:
+    for relation in facts.relations():
         list(facts.export(relation, numbering, {}))
     return True
 
