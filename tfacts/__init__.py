@@ -33,6 +33,7 @@ _EXPORTS = {
     ),
     "queries.tables": ("Table",),
     "reports": ("render_reports",),
+    "reports.show": ("render_summary",),
     "reports.tables": ("render_table",),
     "support.diagnostics": ("InputError", "RewriteRefused", "TfactsError"),
 }
@@ -58,6 +59,7 @@ if TYPE_CHECKING:
     from tfacts.queries.summary.parts import Sizes as Sizes, Tensor as Tensor, Variable as Variable
     from tfacts.queries.tables import Table as Table
     from tfacts.reports import render_reports as render_reports
+    from tfacts.reports.show import render_summary as render_summary
     from tfacts.reports.tables import render_table as render_table
     from tfacts.support.diagnostics import InputError as InputError, RewriteRefused as RewriteRefused
     from tfacts.support.diagnostics import TfactsError as TfactsError

@@ -11,7 +11,7 @@ import typer
 import tfacts
 from tfacts.cli.options import Reading
 
-_COMMANDS = ("check", "diff", "rules", "rewrite", "query", "why", "facts", "opt")
+_COMMANDS = ("show", "check", "diff", "rules", "rewrite", "query", "why", "facts", "opt")
 
 
 def application(arguments: Sequence[str]) -> typer.Typer:

@@ -33,7 +33,8 @@ def _table(relation: str) -> Table:
     """A command needs few of the modules, so each is imported only when one of its tables is."""
     stem = relations()[relation]
     modules = (import_module(f"{__name__}.{name}") for name in (_CORE_MODULES if stem == "schema" else [stem]))
-    return next(table for module in modules for table in module.TABLES if table.__name__ == relation)
+    tables: Iterable[Table] = (table for module in modules for table in module.TABLES)
+    return next(table for table in tables if table.__name__ == relation)
 
 
 def export(relation: str, numbering: Numbering, options: Mapping[str, str]) -> Iterable[Row]:

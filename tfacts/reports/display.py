@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from tfacts.checks.findings import Finding, Report
+from tfacts.queries.summary import Summary
 from tfacts.queries.tables import Table
 from tfacts.reports import notebook
 from tfacts.reports import text as text_report
+from tfacts.reports.show import render_summary
 from tfacts.reports.summary import counted, outcome
 from tfacts.reports.tables import format_table
 from tfacts.support.escaping import printable
@@ -20,6 +22,8 @@ def text(value: object) -> str:
             return text_report.render([value], colour=False)
         case Finding():
             return text_report.render_finding(value)
+        case Summary():
+            return render_summary("text", value)
         case Table():
             return format_table(value)
     raise TypeError(f"a {type(value).__name__} has no text")

@@ -10,10 +10,11 @@ from tfacts.formats.source import origin_of
 from tfacts.formats.versions import readable_version
 from tfacts.queries.summary.parts import Asset, Function, LookupTable, OpCount, Signature, Sizes, Variable
 from tfacts.queries.summary.signatures import signatures
+from tfacts.support.display import Displayable
 
 
-@dataclass(frozen=True)
-class Summary:
+@dataclass(frozen=True, repr=False)
+class Summary(Displayable):
     """What a model is. `tfacts show` prints this."""
 
     model: str  # the input, as the user named it
