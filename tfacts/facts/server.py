@@ -18,7 +18,7 @@ def release_of(ids: Numbering) -> str:
     return ids.module.server.tf_version or releases()[-1]
 
 
-def _op_types(ids: Numbering) -> list[str]:
+def op_types(ids: Numbering) -> list[str]:
     names = dict.fromkeys(map(node_name, ids.by_name))
     return [name.removeprefix("tf.") for name in names if name.startswith("tf.")]
 
@@ -32,7 +32,7 @@ def _is_stock(op_type: str, release: str) -> bool:
 
 
 def _definitions(ids: Numbering) -> Iterator[tuple[str, OpDef]]:
-    return ((name, found) for name in _op_types(ids) if (found := release_op_def(name, release_of(ids))))
+    return ((name, found) for name in op_types(ids) if (found := release_op_def(name, release_of(ids))))
 
 
 def _attributes(ids: Numbering) -> Iterator[tuple[str, str, Attribute]]:
@@ -49,7 +49,7 @@ def server_graph_version(ids: Numbering) -> Iterable[Row]:
 
 def server_op(ids: Numbering) -> Iterable[Row]:
     release, declared = release_of(ids), ids.module.server.custom_ops
-    names = [*_op_types(ids), *_function_names(ids)]
+    names = [*op_types(ids), *_function_names(ids)]
     return dict.fromkeys(
         [*((name,) for name in names if name in declared or _is_stock(name, release)), *declared_op(ids)]
     )
@@ -58,13 +58,13 @@ def server_op(ids: Numbering) -> Iterable[Row]:
 def declared_op(ids: Numbering) -> Iterable[Row]:
     """A pattern does not make an op of a function that happens to match it."""
     patterns, functions = ids.module.server.custom_ops, _function_names(ids)
-    names = (name for name in _op_types(ids) if name not in functions)
+    names = (name for name in op_types(ids) if name not in functions)
     return [(name,) for name in names if any(fnmatchcase(name, pattern) for pattern in patterns)]
 
 
 def later_op(ids: Numbering) -> Iterable[Row]:
     own, *later = releases()[releases().index(release_of(ids)) :]
-    for name in _op_types(ids):
+    for name in op_types(ids):
         if not _is_stock(name, own) and (first := next((each for each in later if _is_stock(name, each)), None)):
             yield name, first
 
@@ -98,11 +98,15 @@ def attribute_minimum(ids: Numbering) -> Iterable[Row]:
     return [(op_type, name, each.minimum) for op_type, name, each in _attributes(ids) if each.minimum is not None]
 
 
+def kernel_rows(op_type: str, release: str) -> Iterator[Row]:
+    for device in KERNEL_TABLES:
+        for number, kernel in enumerate(kernels(op_type, device, release)):
+            yield from ((op_type, device, number, name, each) for name in kernel for each in kernel[name])
+
+
 def kernel_value(ids: Numbering) -> Iterable[Row]:
-    for op_type in dict.fromkeys([*_op_types(ids), "_Arg", "_Retval"]):
-        for device in KERNEL_TABLES:
-            for number, kernel in enumerate(kernels(op_type, device, release_of(ids))):
-                yield from ((op_type, device, number, name, each) for name in kernel for each in kernel[name])
+    names = dict.fromkeys([*op_types(ids), "_Arg", "_Retval"])
+    return [row for op_type in names for row in kernel_rows(op_type, release_of(ids))]
 
 
 TABLES = (

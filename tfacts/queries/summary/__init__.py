@@ -24,7 +24,7 @@ class Summary(Displayable):
     tag_sets: tuple[tuple[str, ...], ...]  # of every MetaGraph in the file
     written_by: str | None  # a version of TensorFlow, such as `2.15.1`
     oldest_release: str | None  # The oldest known release that loads it; None if none does.
-    oldest_release_reason: str  # What the release before that lacks.
+    oldest_release_reason: str  # What the release before that lacks, or the newest if none loads it.
     custom_ops: tuple[str, ...]
     signatures: dict[str, Signature]
     variables: tuple[Variable, ...]  # the largest first
@@ -34,11 +34,12 @@ class Summary(Displayable):
     sizes: Sizes
     init_op: str | None = None  # The node that the loader runs after it has restored the variables.
     functions: tuple[Function, ...] = ()
+    newest_release: str | None = None  # The last release that loads it, if the newest does not.
 
 
 def summarize(analysis: Analysis, model: str, kind: str) -> Summary:
     origin = origin_of(analysis.module)
-    oldest = next(iter(analysis.members("oldest_release")), None)
+    oldest, reason, newest = _releases(analysis)
     traces = analysis.grouped("saved_function")
     return Summary(
         model=model,
@@ -48,7 +49,7 @@ def summarize(analysis: Analysis, model: str, kind: str) -> Summary:
         tag_sets=tuple(map(_tags, origin.meta_graphs)) if origin else (),
         written_by=next(iter(analysis.members("written_by")), None),
         oldest_release=oldest,
-        oldest_release_reason="",
+        oldest_release_reason=reason,
         custom_ops=tuple(analysis.grouped("needs_custom_op")),
         signatures=signatures(analysis),
         variables=(),
@@ -58,7 +59,19 @@ def summarize(analysis: Analysis, model: str, kind: str) -> Summary:
         sizes=Sizes(),
         init_op=next((name for _, _, name, role in analysis["graph_entry"] if role == "init"), None),
         functions=tuple(Function(name, tuple(each for _, each in rows)) for name, rows in traces.items()),
+        newest_release=newest,
     )
+
+
+def _releases(analysis: Analysis) -> tuple[str | None, str, str | None]:
+    """A Summary's `oldest_release`, `oldest_release_reason` and `newest_release`."""
+    known = [release for _, release, _ in analysis["known_release"]]
+    loading = [release for _, release in analysis["loading_release"]]
+    before = dict(zip([*known[1:], None], known, strict=True)).get(oldest := next(iter(loading), None))
+    lacked = list(dict.fromkeys(what for release, _, what in analysis["release_lacks"] if release == before))
+    others = f", and {len(lacked) - 1:,} more" if len(lacked) > 1 else ""
+    reason = f"{before} lacks {lacked[0]}{others}" if lacked else "" if loading else "a server does not load MLIR"
+    return oldest, reason, loading[-1] if loading and loading[-1] != known[-1] else None
 
 
 def _tags(meta_graph: Any) -> tuple[str, ...]:

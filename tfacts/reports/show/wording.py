@@ -104,7 +104,8 @@ def overview(summary: Summary, *, full: bool) -> Iterator[tuple[str, str]]:
         yield "Tags", tags_text(summary.tags) + (f" (other MetaGraphs: {'; '.join(others)})" if others else "")
     if summary.written_by:
         yield "Written by", f"TensorFlow {summary.written_by}"
-    oldest = f"TensorFlow {summary.oldest_release} or later" if summary.oldest_release else "no known release"
+    until = f"to {summary.newest_release}" if summary.newest_release else "or later"
+    oldest = f"TensorFlow {summary.oldest_release} {until}" if summary.oldest_release else "no known release"
     yield "Loads on", oldest + (f": {summary.oldest_release_reason}" if summary.oldest_release_reason else "")
     if summary.custom_ops:
         yield "Custom ops", ", ".join(summary.custom_ops)
