@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from tfacts.checks.findings import Report
     from tfacts.queries.explanations import Explanation
     from tfacts.queries.summary import Summary
-    from tfacts.queries.summary.parts import Signature
+    from tfacts.queries.summary.parts import Asset, LookupTable, Signature, Variable
     from tfacts.queries.tables import Table
 
 
@@ -87,6 +87,30 @@ class Model:
         from tfacts.queries.summary.signatures import signatures
 
         return signatures(Analysis(self._module, {}, self._ruleset))
+
+    @cached_property
+    @collector_paused()
+    def variables(self) -> tuple[Variable, ...]:
+        """The variables of `describe`, the largest first."""
+        from tfacts.queries.summary.contents import variables
+
+        return variables(Analysis(self._module, {}, self._ruleset))
+
+    @cached_property
+    @collector_paused()
+    def tables(self) -> tuple[LookupTable, ...]:
+        """The lookup tables of `describe`."""
+        from tfacts.queries.summary.contents import tables
+
+        return tables(Analysis(self._module, {}, self._ruleset))
+
+    @cached_property
+    @collector_paused()
+    def assets(self) -> tuple[Asset, ...]:
+        """The assets of `describe`."""
+        from tfacts.queries.summary.contents import assets
+
+        return assets(Analysis(self._module, {}, self._ruleset))
 
     @collector_paused()
     @step("Answering")

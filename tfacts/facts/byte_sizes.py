@@ -14,7 +14,11 @@ from tfacts.ir.structure import kind_of
 from tfacts.ir.types import as_tensor, element_count, element_type, without_reference
 
 
-def _stored_bytes(op: Operation, module: Module) -> int | None:
+def kilobytes(size: int) -> int:
+    return min(-(-size // 1000), LARGEST_NUMBER)
+
+
+def stored_bytes(op: Operation, module: Module) -> int | None:
     """Of the tensor in the op's `value`, once it is loaded."""
     text = op.attributes.get("value", "")
     tensor = as_tensor(text.rpartition("> : ")[2]) if "> : " in text else None
@@ -34,7 +38,7 @@ def _string_bytes(value: Value, count: int, ids: Numbering) -> int | None:
     if lengths and len(lengths) == len(elements):
         return count // len(lengths) * sum(lengths)
     if isinstance(value.owner, Operation) and kind_of(value.owner.name) in ("tf.Const", "tf.HostConst"):
-        return _stored_bytes(value.owner, ids.module)
+        return stored_bytes(value.owner, ids.module)
     return None
 
 
@@ -54,11 +58,11 @@ def value_bytes(ids: Numbering) -> Iterable[Row]:
 
 
 def value_kilobytes(ids: Numbering) -> Iterable[Row]:
-    return [(value, min(-(-size // 1000), LARGEST_NUMBER)) for value, size in _value_bytes(ids)]
+    return [(value, kilobytes(size)) for value, size in _value_bytes(ids)]
 
 
 def constant_bytes(ids: Numbering) -> Iterable[Row]:
-    sizes = ((number, _stored_bytes(op, ids.module)) for op, number in ids.ops.items() if "value" in op.attributes)
+    sizes = ((number, stored_bytes(op, ids.module)) for op, number in ids.ops.items() if "value" in op.attributes)
     return [(number, min(size, LARGEST_NUMBER)) for number, size in sizes if size is not None]
 
 

@@ -67,7 +67,7 @@ class _Checkpoint:
 _CHECKPOINTS: WeakKeyDictionary[Numbering, _Checkpoint] = WeakKeyDictionary()
 
 
-def _checkpoint(ids: Numbering) -> _Checkpoint:
+def checkpoint_of(ids: Numbering) -> _Checkpoint:
     if ids not in _CHECKPOINTS:
         _CHECKPOINTS[ids] = _Checkpoint(ids)
     return _CHECKPOINTS[ids]
@@ -104,7 +104,7 @@ def _strings(elements: list[str], count: int) -> list[str]:
 
 def restored_shapes(ids: Numbering) -> dict[Value, tuple[int, ...]] | None:
     """The shape of each result of a `tf.RestoreV2` whose key the checkpoint has. None if there is no index to read."""
-    checkpoint = _checkpoint(ids)
+    checkpoint = checkpoint_of(ids)
     if checkpoint.index is None:
         return None
     results = {number: data_results(op) for op, number in _of_kind(ids, "tf.RestoreV2")}
@@ -116,11 +116,11 @@ def restored_shapes(ids: Numbering) -> dict[Value, tuple[int, ...]] | None:
 
 
 def restores(ids: Numbering) -> Iterable[Row]:
-    return _checkpoint(ids).restores
+    return checkpoint_of(ids).restores
 
 
 def malformed_restore(ids: Numbering) -> Iterable[Row]:
-    return _checkpoint(ids).malformed
+    return checkpoint_of(ids).malformed
 
 
 def saves(ids: Numbering) -> Iterable[Row]:
@@ -130,31 +130,31 @@ def saves(ids: Numbering) -> Iterable[Row]:
 
 
 def slice_shape(ids: Numbering) -> Iterable[Row]:
-    for text in dict.fromkeys(row[3] for row in _checkpoint(ids).restores):
+    for text in dict.fromkeys(row[3] for row in checkpoint_of(ids).restores):
         if slice := parse_slice(text):
             yield text, str(list(slice.whole)), str(list(slice.shape))
 
 
 def index_fault(ids: Numbering) -> Iterable[Row]:
-    return _checkpoint(ids).index_faults
+    return checkpoint_of(ids).index_faults
 
 
 def checkpoint_shard(ids: Numbering) -> Iterable[Row]:
-    index = _checkpoint(ids).index
+    index = checkpoint_of(ids).index
     return [(index.data_file(shard),) for shard in range(min(index.shards, _MOST_SHARDS))] if index else []
 
 
 def stored_tensor(ids: Numbering) -> Iterable[Row]:
-    return [(key, entry.element, str(list(entry.shape))) for key, entry in _checkpoint(ids).tensors.items()]
+    return [(key, entry.element, str(list(entry.shape))) for key, entry in checkpoint_of(ids).tensors.items()]
 
 
 def lookup_fault(ids: Numbering) -> Iterable[Row]:
-    return _checkpoint(ids).lookup_faults
+    return checkpoint_of(ids).lookup_faults
 
 
 def stored_data(ids: Numbering) -> Iterable[Row]:
     """This is the only table that opens the data files."""
-    checkpoint, folder = _checkpoint(ids), ids.module.surroundings.folder
+    checkpoint, folder = checkpoint_of(ids), ids.module.surroundings.folder
     if not folder or not checkpoint.index:
         return []
     from tfacts.formats.checkpoint.data import verify

@@ -36,6 +36,15 @@ def captures(ids: Numbering, wanted: Collection[int]) -> Iterator[tuple[int, int
                 yield ids.ops[functions[name]], position, number
 
 
+def object_child(ids: Numbering) -> Iterable[Row]:
+    parents = objects_of(ids, "user_object").items()
+    return [(number, child.local_name, child.node_id) for number, each in parents for child in each.children]
+
+
+def object_class(ids: Numbering) -> Iterable[Row]:
+    return [(number, each.user_object.identifier) for number, each in objects_of(ids, "user_object").items()]
+
+
 def object_variable(ids: Numbering) -> Iterable[Row]:
     return [(number, each.variable.name) for number, each in objects_of(ids, "variable").items()]
 
@@ -51,6 +60,10 @@ def object_creator(ids: Numbering) -> Iterable[Row]:
 
 def captured_object(ids: Numbering) -> Iterable[Row]:
     return captures(ids, objects_of(ids, "resource"))
+
+
+def captured_variable(ids: Numbering) -> Iterable[Row]:
+    return captures(ids, objects_of(ids, "variable"))
 
 
 def checkpoint_path(ids: Numbering) -> Iterable[Row]:
@@ -70,9 +83,12 @@ def object_path(ids: Numbering) -> Iterable[Row]:
 
 
 TABLES = (
+    object_child,
+    object_class,
     object_variable,
     object_creator,
     captured_object,
+    captured_variable,
     checkpoint_path,
     object_path,
 )

@@ -125,7 +125,9 @@ def _read_protobuf(content: Content, selection: Selection) -> Module:
     module = import_message(name, file or Path(name), message, selection, is_text=is_text)
     verify(module)
     folder = file.absolute().parent if file and module.surroundings.is_saved_model else None
-    found = module.surroundings._replace(folder=folder, versions=content.versions, objection=objection)
+    found = module.surroundings._replace(
+        folder=folder, versions=content.versions, objection=objection, file_bytes=len(content.data)
+    )
     return module._replace(surroundings=found)
 
 

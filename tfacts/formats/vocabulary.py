@@ -17,6 +17,7 @@ MOST_LINES, MOST_BYTES, LONGEST_LINE = 10_000_000, 256 << 20, 4 << 20
 _FIRST_BLOCK, _LARGEST_BLOCK = 16 << 10, 1 << 20
 
 # These are the forms that Abseil's SimpleAtoi and SimpleAtof take. TensorFlow gives them a field up to its first NUL.
+_KEYS, _VALUES = 0, 1
 _INTEGER = re.compile(rb"\s*+([-+]?)0*([0-9]{1,19})\s*+")
 _DECIMAL = re.compile(rb"(?i)\s*+([-+]?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:e[-+]?[0-9]++)?|inf(?:inity)?))\s*+")
 _HEXADECIMAL = re.compile(rb"(?i)\s*+([-+]?)(0x(?:[0-9a-f]++\.?[0-9a-f]*+|\.[0-9a-f]++)(?:p[-+]?[0-9]++)?)\s*+")
@@ -98,17 +99,34 @@ def value_bounds(file: BinaryIO, layout: Layout) -> tuple[int, int] | None:
     """The least and the greatest value, if the values are integers from the text and all the lines can be read."""
     if layout.value_index == LINE_NUMBER or layout.value_type not in ("i32", "i64"):
         return None
-    extremes: list[int] = []
+    values = _column(file, layout, _VALUES)
+    return None if values is None else (int(values.min()), int(values.max()))
+
+
+def distinct_keys(file: BinaryIO, layout: Layout) -> int | None:
+    """Their number, if the layout has no line numbers and all the lines can be read."""
+    keys = None if LINE_NUMBER in (layout.key_index, layout.value_index) else _column(file, layout, _KEYS)
+    if keys is None:
+        return None
+    keys.sort()
+    return 1 + int((keys[1:] != keys[:-1]).sum())
+
+
+def _column(file: BinaryIO, layout: Layout, column: int) -> NDArray[Any] | None:
+    """All the keys or all the values. None if there are none, or some line cannot be read."""
+    import numpy as np
+
+    parts: list[NDArray[Any]] = []
     count = 0
     for lines in _blocks(file):
         if lines is None or count >= MOST_LINES:
             return None
-        _, values, stop = _entries(lines, count, layout)
+        keys, values, stop = _entries(lines, count, layout)
         if stop:
             return None
-        extremes += (int(values.min()), int(values.max())) if len(values) else ()
-        count += len(values)
-    return (min(extremes), max(extremes)) if extremes else None
+        parts.append((keys, values)[column])
+        count += len(keys)
+    return np.concatenate(parts) if count else None
 
 
 def _blocks(file: BinaryIO) -> Iterator[list[bytes] | None]:

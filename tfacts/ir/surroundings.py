@@ -41,5 +41,6 @@ class Surroundings(NamedTuple):
     mentions: Callable[[], Iterable[Mention]] = tuple
     versions: Sequence[Version] = ()  # those among which the model was chosen
     objection: Objection | None = None
+    file_bytes: int = 0  # of the protobuf that was read
     # By the signature and key of each input whose shape the user gave: the axes that the model leaves open.
     fixed_inputs: Mapping[tuple[str, str], Sequence[int]] = {}

@@ -8,6 +8,7 @@ from typing import Any
 from tfacts.datalog.analysis import Analysis
 from tfacts.formats.source import origin_of
 from tfacts.formats.versions import readable_version
+from tfacts.queries.summary.contents import assets, sizes, tables, variables
 from tfacts.queries.summary.parts import Asset, Function, LookupTable, OpCount, Signature, Sizes, Variable
 from tfacts.queries.summary.signatures import signatures
 from tfacts.support.display import Displayable
@@ -52,11 +53,11 @@ def summarize(analysis: Analysis, model: str, kind: str) -> Summary:
         oldest_release_reason=reason,
         custom_ops=tuple(analysis.grouped("needs_custom_op")),
         signatures=signatures(analysis),
-        variables=(),
-        tables=(),
-        assets=(),
+        variables=variables(analysis),
+        tables=tables(analysis),
+        assets=assets(analysis),
         ops=tuple(sorted(map(OpCount._make, analysis["op_count"]), key=lambda each: -each.nodes)),
-        sizes=Sizes(),
+        sizes=sizes(analysis),
         init_op=next((name for _, _, name, role in analysis["graph_entry"] if role == "init"), None),
         functions=tuple(Function(name, tuple(each for _, each in rows)) for name, rows in traces.items()),
         newest_release=newest,

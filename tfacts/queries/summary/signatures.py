@@ -37,7 +37,7 @@ def signatures(analysis: Analysis) -> dict[str, Signature]:
                 inputs=tensors[entry, "input"],
                 outputs=tensors[entry, "output"],
                 features=tuple(
-                    Feature(feature, key, kind, dtype, _shape(shape), _PRESENCES.get(presence))
+                    Feature(feature, key, kind, dtype, parse_shape(shape), _PRESENCES.get(presence))
                     for key, feature, kind, dtype, shape, presence in features.get(entry, ())
                 ),
                 is_stateless=holds["stateless"],
@@ -54,7 +54,7 @@ def _verdict(analysis: Analysis, proof: str, refutation: str) -> Callable[[Opera
     return (dict.fromkeys(analysis.grouped(proof), True) | dict.fromkeys(analysis.grouped(refutation), False)).get
 
 
-def _shape(text: str) -> Shape:
+def parse_shape(text: str) -> Shape:
     """From `[?, 3]` or `unknown`."""
     if text == "unknown":
         return None
@@ -81,7 +81,7 @@ class _Tensors:
             components = tuple(self._inferred(each, value) for _, each, value in listed)
             yield (
                 *place,
-                Tensor(dtype, _shape(shape), name, encodings.get(place, "dense"), place in defaults, components),
+                Tensor(dtype, parse_shape(shape), name, encodings.get(place, "dense"), place in defaults, components),
             )
         for entry, side, key, value in analysis["inferred_tensor"]:
             yield entry, side, key, self._inferred(key, value)

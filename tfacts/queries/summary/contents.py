@@ -1,0 +1,41 @@
+"""A model's variables, tables, assets and sizes."""
+
+from __future__ import annotations
+
+from tfacts.datalog.analysis import Analysis
+from tfacts.queries.summary.parts import Asset, LookupTable, Sizes, Variable
+from tfacts.queries.summary.signatures import parse_shape
+
+
+def variables(analysis: Analysis) -> tuple[Variable, ...]:
+    """The largest first."""
+    uses = dict(analysis["variable_use"])
+    found = (
+        Variable(name, dtype, parse_shape(shape), _bytes(size), uses[name])
+        for name, dtype, shape, size, _ in analysis["variable_contents"]
+    )
+    return tuple(sorted(found, key=lambda each: -(each.bytes or 0)))
+
+
+def tables(analysis: Analysis) -> tuple[LookupTable, ...]:
+    """By name."""
+    labels, entries = dict(analysis["resource_label"]), dict(analysis["table_entries"])
+    sources = {table: ", ".join(each for (each,) in rows) for table, rows in analysis.grouped("table_source").items()}
+    found = (
+        LookupTable(labels[table], key, value, entries.get(table), sources.get(table, ""), mutability == "mutable")
+        for table, key, value, mutability in analysis["model_table"]
+    )
+    return tuple(sorted(found, key=lambda each: each.name))
+
+
+def assets(analysis: Analysis) -> tuple[Asset, ...]:
+    """By name."""
+    return tuple(Asset(name, _bytes(size)) for name, size in analysis["asset_bytes"])
+
+
+def sizes(analysis: Analysis) -> Sizes:
+    return Sizes(**{part: int(size) for part, size in analysis["part_bytes"]})
+
+
+def _bytes(text: str) -> int | None:
+    return int(text) if text else None
