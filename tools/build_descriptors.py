@@ -10,7 +10,7 @@ from __future__ import annotations
 import sys
 from typing import Any
 
-from google.protobuf import descriptor_pb2
+from google.protobuf import any_pb2, descriptor_pb2
 
 from tfacts.formats.messages import DESCRIPTORS
 
@@ -40,9 +40,37 @@ _SERVING_MESSAGES = {
         "6 predict_log PredictLog|",
         "7 predict_streamed_log Unread|",
     ],
+    "ModelServerConfig": ["1 model_config_list ModelConfigList|", "2 custom_model_config Any|"],
+    "ModelConfigList": ["1 config ModelConfig*"],
+    "ModelConfig": [
+        "1 name string",
+        "2 base_path string",
+        "3 model_type ModelType",
+        "4 model_platform string",
+        "6 logging_config LoggingConfig",
+        "7 model_version_policy ServableVersionPolicy",
+        "8 version_labels VersionLabel*",
+    ],
+    "VersionLabel": ["1 key string", "2 value int64"],
+    "ServableVersionPolicy": ["100 latest Latest|", "101 all All|", "102 specific Specific|"],
+    "Latest": ["1 num_versions uint32"],
+    "All": [],
+    "Specific": ["1 versions int64*"],
+    "LoggingConfig": [
+        "1 log_collector_config LogCollectorConfig",
+        "2 sampling_config SamplingConfig",
+        "3 custom_logging_config Any",
+    ],
+    "LogCollectorConfig": ["1 type string", "2 filename_prefix string"],
+    "SamplingConfig": [
+        "1 sampling_rate double",
+        "2 attributes int32",
+        "3 per_task_sampling_configs PerTaskSamplingConfig*",
+    ],
+    "PerTaskSamplingConfig": ["1 dc string", "2 task_index int32", "3 sampling_rate double"],
 }
 _KERAS_MESSAGES = {"SavedObject": ["2 node_id int32", "5 metadata string"], "SavedMetadata": ["1 nodes SavedObject*"]}
-_SCALARS = {"string": _Field.TYPE_STRING, "int32": _Field.TYPE_INT32}
+_ENUMS = {"ModelType": ["MODEL_TYPE_UNSPECIFIED", "TENSORFLOW", "OTHER"]}
 
 
 def _declared_file(
@@ -54,9 +82,16 @@ def _declared_file(
         for number, field_name, written in map(str.split, fields):
             type, label = written.rstrip("*|"), _Field.LABEL_REPEATED if "*" in written else _Field.LABEL_OPTIONAL
             field = message.field.add(number=int(number), name=field_name, label=label)
-            field.type = _SCALARS.get(type, _Field.TYPE_MESSAGE)
-            if type not in _SCALARS:
-                field.type_name = f".{package if type in messages else 'tensorflow'}.{type}"
+            if type.islower():
+                field.type = _Field.Type.Value(f"TYPE_{type.upper()}")
+            elif type in _ENUMS:
+                file.enum_type.add(
+                    name=type, value=[{"name": each, "number": at} for at, each in enumerate(_ENUMS[type])]
+                )
+                field.type, field.type_name = _Field.TYPE_ENUM, f".{package}.{type}"
+            else:
+                home = package if type in messages else "google.protobuf" if type == "Any" else "tensorflow"
+                field.type, field.type_name = _Field.TYPE_MESSAGE, f".{home}.{type}"
             if "|" in written:
                 field.oneof_index = 0
         if any("|" in each for each in fields):
@@ -80,8 +115,8 @@ def build_descriptors() -> bytes:
 
     for module in (saved_model_pb2, control_flow_pb2, queue_runner_pb2, example_pb2, tensor_bundle_pb2):
         add(module.DESCRIPTOR)
-    used = [example_pb2.DESCRIPTOR.name, tensor_pb2.DESCRIPTOR.name]
-    files.file.append(_declared_file("tfacts/warmup.proto", "tensorflow.serving", _SERVING_MESSAGES, used))
+    used = [each.DESCRIPTOR.name for each in (any_pb2, example_pb2, tensor_pb2)]
+    files.file.append(_declared_file("tfacts/serving.proto", "tensorflow.serving", _SERVING_MESSAGES, used))
     files.file.append(_declared_file("tfacts/keras.proto", "tensorflow.keras", _KERAS_MESSAGES, []))
     return files.SerializeToString(deterministic=True)
 

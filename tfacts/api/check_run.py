@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain, groupby
 from pathlib import Path
 
 from tfacts.api.gate import CheckResult, Gate
@@ -15,8 +16,10 @@ from tfacts.checks.batch import check_all
 from tfacts.checks.discovery import find_models
 from tfacts.checks.filtering import select_rules
 from tfacts.checks.findings import Report
+from tfacts.checks.server_config import Configs, Served
 from tfacts.checks.settings import Settings, load_settings
 from tfacts.checks.suppressions import suppress
+from tfacts.formats.locating import names_server_config
 from tfacts.support.arguments import listed
 from tfacts.support.diagnostics import InputError
 from tfacts.support.input_protection import protect_inputs
@@ -24,7 +27,7 @@ from tfacts.support.shape_syntax import GivenShapes, read_shapes
 
 
 class CheckRun:
-    """The models that `paths` name or hold, and the settings to check them with: by default, the nearest."""
+    """The models that `paths` name, hold or serve, and the settings to check them with: by default, the nearest."""
 
     def __init__(
         self,
@@ -43,7 +46,8 @@ class CheckRun:
         self._gate = Gate("check", settings, update_baseline)
         if "" in listed(paths):
             raise InputError("check", "an INPUT is empty; for the working directory, write '.'")
-        self.models = find_models([str(path) for path in listed(paths)])
+        self._configs = Configs(settings.map_paths)
+        self.models = list(dict.fromkeys(self._find(map(str, listed(paths)))))
         rules = Rules(settings.ruleset)
         server = as_arguments(settings.server)
         self._shapes = read_shapes(shapes)
@@ -51,12 +55,19 @@ class CheckRun:
         self._load = partial(selection, shapes=self._shapes, rules=rules, **server)
         self._gate.protect(self.models)
 
+    def _find(self, inputs: Iterable[str]) -> Iterator[str]:
+        for is_config, group in groupby(inputs, names_server_config):
+            names = list(group)
+            yield from chain.from_iterable(map(self._configs.add, names)) if is_config else find_models(names)
+
     def check(self) -> CheckResult:
         """A model that cannot be read gets a report with an `error`, and the others are still checked."""
-        settings = self._settings
-        return self._gate.judge(
-            check_all(self.models, partial(_check_one, self._load, settings.targets), settings.jobs)
-        )
+        settings, configs = self._settings, self._configs
+        models = [model for model in self.models if model not in configs.reports]
+        checked = check_all(models, partial(_check_one, self._load, settings.targets, configs.served), settings.jobs)
+        reports = configs.reports | {report.model: configs.as_served(report) for report in checked}
+        result = self._gate.judge([reports[model] for model in self.models])
+        return result._replace(diagnostics=[*configs.diagnostics, *result.diagnostics])
 
     def fix(self, output: str | Path, *, force: bool = False) -> list[str]:
         """Apply the passes that mend the one model's findings, save it, and return lines that say what was done.
@@ -66,6 +77,10 @@ class CheckRun:
         settings = self._settings
         if output == "-":
             raise InputError("--fix", "say where the mended model goes, with -o; the input is never changed")
+        if config := next(iter(self._configs.reports), None):
+            raise InputError(
+                config, "--fix mends a model, and this is a config of TF Serving; name one of its versions"
+            )
         if len(self.models) != 1:
             raise InputError("--fix", f"this mends one model at a time, and {len(self.models)} were given")
         if settings.baseline:
@@ -91,8 +106,13 @@ class CheckRun:
         ]
 
 
-def _check_one(read: Callable[[str], Model], targets: Sequence[str], path: str) -> Report:
-    return read(path).check(targets)
+def _check_one(read: Callable[[str], Model], targets: Sequence[str], served: Mapping[str, Served], path: str) -> Report:
+    model = read(path)
+    if path in served:  # The rules then judge it as the latest in its base folder.
+        _, versions, position = served[path]
+        surroundings = model._module.surroundings._replace(versions=versions[: position + 1])
+        model = Model(model._module._replace(surroundings=surroundings), model._ruleset, path)
+    return model.check(targets)
 
 
 def _fixes(model: Model, report: Report) -> dict[str, list[str]]:

@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from tfacts.checks.findings import SEVERITIES, Severity, UserCheck, configured_severity
+from tfacts.checks.findings import CONFIG, SEVERITIES, Severity, UserCheck, configured_severity
 
 TARGETS = ("serving", "batching", "tfrt", "xla", "tpu")
 DIFF = "diff"  # The rules of `tfacts diff` have this one target.
@@ -56,6 +56,7 @@ def rules() -> dict[str, Check]:
     catalog = [item for file in files for item in tomllib.loads(file.read_text(encoding="utf-8")).items()]
     catalog.sort(key=lambda item: SEVERITIES.index(item[1]["severity"]))
     catalog.sort(key=lambda item: "serving" not in item[1].get("targets", TARGETS))
+    catalog.sort(key=lambda item: CONFIG in item[1].get("targets", TARGETS))
     catalog.sort(key=lambda item: DIFF in item[1].get("targets", TARGETS))
     return {
         name: Check(

@@ -19,6 +19,8 @@ REPORT_FORMATS = ("text", "json", "sarif", "junit", "github", "markdown", "html"
 UNREADABLE = "unreadable-model"
 BLIND_SPOT = "blind-spot"
 
+CONFIG = "config"  # The one target of the report on a config of TF Serving, and of the rules that judge it.
+
 
 class Site(NamedTuple):
     """A place in a model's file. In a protobuf, line and column are 0."""
@@ -130,6 +132,7 @@ class Report(Displayable):
     pools: tuple[tuple[str, str], ...] = ()  # Each request that was followed with others, and their joint name.
     compared_with: str | None = None  # the old model, if this is a report of `diff`
     changes: tuple[Change, ...] = ()
+    served_as: tuple[str, ...] = ()  # The names under which a config of TF Serving serves this version.
 
     @property
     def distinct_requests(self) -> tuple[str, ...]:

@@ -81,6 +81,19 @@ def make_finding(
 ) -> Finding:
     subjects = tuple(dict.fromkeys(each.subject for each in evidence))
     entries = tuple(dict.fromkeys(each.entry for each in evidence if each.entry is not None))
+    return worded_finding(rule, cause, detail, subjects, site, path, entries, load_steps)
+
+
+def worded_finding(
+    rule: str,
+    cause: str,
+    detail: str,
+    subjects: tuple[str, ...],
+    site: Site,
+    path: Iterable[Step] = (),
+    entries: tuple[str, ...] = (),
+    load_steps: Collection[str] = (),
+) -> Finding:
     templates = rules()[rule].causes[cause]
 
     def fill(template: str) -> str:

@@ -18,6 +18,7 @@ from tfacts.datalog.ruleset import Ruleset
 from tfacts.ir.server import Server
 from tfacts.support.arguments import listed
 from tfacts.support.diagnostics import InputError
+from tfacts.support.urls import is_url
 
 _RuleName: TypeAlias = Callable[[Entry], str]
 
@@ -37,6 +38,7 @@ class Settings:
     reports: tuple[tuple[str, Path], ...] = ()
     baseline: Path | None = None
     jobs: int | None = None
+    map_paths: tuple[tuple[str, str], ...] = ()  # Each folder as the server sees it, and where it is here.
     suppress: tuple[Suppression, ...] = ()
     severity: tuple[tuple[str, Severity], ...] = ()  # Each rule that gets another severity.
     ruleset: Ruleset = field(default_factory=Ruleset)
@@ -78,6 +80,7 @@ def load_settings(
     reports: Sequence[str] | None = None,
     baseline: str | Path | None = None,
     jobs: int | None = None,
+    map_paths: Sequence[str] | None = None,
     tf_version: str | None = None,
     custom_ops: Sequence[str] | None = None,
     verify_weights: bool | None = None,
@@ -103,6 +106,7 @@ def load_settings(
         reports=tuple(map(_report, listed(reports))) if reports else settings.reports,
         baseline=Path(baseline) if baseline else settings.baseline,
         jobs=settings.jobs if jobs is None else jobs,
+        map_paths=tuple(map(_mapped_path, listed(map_paths))) if map_paths else settings.map_paths,
         server=configured_server(table, tf_version, custom_ops, verify_weights),
     )
 
@@ -123,6 +127,20 @@ def _report(value: str) -> tuple[str, Path]:
     if not path:
         raise InputError("--report", f"expected FORMAT=PATH, such as sarif=tfacts.sarif, and found '{value}'")
     return _choice("--report", "format", form, REPORT_FORMATS), Path(path)
+
+
+def _mapped_path(value: str) -> tuple[str, str]:
+    server, _, here = value.partition("=")
+    if not server or not here:
+        raise InputError("--map-path", "expected SERVER=HERE, such as /models=build/models")
+    return server, here
+
+
+def _mapped_paths(entry: Entry) -> tuple[tuple[str, str], ...]:
+    return tuple(
+        (server.string(), here.string() if is_url(here.string()) else str(here.path()))
+        for server, here in entry.pairs()
+    )
 
 
 def _read_settings(table: Entry | None, rule_files: Sequence[str | Path] | None, engine: str | None) -> Settings:
@@ -172,6 +190,7 @@ _READERS: dict[str, Callable[[Entry], Any]] = {
     "reports": lambda entry: tuple((name, path.path()) for name, path in entry.table(REPORT_FORMATS, "format").items()),
     "baseline": Entry.path,
     "jobs": Entry.count,
+    "map-paths": _mapped_paths,
 }
 _RULE_READERS: dict[str, Callable[[_RuleName, Entry], Any]] = {
     "select": _rule_names,

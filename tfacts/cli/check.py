@@ -14,7 +14,7 @@ Inputs = Annotated[
     typer.Argument(
         metavar="INPUT",
         help="A SavedModel, or a folder to search for them; a GraphDef, MetaGraphDef or MLIR file; "
-        "or - for standard input.",
+        "a models.config of TF Serving; or - for standard input.",
     ),
 ]
 Targets = Annotated[
@@ -27,6 +27,10 @@ Targets = Annotated[
 ]
 Output = Annotated[str, typer.Option("-o", metavar="OUT", help="Write the report here; with --fix, the model.")]
 Fix = Annotated[bool, typer.Option("--fix", help="Mend what a pass can mend, write the model to -o, and check that.")]
+MapPaths = Annotated[
+    list[str] | None,
+    typer.Option("--map-path", metavar="SERVER=HERE", help="Find a folder of a models.config at this path or URL."),
+]
 Jobs = Annotated[
     int | None,
     typer.Option("--jobs", "-j", min=1, metavar="N", help="How many models to check at once. [default: one per core]"),
@@ -48,6 +52,7 @@ def check(
     baseline: Baseline = None,
     update_baseline: Update = False,
     jobs: Jobs = None,
+    map_paths: MapPaths = None,
     reading: Reading,
     profile: Profile = False,
 ) -> None:
@@ -68,6 +73,7 @@ def check(
         reports=reports,
         baseline=baseline,
         jobs=0 if profile else jobs,  # The profile sees only this process, so it starts no workers.
+        map_paths=map_paths,
         **reading.server_flags(),
     )
     run = tfacts.CheckRun(inputs, settings, update_baseline=update_baseline, **reading.selection())

@@ -31,7 +31,7 @@ def rules(
 
 
 def _listing(known: list[tfacts.Check]) -> str:
-    every_target = {target for rule in known for target in rule.targets} - {"diff"}
+    every_target = {target for rule in known for target in rule.targets} - {"config", "diff"}
     rows = [("rule", "severity", "targets", "fires when")]
     for rule in known:
         targets = "all" if set(rule.targets) == every_target else ",".join(rule.targets)

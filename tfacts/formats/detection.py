@@ -40,7 +40,7 @@ _TEXT_MESSAGES = {
     **dict.fromkeys(("node", "library", "versions", "version"), "GraphDef"),
 }
 ARCHIVE_SUFFIXES = (".tar.gz", ".tgz", ".tar", ".zip")
-_HEAD = 1 << 16
+HEAD = 1 << 16  # So many bytes at the start of a file tell its format.
 
 
 def model_file_in(folder: AnyPath) -> AnyPath | None:
@@ -97,7 +97,7 @@ def holds_protobuf_model(path: Path) -> bool:
             if any(part.with_name(name).exists() for part in parts for name in MODEL_FILES):
                 return True
             with path.open("rb") as file:
-                head = file.read(_HEAD)
+                head = file.read(HEAD)
             return is_binary(head) or text_message_type(head) is not None
     return False
 
@@ -130,7 +130,7 @@ def refuse_other_formats(place: str, data: bytes) -> None:
 
 
 def _start_of_text(data: bytes) -> str:
-    return decode(data[:_HEAD], "", errors="replace")  # The cut may fall inside a character.
+    return decode(data[:HEAD], "", errors="replace")  # The cut may fall inside a character.
 
 
 def is_binary(data: bytes) -> bool:
@@ -141,3 +141,16 @@ def text_message_type(data: bytes) -> str | None:
     """The message that a text in protobuf's format holds; None for any other text."""
     first = _FIRST_FIELD.match(_start_of_text(data))
     return _TEXT_MESSAGES.get(first[1]) if first else None
+
+
+def is_server_config(name: str, data: bytes) -> bool:
+    """Whether this tells TF Serving what to serve. The usual name counts too, unless the content is a model."""
+    first = _FIRST_FIELD.match(_start_of_text(data))
+    if first and first[1] in ("model_config_list", "custom_model_config"):
+        return True
+    return Path(name).name == "models.config" and not is_binary(data) and not text_message_type(data)
+
+
+def explain_server_config(place: str) -> InputError:
+    remedy = "name one of its models, or give it to 'tfacts check' as a file of its own, outside any model or archive"
+    return InputError(place, f"this is a model server config of TF Serving, not a model; {remedy}")

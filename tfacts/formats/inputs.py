@@ -12,7 +12,9 @@ from tfacts.formats.detection import (
     BINARY_MODEL,
     MODEL_FILES,
     TEXT_MODEL,
+    explain_server_config,
     is_binary,
+    is_server_config,
     model_parts,
     refuse_other_formats,
     text_message_type,
@@ -35,7 +37,14 @@ from tfacts.support.urls import is_url
 if TYPE_CHECKING:
     from tfacts.formats.messages import Message
 
-__all__ = ["Content", "Selection", "input_paths", "module_readers", "read_model_file", "text_readers"]
+__all__ = [
+    "Content",
+    "Selection",
+    "input_paths",
+    "module_readers",
+    "read_model_file",
+    "text_readers",
+]
 
 _NOT_QUOTED = "this is a link out of its folder, and what it leads to is not a valid model; name that file to see why"
 
@@ -85,6 +94,8 @@ def _read_from(file: AnyPath, read: Callable[[], Module]) -> Module:
 
 def _readers(content: Content, selection: Selection, split: bool) -> list[Callable[[], Module]]:
     name, data = content.name, content.data
+    if is_server_config(name, data):
+        raise explain_server_config(name)
     if Path(name).name in MODEL_FILES or is_binary(data) or text_message_type(data):
         return [partial(_read_protobuf, content, selection)]
     refuse_other_formats(name, data)

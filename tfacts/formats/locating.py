@@ -8,9 +8,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from tfacts.formats.detection import explain_no_model, model_file_in
+from tfacts.formats.detection import (
+    HEAD,
+    MODEL_FILES,
+    explain_no_model,
+    explain_server_config,
+    is_server_config,
+    model_file_in,
+)
 from tfacts.formats.folder import open_file
-from tfacts.formats.storage import as_path, is_archive
+from tfacts.formats.storage import as_path, is_archive, lies_in_archive
 from tfacts.formats.versions import readable_version, version_number, versions_in
 from tfacts.ir.surroundings import Version
 from tfacts.support.diagnostics import InputError
@@ -50,8 +57,20 @@ def model_folder(path: AnyPath) -> AnyPath:
     return found[0] if found else path
 
 
+def names_server_config(path: str) -> bool:
+    """Whether an input is a config of TF Serving. One in an archive, or under the name of a model's file, is not."""
+    with suppress(InputError, OSError):
+        file = as_path(path)
+        if path != "-" and file.name not in MODEL_FILES and not lies_in_archive(file) and file.is_file():
+            with open_file(file.parent, file.name) as opened:
+                return is_server_config(file.name, opened.read(HEAD))
+    return False
+
+
 def two_highest_versions(given: str) -> tuple[str, str]:
     """The paths of the two highest versions that hold a model, the lower one first."""
+    if names_server_config(given):
+        raise explain_server_config(given)
     base = model_folder(as_path(given))
     with trying_to("read", base):
         names = [each.name for each in versions_in(base) if each.content == "model"] if base.is_dir() else []

@@ -14,9 +14,10 @@ from tfacts.support.diagnostics import InputError, Place, Source
 from tfacts.support.files import as_source
 from tfacts.support.limits import check_depth
 
-_STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
+BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
 _ONLY_PYTHON = r"(?<![\w.])(?:\+|\d++_|0[bo])|\xa0"
-_STRUCTURE = re.compile(rf"(?P<opens>[{{<])|(?P<closes>[}}>])|#.*|{_STRING}|(?P<odd>{_ONLY_PYTHON})")
+_STRUCTURE = re.compile(rf"(?P<opens>[{{<])|(?P<closes>[}}>])|#.*|{STRING}|(?P<odd>{_ONLY_PYTHON})")
 # So many characters or escapes of a string. The digits of an escape stay with it.
 _PIECE = re.compile(r"(?:\\.[0-9a-fA-F]{0,8}+|.){1,2000}+")
 _LONG = 10_000
@@ -25,7 +26,7 @@ _LONG = 10_000
 def parse_text(place: str, data: bytes, kind: str, may_quote: bool) -> tuple[Message, Objection | None]:
     source = as_source(place, data)
     objections = list(_scan(source))
-    if data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    if data.startswith(BYTE_ORDER_MARKS):
         objections.append(Objection(1, "a byte order mark"))
     try:
         try:
@@ -37,6 +38,7 @@ def parse_text(place: str, data: bytes, kind: str, may_quote: bool) -> tuple[Mes
         if isinstance(error, text_format.ParseError) and error.GetLine():
             place = f"{place}:{error.GetLine()}:{error.GetColumn() or 1}"
         cause = re.sub(r"^\d+(?::\d+)? : (?:'.*': )?", "", str(error))[:200]
+        kind = kind.removeprefix("serving.")
         raise InputError(place, f"this {kind} is malformed or truncated{f': {cause}' if may_quote else ''}") from None
     return message, min(objections, default=None)
 
@@ -59,7 +61,7 @@ def _lines(source: Source) -> Iterator[str]:
     """The parser takes a hundred bytes of memory for each escape of one literal, so a long one becomes many."""
     for match in re.finditer(r"(?m)^.*$", source.text):
         line = re.sub("[\udc80-\udcff]", lambda byte: f"\\{ord(byte[0]) & 0xFF:o}", match[0])  # what was not UTF-8
-        yield re.sub(rf"#.*|{_STRING}", _in_pieces, line) if len(line) > _LONG else line
+        yield re.sub(rf"#.*|{STRING}", _in_pieces, line) if len(line) > _LONG else line
 
 
 def _in_pieces(token: re.Match[str]) -> str:

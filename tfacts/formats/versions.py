@@ -19,11 +19,16 @@ def version_number(name: str) -> int | None:
 
 
 def versions_in(folder: AnyPath) -> list[Version]:
-    """The one that TF Serving prefers comes last. Empty if none holds a model, since the folder is then no base."""
+    """Its numbered children. Empty if none holds a model, since the folder is then no base."""
+    versions = numbered_children(folder)
+    return versions if readable_version(versions) else []
+
+
+def numbered_children(folder: AnyPath) -> list[Version]:
+    """The one that TF Serving prefers comes last."""
     children = [child for child in folder.iterdir() if _NUMBER.fullmatch(child.name)]
     children.sort(key=lambda child: (version_number(child.name) is not None, int(child.name), os.fsencode(child.name)))
-    versions = [Version(child.name, version_number(child.name), _content(child)) for child in children]
-    return versions if readable_version(versions) else []
+    return [Version(child.name, version_number(child.name), _content(child)) for child in children]
 
 
 def _content(path: AnyPath) -> Literal["model", "folder", "file"]:

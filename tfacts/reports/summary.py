@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from tfacts.checks.findings import SEVERITIES, Finding, Report, Suppressed
+from tfacts.checks.findings import CONFIG, SEVERITIES, Finding, Report, Suppressed
 from tfacts.support.escaping import printable
 
 
@@ -18,7 +18,12 @@ def outcome(reports: Sequence[Report]) -> str:
     severities = Counter(finding.severity for report in reports for finding in report.findings)
     parts = [counted(severities[severity], severity) for severity in SEVERITIES if severities[severity]]
     if unreadable := sum(report.error is not None for report in reports):
-        parts.append(f"{unreadable:,} could not be read" if len(reports) > 1 else "could not be read")
+        failure = (
+            "not fully checked"
+            if any(each.error and CONFIG in each.targets for each in reports)
+            else "could not be read"
+        )
+        parts.append(f"{unreadable:,} {failure}" if len(reports) > 1 else failure)
     parts = parts or ["no findings"]
     if changes := sum(len(report.changes) for report in reports):
         parts.append(counted(changes, "other change") if severities else counted(changes, "change"))
@@ -39,13 +44,18 @@ def title(reports: Sequence[Report]) -> str:
 
 
 def summary(reports: Sequence[Report]) -> str:
-    return f"{counted(len(reports), 'model')}: {outcome(reports)}"
+    configs = sum(CONFIG in report.targets for report in reports)
+    models = counted(len(reports) - configs, "model")
+    return (
+        f"{counted(configs, 'config')} and {models}: {outcome(reports)}" if configs else f"{models}: {outcome(reports)}"
+    )
 
 
 def basis(report: Report) -> str:
     """Such as `version 3, judged by TensorFlow 2.12`. Empty for a model that was not read."""
     parts = (
         report.compared_with and f"compared with {printable(report.compared_with)}",
+        report.served_as and "served as " + " and ".join(f"'{printable(name)}'" for name in report.served_as),
         report.checked_version and f"version {printable(report.checked_version)}",
         report.version not in (None, report.checked_version) and f"though TF Serving picks {printable(report.version)}",
         report.tf_version and f"judged by TensorFlow {report.tf_version}",
@@ -61,6 +71,7 @@ def basis_fields(report: Report) -> dict[str, object]:
         "checked_version": report.checked_version,
         "tf_version": report.tf_version,
         "verify_weights": report.verify_weights,
+        **({"served_as": report.served_as} if report.served_as else {}),
         **({"compared_with": report.compared_with} if report.compared_with else {}),
     }
 

@@ -18,6 +18,10 @@ def is_archive(path: AnyPath) -> bool:
     return isinstance(path, TreePath) and not path.parts and path.tree.name.lower().endswith(ARCHIVE_SUFFIXES)
 
 
+def lies_in_archive(path: AnyPath) -> bool:
+    return isinstance(path, TreePath) and is_archive(TreePath(path.tree))
+
+
 def local_archive(path: Path) -> Path | None:
     """The archive that the path names, or leads into."""
     named = (each for each in (*reversed(path.parents), path) if each.name.lower().endswith(ARCHIVE_SUFFIXES))

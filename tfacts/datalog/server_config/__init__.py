@@ -1,0 +1,15 @@
+"""Relations over a config of TF Serving, derived by the rules in this folder."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from tfacts.datalog.engine import Database, Row
+from tfacts.datalog.program_cache import cached_program
+from tfacts.support.files import as_source
+
+
+def judge_config(facts: Mapping[str, Iterable[Row]]) -> Database:
+    path = Path(__file__).with_name("config.dl")
+    return Database(cached_program([as_source(str(path), path.read_bytes())], "server-config"), facts.__getitem__)
