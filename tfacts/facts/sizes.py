@@ -122,7 +122,7 @@ def declared_whole(ids: Numbering) -> Iterable[Row]:
 
 
 def vocabulary_keys(ids: Numbering) -> Iterable[Row]:
-    return [row for row in read_assets(ids, distinct_keys) if row[2] is not None]
+    return [(name, layout, keys) for name, layout, keys in read_assets(ids, distinct_keys) if keys is not None]
 
 
 TABLES = (

@@ -6,13 +6,13 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 from tfacts.formats.folder import may_quote, open_file
 from tfacts.formats.messages import Message, parse_as
 from tfacts.support.files import read_bounded
 from tfacts.support.names import without_counters
+from tfacts.support.paths import AnyPath
 
 _KERAS_METADATA = "keras_metadata.pb"
 _LONGEST_PATH = 1000  # The paths along a chain of objects would take quadratic space.
@@ -46,7 +46,7 @@ def checkpoint_paths(objects: Sequence[Message]) -> dict[int, str]:
     return paths
 
 
-def object_paths(objects: Sequence[Message], folder: Path | None) -> dict[int, ObjectPath]:
+def object_paths(objects: Sequence[Message], folder: AnyPath | None) -> dict[int, ObjectPath]:
     """The shortest path of attributes that a person wrote: from the root, or else from the name of a Keras 2 layer."""
 
     def step(parent: Message, path: str, name: str) -> str | None:
@@ -90,7 +90,7 @@ def _is_keras_layer(saved: Message) -> bool:
     )
 
 
-def _keras_metadata(folder: Path) -> dict[int, str]:
+def _keras_metadata(folder: AnyPath) -> dict[int, str]:
     """Since TensorFlow 2.5, Keras 2 describes its objects in a file of its own."""
     with suppress(OSError):
         if may_quote(folder, _KERAS_METADATA):
