@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
+from math import prod
 
 from tfacts.facts.inferred import inference_of
-from tfacts.facts.numbering import Numbering, Row
+from tfacts.facts.numbering import LARGEST_NUMBER, Numbering, Row
 from tfacts.facts.signatures import shape_text
 from tfacts.formats.dtypes import dtype_name
 from tfacts.inference.stated import recorded_shapes, static
@@ -64,13 +65,13 @@ class _Parser:
         results = self._grouped(data_results(self.op), "result")
         return [element_type(value.type) for value in results.get(f"{stem}_values", ())]
 
-    def shapes(self, stem: str) -> Iterator[str]:
+    def shapes(self, stem: str) -> Iterator[tuple[int | None, ...] | None]:
         """A feature list has a first dimension for its steps."""
         steps = (None,) if stem.startswith(_LISTS) else ()
         stated = recorded_shapes(self.attributes.get(f"{stem}_shapes"))
         for position in range(len(self.types(stem))):
             shape = (static(stated[position]) if position < len(stated) else None) if "dense" in stem else (None,)
-            yield shape_text(None if shape is None else (*steps, *shape))
+            yield None if shape is None else (*steps, *shape)
 
     def listed(self, name: str) -> list[Element] | None:
         """The elements of an attribute or of some operands, each None if it is no constant. None if their number is."""
@@ -109,7 +110,13 @@ def _groups(ids: Numbering) -> Iterator[tuple[int, _Parser, str, str]]:
 def parsed_feature(ids: Numbering) -> Iterable[Row]:
     for number, parser, kind, stem in _groups(ids):
         for position, (type, shape) in enumerate(zip(parser.types(stem), parser.shapes(stem), strict=True)):
-            yield number, kind, position, dtype_name(type), shape
+            yield number, kind, position, dtype_name(type), shape_text(shape)
+
+
+def feature_stride(ids: Numbering) -> Iterable[Row]:
+    shapes = {shape for _, parser, _, stem in _groups(ids) for shape in parser.shapes(stem) if shape is not None}
+    strides = ((shape_text(shape), prod(size for size in shape if size is not None)) for shape in shapes)
+    return sorted(row for row in strides if row[1] <= LARGEST_NUMBER)
 
 
 def feature_name(ids: Numbering) -> Iterable[Row]:
@@ -135,4 +142,4 @@ def feature_list_may_lack(ids: Numbering) -> Iterable[Row]:
             yield from ((number, position, int(name in named)) for position, name in names if name is not None)
 
 
-TABLES = (parsed_feature, feature_name, feature_default, feature_list_may_lack)
+TABLES = (parsed_feature, feature_stride, feature_name, feature_default, feature_list_may_lack)
