@@ -1,17 +1,32 @@
 """The command line. It uses only the names that `tfacts` exports, and `tfacts.support`."""
 
+import atexit
 import gc
+import os
 import sys
+from contextlib import suppress
 
 from tfacts.support.process import run_command
 
 
 def main() -> None:
     gc.disable()  # A command is short and makes little cyclic garbage, so collecting would only cost time.
+    status: list[int] = []
+    atexit.register(_leave, status)  # The first to be registered runs last.
     try:
         run_command(_dispatch)
-    finally:
-        gc.freeze()  # This skips the collection that Python runs at exit.
+    except SystemExit as stop:
+        status += [stop.code] if isinstance(stop.code, int) else []
+        raise
+
+
+def _leave(status: list[int]) -> None:
+    """Skip Python's own shutdown, which would free every object one by one."""
+    if status:
+        with suppress(OSError):  # That shutdown then reports what cannot be written.
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(*status)  # noqa: SLF001
 
 
 def _dispatch() -> None:
