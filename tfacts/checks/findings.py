@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from hashlib import sha256
 from typing import Literal, NamedTuple, TypeAlias
 
 from tfacts.support.display import Displayable
@@ -63,6 +62,8 @@ class Finding(Displayable):
 
     @property
     def fingerprint(self) -> str:
+        from hashlib import sha256  # slow to import
+
         text = "\0".join((self.rule, *sorted(self.keys)))
         return sha256(text.encode("utf-8", "surrogateescape")).hexdigest()[:32]
 

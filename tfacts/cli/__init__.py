@@ -6,6 +6,7 @@ import os
 import sys
 from contextlib import suppress
 
+from tfacts.support.memory import run_on_one_stack
 from tfacts.support.process import run_command
 
 
@@ -14,7 +15,7 @@ def main() -> None:
     status: list[int] = []
     atexit.register(_leave, status)  # The first to be registered runs last.
     try:
-        run_command(_dispatch)
+        run_command(lambda: run_on_one_stack(_dispatch))
     except SystemExit as stop:
         status += [stop.code] if isinstance(stop.code, int) else []
         raise
@@ -26,7 +27,7 @@ def _leave(status: list[int]) -> None:
         with suppress(OSError):  # That shutdown then reports what cannot be written.
             sys.stdout.flush()
             sys.stderr.flush()
-            os._exit(*status)  # noqa: SLF001
+            os._exit(*status)
 
 
 def _dispatch() -> None:

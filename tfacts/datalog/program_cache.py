@@ -14,7 +14,7 @@ import pickle
 import sys
 import zlib
 from collections import UserDict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from copy import copy
 from functools import cache
@@ -24,6 +24,7 @@ from typing import Any
 
 from tfacts.datalog.engine import Program, load_library
 from tfacts.datalog.engine.program import compile_text
+from tfacts.datalog.engine.syntax import Constant, Variable
 from tfacts.support.diagnostics import InputError, Source
 from tfacts.support.files import atomic_write
 from tfacts.support.memory import collector_paused
@@ -34,17 +35,15 @@ _MOST_FUNCTIONS = 1500  # Older compiled rules are dropped, so that the file sta
 @collector_paused()
 def cached_program(sources: Sequence[Source], name: str = "rules") -> Program:
     """Like `load_library`, but from the cache if possible. The cache holds one program for each `name`."""
-    key = (_engine_version(), [(source.name, source.text) for source in sources])
+    key = _engine_version(), [(each.name, zlib.crc32(each.text.encode(errors="surrogatepass"))) for each in sources]
     match _load(name):
-        case [stored_key, skeleton, rules] if stored_key == key:
-            program: Program = _Unpickler(skeleton, sources).load()
-            program.rules = _LazyRules(rules, sources)
+        case [stored_key, terms, skeleton, rules] if stored_key == key:
+            unpickle = _unpickler([*sources, *_unpickler(sources)(terms)])
+            program: Program = unpickle(skeleton)
+            program.rules = _LazyRules(rules, unpickle)
         case _:
             program = load_library(*sources)
-            skeleton = copy(program)
-            skeleton.rules = {}
-            rules = {relation: _pickled(each, sources) for relation, each in program.rules.items()}
-            _store(name, (key, _pickled(skeleton, sources), rules))
+            _store(name, (key, *_pickled_program(program, sources)))
     program.compile_text = _cached_compile
     return program
 
@@ -100,30 +99,51 @@ def _store(name: str, value: object) -> None:
 class _LazyRules(UserDict[str, Any]):
     """A command needs few of the relations, so each one's rules are unpickled on first use."""
 
-    def __init__(self, pickled: Mapping[str, bytes], sources: Sequence[Source]) -> None:
-        self.data, self._sources = dict(pickled), sources
+    def __init__(self, pickled: dict[str, bytes], unpickle: Callable[[bytes], Any]) -> None:
+        self.data, self._unpickle = pickled, unpickle
 
     def __getitem__(self, name: str) -> Any:
         if isinstance(rules := self.data[name], bytes):
-            rules = self.data[name] = _Unpickler(rules, self._sources).load()
+            rules = self.data[name] = self._unpickle(rules)
         return rules
 
 
-def _pickled(value: object, sources: Sequence[Source]) -> bytes:
-    """Pickle a value, with each source file replaced by its position in `sources`."""
+def _pickled_program(program: Program, sources: Sequence[Source]) -> tuple[bytes, bytes, dict[str, bytes]]:
+    """The distinct terms, the program without its rules, and each relation's rules.
 
+    Most objects of a rule are its variables and constants. Only checking needs their places, so equal ones become one.
+    """
+    positions: dict[object, int] = {source: position for position, source in enumerate(sources)}
+    terms: list[Variable | Constant] = []
+
+    def source_id(each: object) -> int | None:
+        return positions[each] if isinstance(each, Source) else None
+
+    def shared_id(each: object) -> int | None:
+        if not isinstance(each, Variable | Constant):
+            return source_id(each)
+        if (key := (type(each), each[0])) not in positions:
+            positions[key] = len(positions)
+            terms.append(each)
+        return positions[key]
+
+    skeleton = copy(program)
+    skeleton.rules = {}
+    rest = _pickled(skeleton, shared_id)
+    rules = {relation: _pickled(each, shared_id) for relation, each in program.rules.items()}
+    return _pickled(terms, source_id), rest, rules
+
+
+def _pickled(value: object, id_of: Callable[[object], int | None]) -> bytes:
     class Pickler(pickle.Pickler):
-        def persistent_id(self, each: object) -> int | None:
-            return sources.index(each) if isinstance(each, Source) else None
+        persistent_id = staticmethod(id_of)
 
     Pickler(file := io.BytesIO()).dump(value)
     return file.getvalue()
 
 
-class _Unpickler(pickle.Unpickler):
-    def __init__(self, data: bytes, sources: Sequence[Source]) -> None:
-        super().__init__(io.BytesIO(data))
-        self._sources = sources
+def _unpickler(shared: Sequence[object]) -> Callable[[bytes], Any]:
+    class Unpickler(pickle.Unpickler):
+        persistent_load = staticmethod(shared.__getitem__)
 
-    def persistent_load(self, position: int) -> Source:
-        return self._sources[position]
+    return lambda data: Unpickler(io.BytesIO(data)).load()

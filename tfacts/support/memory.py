@@ -1,8 +1,10 @@
-"""Keeps Python's cycle collector out of the way of bulk work."""
+"""Keeps Python's memory management out of the way of bulk work."""
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+
+_STACK_SLOTS = 1 << 16
 
 
 @contextmanager
@@ -15,3 +17,17 @@ def collector_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+def run_on_one_stack(work: Callable[[], None]) -> None:
+    """Call `work` under one large frame, whose chunk of memory then has room for all later frames.
+
+    CPython keeps frames in chunks of 16 kB, and maps and unmaps one whenever a call crosses the end of the last.
+    Evaluating rules does that thousands of times.
+    """
+
+    def run() -> None:
+        work()
+
+    run.__code__ = run.__code__.replace(co_stacksize=_STACK_SLOTS)
+    run()
