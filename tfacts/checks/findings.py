@@ -132,6 +132,7 @@ class Report(Displayable):
     severities: tuple[tuple[str, Severity], ...] = ()  # Each rule whose severity the settings changed.
     pools: tuple[tuple[str, str], ...] = ()  # Each request that was followed with others, and their joint name.
     compared_with: str | None = None  # the old model, if this is a report of `diff`
+    compared_version: str | None = None  # its version, if it is a folder of versions
     changes: tuple[Change, ...] = ()
     served_as: tuple[str, ...] = ()  # The names under which a config of TF Serving serves this version.
 

@@ -12,6 +12,7 @@ from tfacts.checks.messages import Evidence, evidence_of, listing, make_finding,
 from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.comparison import compare
 from tfacts.datalog.ruleset import Ruleset
+from tfacts.formats.versions import readable_version, served_version
 from tfacts.ir.core import Module, Operation
 
 
@@ -19,7 +20,7 @@ class Difference:
     def __init__(self, old: Module, new: Module, ruleset: Ruleset) -> None:
         before, after = (Analysis(_without_data(each), {}, ruleset) for each in (old, new))
         self._comparison = compare(before, after)
-        self._module = new
+        self._module, self._old_versions = new, old.surroundings.versions
         self._ops: list[Any] = list(after.entities["Op"])
         self._requests: dict[Operation, list[str]] = {}
         for entry, name, phase in after["entry_point"]:
@@ -33,7 +34,11 @@ class Difference:
             blind_spots=tuple(self._blind_spots()),
             targets=(DIFF,),
             requests=tuple(name for names in self._requests.values() for name in names),
+            version=served_version(self._module.surroundings.versions),
+            checked_version=readable_version(self._module.surroundings.versions),
+            verify_weights=False,
             compared_with=old_name,
+            compared_version=readable_version(self._old_versions),
             changes=describe_changes(self._rows("change")),
         )
 

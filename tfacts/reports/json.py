@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tfacts.checks.findings import Finding, Report, Step
-from tfacts.reports.summary import basis_fields
+from tfacts.reports.summary import basis_fields, change_fields
 from tfacts.support.escaping import dump_json
 
 FORMAT_VERSION = 1
 
 
 def render(reports: Sequence[Report]) -> str:
-    changes = [{"model": report.model, **change._asdict()} for report in reports for change in report.changes]
     return dump_json(
         {
             "format_version": FORMAT_VERSION,
@@ -22,7 +21,7 @@ def render(reports: Sequence[Report]) -> str:
                 for report in reports
                 for entry in report.suppressed
             ],
-            **({"changes": changes} if any(report.compared_with for report in reports) else {}),
+            **change_fields(reports),
             "models": [_model(report) for report in reports],
         }
     )

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from tfacts.checks.findings import Finding, Report
 from tfacts.reports.markdown_text import code, prose
@@ -37,15 +36,8 @@ def _blocks(reports: Sequence[Report]) -> Iterator[str]:
 
 
 def _row(report: Report) -> str:
-    checked = f"compared with {code(report.compared_with)}" if report.compared_with else _basis(report)
-    return "| {} | {} | {} |".format(
-        *(cell.replace("|", "\\|") for cell in (code(report.model), outcome([report]), checked))
-    )
-
-
-def _basis(report: Report) -> str:
-    others = basis(replace(report, served_as=()))
-    return f"served as {' and '.join(map(code, report.served_as))}, {others}" if report.served_as else others
+    cells = (code(report.model), outcome([report]), basis(report, code))
+    return "| {} | {} | {} |".format(*(cell.replace("|", "\\|") for cell in cells))
 
 
 def _details(report: Report) -> Iterator[str]:

@@ -15,7 +15,7 @@ from tfacts.checks.discovery import model_identity
 from tfacts.checks.filtering import subjects_of
 from tfacts.checks.findings import BLIND_SPOT, UNREADABLE, Finding, Report, Severity, Site
 from tfacts.reports.paths import in_repository, repository
-from tfacts.reports.summary import advice, basis_fields, suppression_note
+from tfacts.reports.summary import advice, basis_fields, change_fields, suppression_note
 from tfacts.support.escaping import dump_json, printable, printable_lines
 from tfacts.support.names import without_counters
 
@@ -31,6 +31,7 @@ def render(reports: Sequence[Report]) -> str:
     properties = {
         "models": [{"model": report.model, **basis_fields(report)} for report in reports],
         "suppressed": [result for result in every if "suppressions" in result],
+        **change_fields(reports),
     }
     invocation = {
         "executionSuccessful": all(report.error is None for report in reports),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from tfacts.checks.findings import CONFIG, SEVERITIES, Finding, Report, Suppressed
 from tfacts.support.escaping import printable
@@ -24,14 +24,10 @@ def outcome(reports: Sequence[Report]) -> str:
             else "could not be read"
         )
         parts.append(f"{unreadable:,} {failure}" if len(reports) > 1 else failure)
-    parts = parts or ["no findings"]
     if changes := sum(len(report.changes) for report in reports):
-        parts.append(counted(changes, "other change") if severities else counted(changes, "change"))
-    elif (
-        all(report.compared_with and not (report.findings or report.suppressed or report.error) for report in reports)
-        and reports
-    ):
-        parts = ["no change"]
+        parts = [*parts, counted(changes, "other change")] if parts else ["no findings", counted(changes, "change")]
+    is_same = bool(reports) and all(report.compared_with and not report.suppressed for report in reports)
+    parts = parts or ["no change" if is_same else "no findings"]
     if suppressed := sum(len(report.suppressed) for report in reports):
         parts.append(f"{suppressed:,} suppressed")
     if blind_spots := sum(len(report.blind_spots) for report in reports):
@@ -51,15 +47,20 @@ def summary(reports: Sequence[Report]) -> str:
     )
 
 
-def basis(report: Report) -> str:
-    """Such as `version 3, judged by TensorFlow 2.12`. Empty for a model that was not read."""
+def _quoted(name: str) -> str:
+    return f"'{printable(name)}'"
+
+
+def basis(report: Report, quote: Callable[[str], str] = _quoted) -> str:
+    """Such as `version 3, judged by TensorFlow 2.12`. Empty for a model that was not read. `quote` shows a name."""
     parts = (
-        report.compared_with and f"compared with {printable(report.compared_with)}",
-        report.served_as and "served as " + " and ".join(f"'{printable(name)}'" for name in report.served_as),
+        report.served_as and "served as " + " and ".join(map(quote, report.served_as)),
         report.checked_version and f"version {printable(report.checked_version)}",
         report.version not in (None, report.checked_version) and f"though TF Serving picks {printable(report.version)}",
         report.tf_version and f"judged by TensorFlow {report.tf_version}",
-        not report.verify_weights and "weights not verified",
+        not report.verify_weights and not report.compared_with and "weights not verified",
+        report.compared_with and f"compared with {quote(report.compared_with)}",
+        report.compared_version and f"at version {printable(report.compared_version)}",
     )
     return ", ".join(part for part in parts if part)
 
@@ -72,8 +73,18 @@ def basis_fields(report: Report) -> dict[str, object]:
         "tf_version": report.tf_version,
         "verify_weights": report.verify_weights,
         **({"served_as": report.served_as} if report.served_as else {}),
-        **({"compared_with": report.compared_with} if report.compared_with else {}),
+        **(
+            {"compared_with": report.compared_with, "compared_version": report.compared_version}
+            if report.compared_with
+            else {}
+        ),
     }
+
+
+def change_fields(reports: Sequence[Report]) -> dict[str, object]:
+    """The changes for programs. The reports of `check` have no such field."""
+    changes = [{"model": report.model, **change._asdict()} for report in reports for change in report.changes]
+    return {"changes": changes} if any(report.compared_with for report in reports) else {}
 
 
 def path(finding: Finding) -> list[tuple[str, str]]:

@@ -1,0 +1,89 @@
+import json
+
+import pytest
+from graphs import save
+from releases import echo
+
+import tfacts
+from tfacts.checks.findings import REPORT_FORMATS
+
+SUPPRESSION = '[[suppress]]\nrule = "signature-removed"\nsubject = "explain"\nreason = "nobody calls it"\n'
+
+
+@pytest.fixture(autouse=True)
+def versions(in_project_root, tmp_path, monkeypatch):
+    """Version 10 loses a signature, and gains two."""
+    monkeypatch.chdir(tmp_path)
+    save(tmp_path / "m" / "2", echo(["long_gone"]))
+    save(tmp_path / "m" / "9", echo(names=["serving_default", "explain"]))
+    save(tmp_path / "m" / "10", echo(names=["serving_default", "<b>@you</b>", "z"]))
+
+
+def test_the_exit_status_is_that_of_check(cli):
+    assert cli("diff", "m/9", "m/9").returncode == 0
+    assert cli("diff", "m/9", "m/10").returncode == 1
+    assert cli("diff", "m/9", "m/10", "--fail-on", "never").returncode == 0
+    assert cli("diff", "m/9", "m/10", "--ignore", "signature-removed").returncode == 0
+
+
+def test_equal_models_have_no_change():
+    assert str(tfacts.diff("m/9", "m/9")) == "m/9: no change\n  compared with 'm/9'\n"
+
+
+def test_a_folder_of_versions_compares_its_two_highest(cli):
+    document = json.loads(cli("diff", "m", "--format", "json").stdout)
+    assert [(each["compared_with"], each["model"]) for each in document["models"]] == [("m/9", "m/10")]
+    assert [(each["rule"], each["subjects"]) for each in document["findings"]] == [("signature-removed", ["explain"])]
+    assert ["<b>@you</b>", "z"] in [each["subjects"] for each in document["changes"]]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [(["m/9"], "two versions"), (["-", "-"], "standard input"), (["gone", "m/9"], "gone"), (["m/9", ""], "empty")],
+)
+def test_what_cannot_be_compared_exits_with_2(cli, arguments, words):
+    done = cli("diff", *arguments)
+    assert done.returncode == 2
+    assert words in done.stderr
+
+
+@pytest.mark.parametrize("form", REPORT_FORMATS)
+def test_every_format_has_the_findings_and_the_changes(form):
+    text = tfacts.render_reports(form, [tfacts.diff("m")])
+    assert "explain" in text
+    assert "new signatures" in text
+    assert form not in ("html", "junit") or "<b>@you" not in text
+
+
+def test_the_settings_suppress_for_diff_and_do_not_trouble_check(cli, tmp_path):
+    (tmp_path / "tfacts.toml").write_text(SUPPRESSION)
+    done = cli("diff", "m")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "nobody calls it" in done.stdout
+    assert cli("check", "m").stderr == ""
+
+
+def test_a_selection_of_checks_does_not_turn_diff_off(cli, tmp_path):
+    (tmp_path / "tfacts.toml").write_text('select = ["unfed-placeholder"]')
+    done = cli("diff", "m")
+    assert (done.returncode, done.stderr) == (1, "")
+    assert cli("diff", "m", "--select", "type-changed").returncode == 0
+
+
+def test_the_reports_of_check_are_not_overwritten(cli, tmp_path):
+    (tmp_path / "tfacts.toml").write_text('reports = { json = "check.json" }')
+    cli("diff", "m")
+    assert not (tmp_path / "check.json").exists()
+    cli("diff", "m", "--report", "json=diff.json")
+    assert json.loads((tmp_path / "diff.json").read_text())["findings"]
+    assert cli("diff", "m", "-o", "m/9/saved_model.pb").returncode == 2
+
+
+def test_one_baseline_serves_both_commands(cli):
+    assert cli("diff", "m", "--baseline", "known.json", "--update-baseline").returncode == 0
+    cli("check", "m", "--baseline", "known.json", "--update-baseline")
+    assert cli("diff", "m", "--baseline", "known.json").returncode == 0
+
+
+def test_each_folder_of_versions_says_which_one_was_read():
+    assert "version 10, compared with 'm', at version 10" in str(tfacts.diff("m", "m"))
