@@ -74,7 +74,9 @@ def violations(program: Program, python_words: set[str]) -> Iterator[str]:
 
 def main() -> int:
     readers = (
-        path for part in ("api", "checks", "queries/summary", "rewriter") for path in (_PACKAGE / part).rglob("*.py")
+        path
+        for part in ("api", "checks", "datalog/comparison", "queries/summary", "rewriter")
+        for path in (_PACKAGE / part).rglob("*.py")
     )
     words = {word for path in readers for word in re.findall(r'"(\w+)"', path.read_text(encoding="utf-8"))}
     words |= comparison_program().inputs

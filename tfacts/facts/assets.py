@@ -57,6 +57,11 @@ def _name(layout: Layout) -> str:
     return "{} {} 0x{} {} {}".format(*layout[:2], layout.delimiter.hex(), *layout[3:])
 
 
+def layout_named(name: str) -> Layout:
+    key, value, delimiter, key_type, value_type = name.split()
+    return Layout(int(key), int(value), bytes.fromhex(delimiter.removeprefix("0x")), key_type, value_type)
+
+
 def vocabulary_layout(ids: Numbering) -> Iterable[Row]:
     return [(op, layout.key_type, layout.value_type, _name(layout), lines) for op, layout, lines in _layouts(ids)]
 

@@ -148,6 +148,11 @@ def stored_tensor(ids: Numbering) -> Iterable[Row]:
     return [(key, entry.element, str(list(entry.shape))) for key, entry in checkpoint_of(ids).tensors.items()]
 
 
+def stored_checksum(ids: Numbering) -> Iterable[Row]:
+    for tensor, parts in checkpoint_of(ids).parts.items():
+        yield *tensor, " ".join(f"{each.element}{list(each.shape)} {each.crc:08x}" for each in parts)
+
+
 def lookup_fault(ids: Numbering) -> Iterable[Row]:
     return checkpoint_of(ids).lookup_faults
 
@@ -173,6 +178,7 @@ TABLES = (
     index_fault,
     checkpoint_shard,
     stored_tensor,
+    stored_checksum,
     lookup_fault,
     stored_data,
 )

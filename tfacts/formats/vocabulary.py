@@ -129,6 +129,29 @@ def _column(file: BinaryIO, layout: Layout, column: int) -> NDArray[Any] | None:
     return np.concatenate(parts) if count else None
 
 
+def read_entries(file: BinaryIO, layout: Layout, most: int) -> tuple[NDArray[Any], NDArray[Any]] | None:
+    """The keys and values of the first `most` lines, if they can all be read. A hash stands for each string."""
+    import numpy as np
+
+    columns, count = [_entries([], 0, layout)[:2]], 0
+    for lines in _blocks(file):
+        if lines is None or count >= MOST_LINES:
+            return None
+        keys, values, stop = _entries(lines[: most - count], count, layout)
+        if stop:
+            return None
+        columns.append((keys, values))
+        if (count := count + len(keys)) == most:
+            break
+    return np.concatenate([keys for keys, _ in columns]), np.concatenate([values for _, values in columns])
+
+
+def field_at(file: BinaryIO, line: int, index: int, delimiter: bytes) -> bytes:
+    """A column of a line, both counted from 0."""
+    found = list(islice(chain.from_iterable(filter(None, _blocks(file))), line, line + 1))
+    return b"".join(_fields(found, index, delimiter))
+
+
 def _blocks(file: BinaryIO) -> Iterator[list[bytes] | None]:
     """The lines, some at a time, and then None if a limit is reached. One carriage return may end a line."""
     file.seek(0)
@@ -197,5 +220,4 @@ def _conflict(file: BinaryIO, layout: Layout, keys: list[NDArray[Any]], values: 
         return None
     first = later[differs].argmin()
     at, earlier_at = int(later[differs][first]), int(earlier[differs][first])
-    line = list(islice(chain.from_iterable(filter(None, _blocks(file))), at, at + 1))
-    return Stop(at + 1, "conflict", b"".join(_fields(line, layout.key_index, layout.delimiter)), earlier_at + 1)
+    return Stop(at + 1, "conflict", field_at(file, at, layout.key_index, layout.delimiter), earlier_at + 1)

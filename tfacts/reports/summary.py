@@ -24,7 +24,7 @@ def outcome(reports: Sequence[Report]) -> str:
             else "could not be read"
         )
         parts.append(f"{unreadable:,} {failure}" if len(reports) > 1 else failure)
-    if changes := sum(len(report.changes) for report in reports):
+    if changes := sum(not each.kind.endswith("-unchanged") for report in reports for each in report.changes):
         parts = [*parts, counted(changes, "other change")] if parts else ["no findings", counted(changes, "change")]
     is_same = bool(reports) and all(report.compared_with and not report.suppressed for report in reports)
     parts = parts or ["no change" if is_same else "no findings"]

@@ -7,6 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from tfacts.datalog.analysis import Analysis
+from tfacts.datalog.comparison.entries import ENTRY_RELATIONS, EntryFacts
 from tfacts.datalog.engine import Database, Program, Row
 from tfacts.datalog.program_cache import cached_program
 from tfacts.support.files import as_source
@@ -19,7 +20,11 @@ def comparison_program() -> Program:
 
 
 def compare(old: Analysis, new: Analysis) -> Database:
-    return Database(comparison_program(), partial(_load, {"old": old, "new": new}))
+    load = partial(_load, {"old": old, "new": new})
+    # The rules first say which vocabularies differ. Only those are read.
+    pairs = Database(comparison_program(), load)
+    entries = EntryFacts(old, new, lambda: pairs["differing_vocabularies"])
+    return Database(comparison_program(), lambda name: entries.rows[name] if name in ENTRY_RELATIONS else load(name))
 
 
 def _load(analyses: Mapping[str, Analysis], relation: str) -> Iterable[Row]:

@@ -1,0 +1,38 @@
+"""Takes the words of a vocabulary, and their number, out of a computation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from tfacts.facts.computations.spelling import has_trait, node_name
+from tfacts.facts.computations.terms import Budget, Slot, Term, literal, resolve
+from tfacts.ir.dense import STRING_TYPE, as_dense
+from tfacts.ir.structure import kind_of
+
+
+def leave_out_vocabularies(terms: Iterable[Term], budget: Budget) -> None:
+    for term in terms:
+        if term.op and has_trait(term.op, "imports-table"):
+            columns = [_source(operand, budget) for operand in term.operands[1:3]]
+            if [each for each in columns if _leave_out(each, "entries")]:
+                for counter in (each for each in columns if each.op and kind_of(each.op.name) == "tf.Range"):
+                    counter.operands = [*counter.operands[:1], literal("one for each entry"), *counter.operands[2:]]
+        elif term.op and has_trait(term.op, "gathers") and term.operands:
+            source, _ = resolve(term.operands[0], budget)
+            constant = as_dense(source.op.attributes.get("value")) if source.op else None
+            if constant and constant.type == STRING_TYPE and len(constant.shape) == 1:
+                _leave_out(source, "labels")
+
+
+def _source(term: Term, budget: Budget) -> Term:
+    term, _ = resolve(term, budget)
+    is_cast = term.op and has_trait(term.op, "casts") and term.operands
+    return resolve(term.operands[0], budget)[0] if is_cast else term
+
+
+def _leave_out(term: Term, role: str) -> bool:
+    """Make a slot of the term if it is a constant."""
+    constant = as_dense(term.op.attributes.get("value")) if term.op and term.is_literal else None
+    if term.op and constant:
+        term.label, term.slot = "vocabulary", Slot(role, node_name(term.op), term.op.results[0], constant.type)
+    return constant is not None
