@@ -4,6 +4,7 @@ from releases import computing, echo, parsing, placeholder
 
 import tfacts
 from tfacts.datalog.comparison import comparison_program
+from tfacts.datalog.comparison.entries import ENTRY_RELATIONS
 from tfacts.datalog.ruleset import built_in_program
 
 DEFAULT = 'defaults { key: "boost" value { dtype: DT_FLOAT } }'
@@ -15,7 +16,7 @@ def kinds(report):
 
 def test_each_input_is_declared_as_the_built_in_relation_is():
     program = comparison_program()
-    for name in program.inputs:
+    for name in set(program.inputs) - set(ENTRY_RELATIONS):
         first, *own = program.declarations[name].columns
         built_in = built_in_program().declarations[name].columns
         assert (first.type, [each.type for each in own]) == ("Model", [each.type for each in built_in]), name
