@@ -8,9 +8,10 @@ from tfacts.queries.tables import Table
 from tfacts.reports import notebook
 from tfacts.reports import text as text_report
 from tfacts.reports.show import render_summary
-from tfacts.reports.summary import counted, outcome
+from tfacts.reports.summary import outcome
 from tfacts.reports.tables import format_table
 from tfacts.support.escaping import printable
+from tfacts.support.units import counted
 
 _LONGEST_HEADLINE = 200
 

@@ -8,8 +8,9 @@ from itertools import starmap
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from tfacts.checks.findings import BLIND_SPOT, UNREADABLE, Report, Severity, failing_severities
-from tfacts.reports.summary import basis, counted, explanation, placed, suppression_note
+from tfacts.reports.summary import basis, explanation, placed, suppression_note
 from tfacts.support.escaping import printable, printable_lines
+from tfacts.support.units import counted
 
 
 def render(reports: Sequence[Report], fail_on: Severity | None) -> str:

@@ -6,7 +6,7 @@ import re
 
 from tfacts.support.escaping import printable
 
-_PLAIN_WORD = re.compile(r"""["'(]*[^\W_](?:[^\W_]|[-'"(),;])*""")
+_PLAIN_WORD = re.compile(r"""["'(]*[^\W_](?:[^\W_]|[-'"(),;]|(?<=[0-9])\.(?=[0-9]))*""")
 
 
 def prose(text: str) -> str:

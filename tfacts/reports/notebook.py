@@ -12,8 +12,9 @@ from markupsafe import Markup
 
 from tfacts.checks.findings import BLIND_SPOT, UNREADABLE, Finding, Report, Severity
 from tfacts.queries.entities import Entity
-from tfacts.reports.summary import advice, basis, counted, outcome, path, placed, summary, suppression_note
+from tfacts.reports.summary import advice, basis, outcome, path, placed, summary, suppression_note
 from tfacts.support.escaping import printable
+from tfacts.support.units import counted
 
 _MOST_ROWS = 50
 _MOST_COLUMNS = 30

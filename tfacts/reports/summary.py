@@ -7,10 +7,7 @@ from collections.abc import Callable, Sequence
 
 from tfacts.checks.findings import CONFIG, SEVERITIES, Finding, Report, Suppressed
 from tfacts.support.escaping import printable
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+from tfacts.support.units import counted
 
 
 def outcome(reports: Sequence[Report]) -> str:

@@ -1,6 +1,10 @@
-"""Sizes as people read them."""
+"""Counts and sizes as people read them."""
 
 _UNITS = ("kB", "MB", "GB", "TB", "PB", "EB")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def human_bytes(count: int) -> str:

@@ -8,8 +8,7 @@ from tfacts.queries.summary import Summary
 from tfacts.reports.html.templates import fill_page
 from tfacts.reports.show import listings, shares, wording
 from tfacts.reports.show.treemap import lay_out
-from tfacts.reports.summary import counted
-from tfacts.support.units import human_bytes
+from tfacts.support.units import counted, human_bytes
 
 
 def render(summaries: Sequence[Summary]) -> str:

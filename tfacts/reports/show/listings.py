@@ -9,8 +9,7 @@ from tfacts.queries.summary import Summary
 from tfacts.queries.summary.parts import Feature, Signature, Tensor, Variable
 from tfacts.reports.show import wording
 from tfacts.reports.show.wording import shape_text, size_text
-from tfacts.reports.summary import counted
-from tfacts.support.units import human_bytes
+from tfacts.support.units import counted, human_bytes
 
 
 class Column(NamedTuple):
@@ -34,9 +33,13 @@ class Listing(NamedTuple):
 
 
 class Section(NamedTuple):
-    title: str
+    name: str
     totals: str
     listing: Listing
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} ({len(self.listing.rows):,})"
 
 
 _NAME, _DTYPE, _SHAPE = Column("Name", "name"), Column("Type", "spec"), Column("Shape", "spec")
@@ -106,8 +109,8 @@ def contents(summary: Summary, *, full: bool) -> list[Section]:
 
 def _functions(summary: Summary) -> Section:
     rows: list[tuple[str, ...]] = [(name, f"({trace})") for name, traces in summary.functions for trace in traces]
-    totals = f"{len(summary.functions):,} for tf.saved_model.load, with {counted(len(rows), 'trace')}"
-    return Section("Functions", totals, Listing("trace", (_NAME, Column("Arguments", "name")), rows))
+    listing = Listing("function", (_NAME, Column("Arguments", "name")), rows)
+    return Section("Concrete functions", "as Python loads them", listing)
 
 
 def _contents(summary: Summary) -> Iterator[Section]:
@@ -127,15 +130,11 @@ def _contents(summary: Summary) -> Iterator[Section]:
             )
             for each in tables
         ]
-        yield Section(
-            "Tables", f"{len(rows):,}", Listing("table", (_NAME, _DTYPE, _SIZE, Column("Notes", "remark")), rows)
-        )
+        yield Section("Tables", "", Listing("table", (_NAME, _DTYPE, _SIZE, Column("Notes", "remark")), rows))
     if assets := sorted(summary.assets, key=lambda each: (each.bytes is not None, -(each.bytes or 0))):
         rows, sizes = [(each.name, _bytes(each.bytes, "missing")) for each in assets], [each.bytes for each in assets]
         present, missing = [size or 0 for size in sizes], sizes.count(None)
-        totals = _joined(
-            f"{len(rows):,}", missing < len(rows) and size_text(present), missing > 0 and f"{missing:,} missing"
-        )
+        totals = _joined(missing < len(rows) and f"{size_text(present)} in all", missing > 0 and f"{missing:,} missing")
         yield Section("Assets", totals, Listing("asset", (_NAME, _SIZE), rows, present))
 
 
@@ -148,7 +147,7 @@ def ops(summary: Summary) -> Section:
     columns = Column("Op", "name"), Column("Served", "number"), Column("Nodes", "number")
     ranked = sorted(summary.ops, key=lambda each: (-each.served, -each.nodes))
     rows: list[tuple[str, ...]] = [(each.op, f"{each.served:,}", f"{each.nodes:,}") for each in ranked]
-    return Section("Ops", wording.op_totals(summary), Listing("type", columns, rows))
+    return Section("Op types", wording.op_totals(summary), Listing("type", columns, rows))
 
 
 def filled_columns(listings: Sequence[Listing]) -> list[int]:

@@ -47,7 +47,7 @@ def _signature(signature: Signature, full: bool) -> Iterator[str]:
 
 def _section(section: Section, most: int | None) -> Iterator[str]:
     yield f"### {section.title}"
-    yield f"Total: {section.totals}."
+    yield section.totals and f"{section.totals[0].upper()}{section.totals[1:]}."
     yield from _table([section.listing], most)
 
 

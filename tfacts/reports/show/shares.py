@@ -86,4 +86,9 @@ def _by_first_word(shares: Sequence[Share], prefix: str) -> list[Share]:
         groups[share.label.partition("_")[0]].append(share)
     if len(groups) == 1:
         return list(shares)
-    return [merged(f"{word}*", f"{prefix}{word}*", parts) if parts[1:] else parts[0] for word, parts in groups.items()]
+    return [parts[0] if len(parts) == 1 else _word_group(word, prefix, parts) for word, parts in groups.items()]
+
+
+def _word_group(word: str, prefix: str, parts: Sequence[Share]) -> Share:
+    shortened = [part._replace(label=part.label.removeprefix(f"{word}_")) for part in parts]
+    return merged(f"{word}_*", f"{prefix}{word}_*", shortened)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from textwrap import wrap
 
@@ -12,8 +12,8 @@ from tfacts.reports.colours import Paint, painter
 from tfacts.reports.show import listings, wording
 from tfacts.reports.show.columns import GAP, aligned, shortened, width
 from tfacts.reports.show.listings import Column, Listing, Section
-from tfacts.reports.summary import counted
 from tfacts.support.escaping import defuse_commands, printable
+from tfacts.support.units import counted
 
 _HEIGHT, _WIDTH = 40, 100
 _INDENT = "  "
@@ -91,15 +91,15 @@ class _Writer:
         title = before + printable(name)
         after = self._cut(printable(after), _WIDTH - 20)
         title = self._cut(title, _WIDTH - len(GAP) - width(after))
-        return self.paint(title, "bold") + GAP + (painted or after)
+        return (self.paint(title, "bold") + GAP + (painted or after)).rstrip()
 
     def _cut(self, text: str, room: int) -> str:
         return text if self.full else shortened(text, room)
 
-    def _fields(self, fields: Iterator[tuple[str, str]] | Sequence[tuple[str, str]]) -> Iterator[str]:
+    def _fields(self, fields: Iterable[tuple[str, str]], gap: int = len(GAP)) -> Iterator[str]:
         """Labelled sentences. On one screen each gets two lines at most."""
         listed = list(fields)
-        margin = max((len(label) for label, _ in listed), default=0) + len(GAP)
+        margin = max((len(label) for label, _ in listed), default=0) + gap
         for label, text in listed:
             room = _ROOM - margin
             lines = wrap(printable(text), room, break_long_words=False, break_on_hyphens=False)
@@ -113,7 +113,7 @@ class _Writer:
         title = self._title("Signature ", signature.name, ", ".join(plain), ", ".join(painted))
         fields = [(f"{label}:", text) for label, text in wording.remarks(signature, full=self.full)]
         windows = [_Window(each, weight=3) for each in listings.interface(signature, with_tensors=self.full)]
-        return _Block([title, *(line for field in fields for line in self._fields([field]))], windows)
+        return _Block([title, *(line for field in fields for line in self._fields([field], gap=1))], windows)
 
     def _section(self, section: Section, weight: int = 1) -> _Block:
         return _Block([self._title("", section.title, section.totals)], [_Window(section.listing, weight)])
@@ -121,14 +121,15 @@ class _Writer:
     def _ops(self, summary: Summary) -> list[_Block]:
         if not summary.ops:
             return []
-        title, totals, listing = listings.ops(summary)
+        section = listings.ops(summary)
+        listing = section.listing
         digits = len(listing.rows[0][1])
         rows: list[tuple[str, ...]] = [
             (op, f"{served:>{digits}} of {nodes}{GAP}") for op, served, nodes in listing.rows
         ]
         listing = listing._replace(columns=(Column("Op", "name"), Column("Served of all", "spec")), rows=rows)
         window = _Window(listing) if self.full else _Window(listing, per_line=_OPS_PER_LINE, most=_MOST_LINES_OF_OPS)
-        return [_Block([self._title("", title, totals)], [window])]
+        return [_Block([self._title("", section.title, section.totals)], [window])]
 
     def _table(self, windows: Sequence[_Window]) -> Iterator[str]:
         if not windows:
@@ -143,8 +144,8 @@ class _Writer:
 
 
 def _footer(summary: Summary) -> str:
-    functions = len(summary.functions) if summary.signatures else 0
-    counts = {"function": functions, "other MetaGraph": len(summary.tag_sets[1:])}
+    functions = sum(len(each.traces) for each in summary.functions) if summary.signatures else 0
+    counts = {"concrete function": functions, "other MetaGraph": len(summary.tag_sets[1:])}
     extras = "".join(f", {counted(count, noun)}" for noun, count in counts.items() if count)
     return f"--all shows more: every row uncut, tensor names{extras}."
 

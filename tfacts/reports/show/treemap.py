@@ -10,7 +10,7 @@ from tfacts.reports.show.shares import Share, largest_first, merged
 
 # In pixels at the nominal size. The smallest area also bounds the number of tiles.
 _SMALLEST_AREA = 900
-_SMALLEST_SCOPE = 90, 64  # A smaller scope is one tile.
+_SMALLEST_SCOPE = 120, 80  # A smaller scope is one tile.
 _TITLE_HEIGHT = 20
 
 

@@ -8,10 +8,10 @@ from typing import Literal, NamedTuple
 
 from tfacts.queries.summary import Summary
 from tfacts.queries.summary.parts import Shape, Signature, Variable
-from tfacts.reports.summary import counted
-from tfacts.support.units import human_bytes
+from tfacts.support.units import counted, human_bytes
 
 _USUAL_METHOD = "tensorflow/serving/predict"
+_UNKNOWN = "size unknown"
 USES = {"reads": "read", "writes": "written", "training": "training only", "unused": "unused"}
 
 
@@ -72,7 +72,7 @@ def ranked_signatures(summary: Summary) -> list[Signature]:
 def signature_totals(signatures: Sequence[Signature]) -> str:
     counts = Counter(verdict.text for signature in signatures for verdict in concerns(signature))
     parts = ", ".join(f"{count:,} {text}" for text, count in counts.items())
-    return f"{len(signatures):,}: {parts or 'all stateless, deterministic and safe to batch'}"
+    return parts or "stateless, deterministic and safe to batch"
 
 
 def shape_text(shape: Shape) -> str:
@@ -84,7 +84,7 @@ def size_text(sizes: Iterable[int | None]) -> str:
     listed = list(sizes)
     known = [size for size in listed if size is not None]
     if not known:
-        return "size unknown"
+        return _UNKNOWN
     return ("" if len(known) == len(listed) else "at least ") + human_bytes(sum(known))
 
 
@@ -104,9 +104,8 @@ def overview(summary: Summary, *, full: bool) -> Iterator[tuple[str, str]]:
         yield "Tags", tags_text(summary.tags) + (f" (other MetaGraphs: {'; '.join(others)})" if others else "")
     if summary.written_by:
         yield "Written by", f"TensorFlow {summary.written_by}"
-    until = f"to {summary.newest_release}" if summary.newest_release else "or later"
-    oldest = f"TensorFlow {summary.oldest_release} {until}" if summary.oldest_release else "no known release"
-    yield "Loads on", oldest + (f": {summary.oldest_release_reason}" if summary.oldest_release_reason else "")
+    if summary.oldest_release or summary.kind != "MLIR":
+        yield "Loads on", _releases(summary)
     if summary.custom_ops:
         yield "Custom ops", ", ".join(summary.custom_ops)
     if files := _files(summary):
@@ -115,6 +114,13 @@ def overview(summary: Summary, *, full: bool) -> Iterator[tuple[str, str]]:
         yield "Init op", summary.init_op
     if not summary.signatures:
         yield "Signatures", "none"
+
+
+def _releases(summary: Summary) -> str:
+    oldest, reason = summary.oldest_release, summary.oldest_release_reason
+    until = f"to {summary.newest_release}" if summary.newest_release else "or later"
+    releases = f"TensorFlow {oldest} {until}" if oldest else "no known release"
+    return f"{releases} ({reason or 'older releases are not judged'})"
 
 
 def _files(summary: Summary) -> str:
@@ -127,14 +133,15 @@ def _files(summary: Summary) -> str:
 
 
 def variable_totals(variables: Sequence[Variable]) -> str:
-    """Such as `12, 3.00 MB: 4 read (1.00 MB), 8 training only (2.00 MB)`."""
+    """Such as `3.00 MB: 4 read (1.00 MB), 8 training only (2.00 MB)`."""
     groups = {text: [each.bytes for each in variables if each.use == use] for use, text in USES.items()}
     used = {text: sizes for text, sizes in groups.items() if sizes}
     shares = (f"{len(sizes):,} {text} ({size_text(sizes)})" for text, sizes in used.items())
-    total = f"{len(variables):,}, {size_text(each.bytes for each in variables)}"
+    total = size_text(each.bytes for each in variables)
+    total += "" if len(used) > 1 or total == _UNKNOWN else " in all"
     return f"{total}: {', '.join(shares)}" if len(used) > 1 else total
 
 
 def op_totals(summary: Summary) -> str:
     nodes, served = sum(each.nodes for each in summary.ops), sum(each.served for each in summary.ops)
-    return f"{counted(nodes, 'node')} of {counted(len(summary.ops), 'type')}; requests run {served:,}"
+    return f"requests run {served:,} of {counted(nodes, 'node')}"
