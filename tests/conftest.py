@@ -1,3 +1,5 @@
+import os
+import socket
 import subprocess
 import sys
 from itertools import count
@@ -15,6 +17,38 @@ ROOT = Path(__file__).parent.parent
 @pytest.fixture(autouse=True)
 def in_project_root(monkeypatch):
     monkeypatch.chdir(ROOT)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def no_cloud(tmp_path_factory):
+    """No test can reach a cloud or its metadata service: each address is a port of our own that nothing listens on."""
+    empty = tmp_path_factory.mktemp("no_cloud")
+    with pytest.MonkeyPatch.context() as patch, socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{closed.getsockname()[1]}"
+        for name in [*os.environ]:
+            if name.startswith(("AWS_", "GOOGLE_", "GCE_", "FSSPEC_")) or name.lower().endswith("_proxy"):
+                patch.delenv(name)
+        settings = {
+            "AWS_ENDPOINT_URL": f"http://{address}",
+            "AWS_ACCESS_KEY_ID": "dummy-key",
+            "AWS_SECRET_ACCESS_KEY": "dummy-secret",
+            "AWS_DEFAULT_REGION": "us-east-1",
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "AWS_CONFIG_FILE": empty / "none",
+            "AWS_SHARED_CREDENTIALS_FILE": empty / "none",
+            "BOTO_CONFIG": empty / "none",
+            "FSSPEC_CONFIG_DIR": empty,
+            "FSSPEC_GS": '{"token": "anon"}',
+            "STORAGE_EMULATOR_HOST": f"http://{address}",
+            "GCE_METADATA_HOST": address,
+            "GCE_METADATA_IP": address,
+            "NO_GCE_CHECK": "true",
+            "GCSFS_NO_TELEMETRY": "true",  # Its telemetry asks the metadata service too.
+        }
+        for name, value in settings.items():
+            patch.setenv(name, str(value))
+        yield f"http://{address}"
 
 
 @pytest.fixture

@@ -22,8 +22,10 @@ from tfacts.support.diagnostics import InputError
 from tfacts.support.memory import collector_paused
 from tfacts.support.progress import step
 from tfacts.support.shape_syntax import GivenShapes
+from tfacts.support.snapshot import one_snapshot
 
 
+@one_snapshot()
 def diff(old: Model | str | Path, new: Model | str | Path | None = None) -> Report:
     """What keeps `new` from replacing `old`, as findings, and what else changed.
 
@@ -78,5 +80,6 @@ class DiffRun:
         return self._gate.judge([replace(report, compared_with=self.old)])
 
 
+@one_snapshot()
 def _compare_paths(read: Callable[[str], Model], old: str, new: str) -> Report:
     return _compare(read(old), read(new))

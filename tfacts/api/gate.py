@@ -20,6 +20,7 @@ from tfacts.reports import render_reports
 from tfacts.reports.summary import summary
 from tfacts.support.diagnostics import Diagnostic, InputError
 from tfacts.support.escaping import printable
+from tfacts.support.urls import require_readable
 
 
 class CheckResult(NamedTuple):
@@ -56,6 +57,8 @@ class Gate:
 
     def protect(self, inputs: Sequence[str]) -> None:
         """Raise if a report or a new baseline would overwrite an input, or each other."""
+        for each in inputs:
+            require_readable(each)
         written = [path for _, path in self._settings.outputs]
         _refuse_shared_files(written, self._settings.baseline)
         if self._baseline and self._baseline.is_new:  # An existing baseline may be updated wherever it lies.

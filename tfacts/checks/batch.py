@@ -9,10 +9,12 @@ from typing import TypeAlias
 from tfacts.checks.findings import Report
 from tfacts.support.diagnostics import InputError, TfactsError
 from tfacts.support.progress import track
+from tfacts.support.snapshot import one_snapshot
 
 CheckOne: TypeAlias = Callable[[str], Report]
 
 
+@one_snapshot()
 def check_all(models: Sequence[str], check: CheckOne, jobs: int | None) -> list[Report]:
     """A report for each model, in order. `check` must be picklable. `jobs` is 0 for no workers, None for one a core."""
     if jobs is None:

@@ -11,7 +11,7 @@ from tfacts.formats.detection import MODEL_FILES
 from tfacts.formats.locating import models_below
 from tfacts.formats.storage import as_path
 from tfacts.support.diagnostics import InputError
-from tfacts.support.urls import is_url, split_url
+from tfacts.support.urls import is_url, require_readable, split_url
 
 _URL_ENDING = re.compile(rf"(?<!/)(/[0-9]+)?(/({'|'.join(map(re.escape, MODEL_FILES))}))?$")
 
@@ -20,8 +20,7 @@ def find_models(inputs: Sequence[str]) -> list[str]:
     """The SavedModels below the inputs, each once. An input with none is kept, to be read as a file or refused."""
     models: dict[str, str] = {}
     for given in inputs:
-        if is_url(given):
-            split_url(given)  # This refuses a URL with a secret in it, before a report can be named after it.
+        require_readable(given)
         for model in _search(given) or [given]:
             models.setdefault(_full_name(model), model)
     return list(models.values())
@@ -43,6 +42,10 @@ def _full_name(model: str) -> str:
     return os.path.normpath(Path(model).absolute())
 
 
+def without_version(url: str) -> str:
+    return _URL_ENDING.sub("", url)
+
+
 def model_identity(model: str | Path, base: Path) -> str:
     """The model's path from the folder `base`, without the name of its file and without its version number.
 
@@ -51,7 +54,7 @@ def model_identity(model: str | Path, base: Path) -> str:
     if model == "-":
         return "-"
     if is_url(str(model)):
-        return _URL_ENDING.sub("", _full_name(str(model)))
+        return without_version(_full_name(str(model)))
     path = Path(_full_name(str(model)))
     if path.name in MODEL_FILES:
         path = path.parent

@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from tfacts.checks.discovery import model_identity
 from tfacts.checks.filtering import Subject, rules_checked, suppress_subjects
 from tfacts.checks.findings import Report
+from tfacts.checks.model_patterns import is_off_disk, names_model
 from tfacts.support.diagnostics import Diagnostic
 
 
@@ -36,6 +37,8 @@ class Suppression:
     def covers_model(self, model: str) -> bool:
         if self.model is None:
             return True
+        if is_off_disk(self.model):
+            return names_model(self.model, model, self.folder)
         path = PurePosixPath(model_identity(model, self.folder))
         folders = (folder for folder in path.parents if folder.parts.count("..") == path.parts.count(".."))
         return model != "-" and any(str(each) in self.matched_paths for each in (path, *folders))
@@ -67,7 +70,7 @@ def suppress(
 
     warnings = []
     for each in suppressions:
-        if each.model and not each.matched_paths:
+        if each.model and not is_off_disk(each.model) and not each.matched_paths:
             cause = f"model = '{each.model}' matches no path, starting from this file's folder"
         elif each in tried and each not in used:
             cause = "it matches no finding"

@@ -12,6 +12,7 @@ from multiprocessing.connection import Connection, wait
 
 from tfacts.checks.batch import CheckOne, failed, guarded
 from tfacts.checks.findings import Report
+from tfacts.support.snapshot import one_snapshot
 
 
 def check_in_workers(models: Sequence[str], check: CheckOne, jobs: int) -> Iterator[Report]:
@@ -74,7 +75,7 @@ class _Worker:
 def _serve(check: CheckOne, connection: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Windows does not inherit this from the parent.
     gc.disable()
-    with suppress(EOFError, OSError):  # The parent has exited.
+    with one_snapshot(), suppress(EOFError, OSError):  # The parent has exited.
         while True:
             connection.send(guarded(check, connection.recv()))
             gc.collect()

@@ -33,6 +33,8 @@ def _leave(status: list[int]) -> None:
 def _dispatch() -> None:
     from tfacts.cli.commands import application  # Imported late, so that Ctrl-C is handled while it loads.
     from tfacts.support.progress import show_progress
+    from tfacts.support.snapshot import one_snapshot
 
     show_progress()
-    application(sys.argv[1:])(prog_name="tfacts")
+    with one_snapshot():
+        application(sys.argv[1:])(prog_name="tfacts")

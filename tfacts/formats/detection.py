@@ -9,25 +9,26 @@ from pathlib import Path
 from tfacts.formats.folder import LFS_POINTER
 from tfacts.support.diagnostics import InputError
 from tfacts.support.files import decode
-from tfacts.support.paths import AnyPath, exists, is_folder, lexists
+from tfacts.support.paths import AnyPath, TreePath, exists, is_folder, lexists
 
 BINARY_MODEL, TEXT_MODEL, _CHUNKED_MODEL = MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt", "saved_model.cpb")
 MODEL_FOLDERS = ("assets", "assets.extra", "variables")
 _SIDE_FILES = ("fingerprint.pb", "keras_metadata.pb")
 _EXPORT = "load it in Keras and call model.export(FOLDER) to get a SavedModel"
 _ORIGINAL = "give tfacts the SavedModel that it was converted from"
-_UNPACK = "unpack it, and give tfacts the folder that holds saved_model.pb"
+_UNPACK = "unpack it, or give tfacts a file whose name ends in {}"
+_KERAS = f"this is a .keras archive; {_EXPORT}"
 _ONNX = f"this is an ONNX model; {_ORIGINAL}"
 _CHUNKED = "this is a chunked SavedModel; save it again without the option experimental_image_format"
 _CHECKPOINT = "this belongs to a checkpoint, which holds no graph; give tfacts the SavedModel's folder, or a .meta file"
 _OTHER_FORMATS = [
     (LFS_POINTER, "this is a Git LFS pointer, not the model; run 'git lfs pull'"),
-    (rb"PK\x03\x04.{26}(?:metadata\.json|config\.json|model\.weights)", f"this is a .keras archive; {_EXPORT}"),
-    (rb"PK\x03\x04", f"this is a zip archive. If it is a .keras model, {_EXPORT}; otherwise {_UNPACK}"),
+    (rb"PK\x03\x04.{26}(?:metadata\.json|config\.json|model\.weights)", _KERAS),
+    (rb"PK\x03\x04", f"this is a zip archive. If it is a .keras model, {_EXPORT}; otherwise {_UNPACK.format('.zip')}"),
     (rb"\x89HDF\r\n", f"this is an HDF5 (.h5) file of Keras; {_EXPORT}"),
     (rb"....TFL3", f"this is a TensorFlow Lite (.tflite) model; {_ORIGINAL}"),
     (rb"ML\xefR", "this is MLIR bytecode; print it as text first, with mlir-opt or tf-opt"),
-    (rb"\x1f\x8b|.{257}ustar", f"this is a tar or gzip archive; {_UNPACK}"),
+    (rb"\x1f\x8b|.{257}ustar", f"this is a tar or gzip archive; {_UNPACK.format('.tar.gz')}"),
     (rb"\x83\xaf\x70\xd1\x0d\x88\x4a\x3f", _CHUNKED),
     (rb"model_checkpoint_path: ", _CHECKPOINT),
     (rb"\s*<(?i:!doctype|html|\?xml)", "this is a web page, perhaps from a failed download; fetch the model again"),
@@ -39,7 +40,7 @@ _TEXT_MESSAGES = {
     **dict.fromkeys(("meta_info_def", "graph_def", "saver_def", "collection_def", "signature_def"), "MetaGraphDef"),
     **dict.fromkeys(("node", "library", "versions", "version"), "GraphDef"),
 }
-ARCHIVE_SUFFIXES = (".tar.gz", ".tgz", ".tar", ".zip")
+_ARCHIVE_SUFFIXES = (".tar.gz", ".tgz", ".tar", ".zip")
 HEAD = 1 << 16  # So many bytes at the start of a file tell its format.
 
 
@@ -47,6 +48,19 @@ def model_file_in(folder: AnyPath) -> AnyPath | None:
     """The file that the loader would open. Failing that, a dangling link of such a name, so that the error names it."""
     files = [folder / name for name in MODEL_FILES]
     return next((file for is_there in (exists, lexists) for file in files if is_there(file)), None)
+
+
+def is_archive_name(name: str) -> bool:
+    return name.lower().endswith(_ARCHIVE_SUFFIXES)
+
+
+def is_archive(path: AnyPath) -> bool:
+    """Whether the path is the top of an archive."""
+    return lies_in_archive(path) and not path.parts
+
+
+def lies_in_archive(path: AnyPath) -> bool:
+    return isinstance(path, TreePath) and path.tree.is_archive
 
 
 def model_parts(file: AnyPath, is_saved_model: bool = False) -> list[Path]:
@@ -61,8 +75,14 @@ def model_parts(file: AnyPath, is_saved_model: bool = False) -> list[Path]:
 
 
 def explain_no_model(folder: AnyPath) -> InputError:
-    hint = _hint(_children(folder))
-    return InputError(folder, f"this folder holds no saved_model.pb, and no numbered version that does{hint}")
+    children, what = _children(folder), "archive" if is_archive(folder) else "folder"
+    if is_archive(folder) and {"config.json", "model.weights.h5"} <= {child.name for child in children}:
+        return InputError(folder, _KERAS)
+    while lies_in_archive(folder) and len(children) == 1 and children[0].is_dir() and not children[0].is_symlink():
+        children = _children(children[0])
+    return InputError(
+        folder, f"this {what} holds no saved_model.pb, and no numbered version that does{_hint(children)}"
+    )
 
 
 def _children(folder: AnyPath) -> list[AnyPath]:
@@ -77,7 +97,7 @@ def _hint(children: list[AnyPath]) -> str:
             return f". {child.name} is a Keras model; {_EXPORT}"
         if child.suffix in (".pb", ".pbtxt", ".meta", ".mlir") and child.name not in _SIDE_FILES:
             return f"; did you mean {child}?"
-        if child.name.lower().endswith(ARCHIVE_SUFFIXES):
+        if is_archive_name(child.name) and not lies_in_archive(child):
             return f"; did you mean {child}?"
         if child.suffix in (".tflite", ".onnx"):
             return f". {child.name} is a converted model; {_ORIGINAL}"

@@ -16,7 +16,9 @@ from tfacts.support.paths import AnyPath, TreePath, entries, exists, is_folder, 
 
 WARMUP_FILE = "assets.extra/tf_serving_warmup_requests"
 LFS_POINTER = rb"(?:\xef\xbb\xbf)?version https://git-lfs"  # a pattern for the start of a file
-_LFS_POINTER_SIZES = range(23, 1024)  # Git LFS allows no more, so no other file is opened to see if it is one.
+_LFS_POINTER_SIZES = range(
+    23, 160
+)  # No other file is read to see if it is a pointer, which takes a request in a store.
 _MOST_ENTRIES = 200_000  # A link could lead to a whole disk.
 
 

@@ -13,11 +13,13 @@ from tfacts.formats.detection import (
     MODEL_FILES,
     explain_no_model,
     explain_server_config,
+    is_archive,
     is_server_config,
+    lies_in_archive,
     model_file_in,
 )
 from tfacts.formats.folder import open_file
-from tfacts.formats.storage import as_path, is_archive, lies_in_archive
+from tfacts.formats.storage import as_path
 from tfacts.formats.versions import readable_version, version_number, versions_in
 from tfacts.ir.surroundings import Version
 from tfacts.support.diagnostics import InputError

@@ -18,6 +18,7 @@ from tfacts.reports.paths import in_repository, repository
 from tfacts.reports.summary import advice, basis_fields, change_fields, suppression_note
 from tfacts.support.escaping import dump_json, printable, printable_lines
 from tfacts.support.names import without_counters
+from tfacts.support.urls import is_url
 
 Json: TypeAlias = dict[str, Any]
 
@@ -124,7 +125,9 @@ def _location(site: Site) -> Json:
     line, column = site.line or 1, site.column or 1  # GitHub wants a region even in a binary file
     location: Json = {
         "physicalLocation": {
-            "artifactLocation": {"uri": quote(os.fsencode(in_repository(site.file)))},
+            "artifactLocation": {
+                "uri": quote(os.fsencode(in_repository(site.file)), "/:" if is_url(site.file) else "/")
+            },
             "region": {"startLine": line, "startColumn": column, "endLine": line, "endColumn": column + 1},
         }
     }

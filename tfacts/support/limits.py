@@ -37,7 +37,11 @@ class Limit(NamedTuple):
 FILE_SIZE = Limit("TFACTS_MAX_FILE_SIZE", 4 * 10**9, "bytes")
 DEPTH = Limit("TFACTS_MAX_DEPTH", 100, "levels")
 ROWS = Limit("TFACTS_MAX_ROWS", 50 * 10**6, "rows")
-LIMITS = (FILE_SIZE, DEPTH, ROWS)
+ARCHIVE_SIZE = Limit("TFACTS_MAX_ARCHIVE_SIZE", 100 * 10**9, "bytes")
+ARCHIVE_RATIO = Limit("TFACTS_MAX_ARCHIVE_RATIO", 100, "times its size")
+FILES = Limit("TFACTS_MAX_FILES", 100_000, "files")
+STORE_WAIT = Limit("TFACTS_STORE_TIMEOUT", 20, "seconds")
+LIMITS = (FILE_SIZE, DEPTH, ROWS, ARCHIVE_SIZE, ARCHIVE_RATIO, FILES, STORE_WAIT)
 
 
 def check_depth(levels: int, place: object, what: str) -> None:

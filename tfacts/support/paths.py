@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple, TypeAlias
 
-_MOST_LINKS = 40  # on the way to one file, as on Linux
+_MOST_STEPS = 256  # in the targets of the links on the way to one file
 _LEADS_OUT = "This leads out of the archive"
 
 Parts: TypeAlias = tuple[str, ...]
@@ -36,6 +36,8 @@ FOLDER = Node(stat.S_IFDIR)
 
 class Tree:
     """The files of a bucket or an archive. No name leads out of it."""
+
+    is_archive = False
 
     def __init__(self, name: str, local_file: Path | None = None) -> None:
         self.name = name  # as the user wrote it
@@ -66,7 +68,7 @@ class Tree:
     def resolve(self, parts: Parts) -> Parts:
         """The same place, without links."""
         here: Parts = ()
-        waiting, links = list(reversed(parts)), 0
+        waiting, steps = list(reversed(parts)), 0
         while waiting:
             part = waiting.pop()
             if part == "..":
@@ -74,7 +76,7 @@ class Tree:
                     raise OSError(errno.ENOENT, _LEADS_OUT)
                 here = here[:-1]
             elif (node := self._nodes.get((*here, part))) and stat.S_ISLNK(node.st_mode):
-                if (links := links + 1) > _MOST_LINKS:
+                if (steps := steps + 1 + node.target.count("/")) > _MOST_STEPS:
                     raise _error(errno.ELOOP)
                 if node.target.startswith("/"):
                     raise OSError(errno.ENOENT, _LEADS_OUT)

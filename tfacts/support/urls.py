@@ -36,6 +36,12 @@ def split_url(url: str) -> tuple[str, str, str]:
     return scheme, bucket, key.rstrip("/")
 
 
+def require_readable(text: str) -> None:
+    """Refuse a URL that will not be read, before a report is named after it and so shows a secret in it."""
+    if is_url(text):
+        split_url(text)
+
+
 def refuse_url_as_output(path: PurePath) -> None:
     """By now the URL has lost a slash, and may have been joined to the folder of the settings."""
     for position, part in enumerate(path.parts):
