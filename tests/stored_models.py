@@ -12,6 +12,11 @@ from restored_models import SAVER, resource, restore, restore_all
 from served import X, init, node
 
 import tfacts
+from tfacts.facts import folder
+from tfacts.facts.assets import vocabulary_stop
+from tfacts.facts.checkpoint import stored_data
+from tfacts.facts.nesting import inside_version
+from tfacts.facts.numbering import Numbering
 
 DATA = data_file()
 
@@ -60,15 +65,24 @@ def zipped(files, method=zipfile.ZIP_DEFLATED, zip64=False):
     return packed.getvalue()
 
 
-def outcome(path, top=None):
-    """What `check` and the facts of the folder say, with the input's own name taken out."""
-    model = tfacts.load(path)
-    facts = [
-        sorted(model.query(name).rows) for name in ("model_file", "file_state", "unsizable_path", "version_folder")
+def outcome(path):
+    """The facts that come from the model's files."""
+    module = tfacts.load(path)._module
+    ids = Numbering(module)
+    return {
+        table.__name__: sorted(table(ids)) for table in (*folder.TABLES, stored_data, vocabulary_stop, inside_version)
+    }
+
+
+def findings(path):
+    """With the input's own name taken out."""
+    return [
+        (each.rule, each.message, str(each.site).replace(str(path), "MODEL"))
+        for each in tfacts.load(path).check().findings
     ]
-    findings = [(each.rule, each.message, str(each.site)) for each in model.check().findings]
-    return repr((facts, findings)).replace(str(top or path), "MODEL")
 
 
-def contents(folder):
-    return {each.relative_to(folder).as_posix(): each.read_bytes() for each in folder.rglob("*") if each.is_file()}
+def contents(top):
+    """The files but for the graph, whose fields a writer may put in another order."""
+    files = (each for each in top.rglob("*") if each.is_file() and each.name != "saved_model.pb")
+    return {each.relative_to(top).as_posix(): each.read_bytes() for each in files}

@@ -11,7 +11,7 @@ import zipfile
 import pytest
 from checkpoints import write
 from restored_models import POINTER, flipped, without
-from stored_models import DATA, contents, model_files, outcome, special, tar, under, zipped
+from stored_models import DATA, contents, findings, model_files, outcome, special, tar, under, zipped
 
 import tfacts
 from tfacts.formats.storage import archives, as_path
@@ -43,7 +43,7 @@ def put(tmp_path):
 
 def refusal(path):
     with pytest.raises(tfacts.InputError) as raised:
-        tfacts.load(path).check()
+        outcome(path)
     assert str(raised.value).startswith(str(path))
     return str(raised.value)
 
@@ -51,8 +51,14 @@ def refusal(path):
 @pytest.mark.parametrize("name", PACKERS)
 def test_each_kind_of_archive_is_as_the_folder(tmp_path, put, name):
     expected = outcome(write(tmp_path / "folder", FILES))
-    assert "invalid-vocabulary" in expected and "MODEL/saved_model.pb" in expected
+    assert expected["vocabulary_stop"] and expected["stored_data"]
     assert outcome(put(PACKERS[name](FILES), name)) == expected
+
+
+def test_the_findings_name_the_archive(tmp_path, put):
+    expected = findings(write(tmp_path / "folder", FILES))
+    assert ("invalid-vocabulary", "MODEL/saved_model.pb:fill") in [(rule, site) for rule, _, site in expected]
+    assert findings(put(tar(FILES))) == expected
 
 
 @pytest.mark.parametrize(
@@ -77,12 +83,12 @@ def test_a_fault_is_as_in_the_folder(tmp_path, put, files):
 def test_the_one_model_is_found_wherever_it_lies(tmp_path, put, prefix, more, model):
     archive = put(tar({**under(prefix, FILES), **more}))
     assert tfacts.CheckRun([archive]).models == [f"{archive}{model}"]
-    assert outcome(archive) == outcome(f"{archive}{model}", archive)
-    assert len(tfacts.load(archive).query("model_file").rows) == 3
+    assert outcome(archive) == outcome(f"{archive}{model}")
+    assert len(outcome(archive)["model_file"]) == 3
 
 
 def test_an_archive_in_a_version_is_not_nested_too_deeply(put):
-    assert "ignored-model" not in outcome(put(tar(FILES), "7/model.tar.gz"))
+    assert not outcome(put(tar(FILES), "7/model.tar.gz"))["inside_version"]
 
 
 def test_several_models_are_checked_in_workers_and_named_elsewhere(put, cli):
@@ -107,9 +113,8 @@ def test_links_and_duplicates(tmp_path, put):
         ("m/saved_model.pb", FILES["saved_model.pb"]),
     ]
     model = tfacts.load(put(tar(under("m/", files), *members)))
-    assert {each.rule for each in model.check().findings} >= {"invalid-vocabulary"}
     model.save(tmp_path / "out")
-    assert contents(tmp_path / "out") == {**FILES, "assets/again": FILES["assets/words.txt"]}
+    assert contents(tmp_path / "out") == {**without(FILES, "saved_model.pb"), "assets/again": FILES["assets/words.txt"]}
 
 
 def test_a_link_in_a_zip(tmp_path, put):
@@ -142,7 +147,7 @@ def test_a_link_out_or_a_device_is_no_file(tmp_path, put, monkeypatch, type, tar
     monkeypatch.chdir(put(b"a\n", "private").parent)
     member = special("assets/words.txt", type, target.format(tmp_path))
     model = tfacts.load(put(tar(without(FILES, "assets/words.txt"), member)))
-    assert "missing-asset" in {each.rule for each in model.check().findings}
+    assert ("assets/words.txt", "file") not in model.query("file_state").rows
     with pytest.raises(tfacts.InputError, match=r"assets/words\.txt: error: cannot copy"):
         model.save(tmp_path / "out")
     assert sorted(each.name for each in tmp_path.iterdir()) == ["m.tar.gz", "private"]

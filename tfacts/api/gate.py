@@ -20,7 +20,7 @@ from tfacts.reports import render_reports
 from tfacts.reports.summary import summary
 from tfacts.support.diagnostics import Diagnostic, InputError
 from tfacts.support.escaping import printable
-from tfacts.support.urls import require_readable
+from tfacts.support.urls import refuse_url_as_output, require_readable
 
 
 class CheckResult(NamedTuple):
@@ -51,6 +51,8 @@ class Gate:
             raise InputError(command, "every selected rule is also ignored, so nothing would be checked")
         if update_baseline and settings.baseline is None:
             raise InputError("--update-baseline", "name the file, with --baseline or with 'baseline' in the settings")
+        if settings.baseline:
+            refuse_url_as_output(settings.baseline)
         self._settings = settings
         self._update_baseline = update_baseline
         self._baseline = read_baseline(settings.baseline, may_be_new=update_baseline) if settings.baseline else None

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple, TypeAlias
 
-from tfacts.formats.detection import model_file_in
-from tfacts.formats.storage import as_path, lies_in_archive
+from tfacts.formats.detection import lies_in_archive, model_file_in
+from tfacts.formats.storage import as_path
 from tfacts.formats.versions import numbered_children
 from tfacts.ir.surroundings import Version
 from tfacts.support.diagnostics import InputError

@@ -88,7 +88,7 @@ def models_below(root: AnyPath) -> Iterator[AnyPath]:
     while pending:
         folder = pending.pop()
         try:
-            if model_file_in(folder):
+            if not folder.is_dir() or model_file_in(folder):
                 yield folder
                 continue
             visible = (child for child in folder.iterdir() if not child.name.startswith("."))
@@ -104,7 +104,7 @@ def models_below(root: AnyPath) -> Iterator[AnyPath]:
             if folder == root or not folder.is_symlink():  # A link could lead into a cycle, or across the whole disk.
                 pending += (child for child in reversed(children) if child not in versions)
         except OSError:
-            yield folder  # This is a file, or an unreadable folder that may hold a model.
+            yield folder  # An unreadable folder may hold a model.
 
 
 def has_model_parts(folder: AnyPath) -> bool:

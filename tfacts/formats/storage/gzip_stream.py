@@ -30,6 +30,9 @@ class GzipStream:
         self._restarts = [_Restart(0, 0, b"", zlib.decompressobj(_GZIP_FORMAT))]
         self._resume(self._restarts[0])
 
+    def seekable(self) -> bool:
+        return True
+
     def tell(self) -> int:
         return self._position
 

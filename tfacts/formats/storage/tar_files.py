@@ -24,7 +24,7 @@ def is_tar_header(head: bytes) -> bool:
     try:
         tarfile.TarInfo.frombuf(head[:_BLOCK], "utf-8", "surrogateescape")
     except tarfile.HeaderError:
-        return head[:_BLOCK] == bytes(_BLOCK)  # This is an empty archive.
+        return head[:_BLOCK] == bytes(_BLOCK) or head[257:262] == b"ustar"  # It is empty, or it is damaged.
     return True
 
 
