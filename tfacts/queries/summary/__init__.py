@@ -10,6 +10,7 @@ from tfacts.formats.source import origin_of
 from tfacts.formats.versions import readable_version
 from tfacts.queries.summary.contents import assets, sizes, tables, variables
 from tfacts.queries.summary.parts import Asset, Function, LookupTable, OpCount, Signature, Sizes, Variable
+from tfacts.queries.summary.reasons import first_of
 from tfacts.queries.summary.signatures import signatures
 from tfacts.support.display import Displayable
 
@@ -69,9 +70,11 @@ def _releases(analysis: Analysis) -> tuple[str | None, str, str | None]:
     known = [release for _, release, _ in analysis["known_release"]]
     loading = [release for _, release in analysis["loading_release"]]
     before = dict(zip([*known[1:], None], known, strict=True)).get(oldest := next(iter(loading), None))
-    lacked = list(dict.fromkeys(what for release, _, what in analysis["release_lacks"] if release == before))
-    others = f", and {len(lacked) - 1:,} more" if len(lacked) > 1 else ""
-    reason = f"{before} lacks {lacked[0]}{others}" if lacked else "" if loading else "a server does not load MLIR"
+    lacked = first_of(what for release, _, what in analysis["release_lacks"] if release == before)
+    if lacked or loading:
+        reason = lacked and f"{before} lacks {lacked}"
+    else:
+        reason = "the graph is faulty; see `tfacts check`" if analysis["broken_node"] else "a server does not load MLIR"
     return oldest, reason, loading[-1] if loading and loading[-1] != known[-1] else None
 
 

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from tfacts.checks.messages import listing, op_type
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.core import Operation
 from tfacts.ir.entry_points import ENTRY_POINT
@@ -18,6 +17,7 @@ _OPEN = {
     "python": "calls Python at {op}",
     "shuffles": "may shuffle at {op}",
     "reads-path": "reads a file at {op}",
+    "clock": "depends on the time at {op}",
     "random": "draws random numbers at {op}, which may reach an output",
 }
 # By the causes of `batching_error` and `batching_doubt`.
@@ -67,9 +67,9 @@ class Reasons:
             return self._open(entry, "state")
         op, what = changes[0]
         if what not in self._labels:
-            return f"changes {what} at {op_type(op)}"
-        others = len({each for _, each in changes}) - 1
-        return f"writes '{self._labels[what]}' at {op_type(op)}" + (f", and {others:,} more" if others else "")
+            return f"changes {what} at {_type(op)}"
+        written = first_of(f"'{self._labels[each]}'" for _, each in changes if each in self._labels)
+        return f"writes {written} at {_type(op)}"
 
     def deterministic(self, entry: Operation) -> str:
         if not (causes := self._rows("varies_by_chance", entry)):
@@ -87,12 +87,22 @@ class Reasons:
     def batching(self, entry: Operation) -> str:
         if errors := self._rows("batching_error", entry):
             op, _, cause = errors[0]
-            keys = [key for each, key, _ in self._rows("unmergeable", entry) if each == cause]
-            return _UNSAFE.get(cause, "mixes the rows of a batch at {op}").format(op=op_type(op), keys=listing(keys))
+            keys = first_of(f"'{key}'" for each, key, _ in self._rows("unmergeable", entry) if each == cause)
+            return _UNSAFE.get(cause, "mixes the rows of a batch at {op}").format(op=_type(op), keys=keys)
         op, cause = self._rows("batching_doubt", entry)[0]
-        return _UNPROVEN.get(cause, "{op} is not known to keep rows apart").format(op=op_type(op))
+        return _UNPROVEN.get(cause, "{op} is not known to keep rows apart").format(op=_type(op))
 
 
 def _by_trait(op: Operation, phrases: Mapping[str, str], default: str) -> str:
     found = (phrases[trait] for trait in traits().get(kind_of(op.name), ()) if trait in phrases)
-    return next(found, default).format(op=op_type(op))
+    return next(found, default).format(op=_type(op))
+
+
+def _type(op: Operation) -> str:
+    return kind_of(op.name).removeprefix("tf.")
+
+
+def first_of(phrases: Iterable[str]) -> str:
+    """The first phrase, and how many others there are."""
+    first, *others = dict.fromkeys(phrases) or [""]
+    return f"{first} (and {len(others):,} more)" if others else first

@@ -25,7 +25,8 @@ def signatures(analysis: Analysis) -> dict[str, Signature]:
     is_deterministic = _verdict(analysis, "deterministic_signature", "varies_by_chance")
     guessed, reasons, found = set(analysis.members("whole_graph")), Reasons(analysis), {}
     for entry, name, phase in analysis["entry_point"]:
-        if phase == "request":
+        # A SavedModel that declares no signature has none, since a server could not call it.
+        if phase == "request" and not (entry in guessed and analysis.module.surroundings.is_saved_model):
             holds = {
                 "stateless": is_stateless(entry),
                 "deterministic": is_deterministic(entry),
