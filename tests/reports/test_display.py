@@ -3,9 +3,12 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
+from graphs import meta_graph, save, signature
+from served import READ_V, X
 
 import tfacts
 from tfacts.checks.findings import Finding, Report, Site, Step, Suppressed
+from tfacts.queries.summary.parts import Variables
 from tfacts.support.diagnostics import Diagnostic
 
 SITE = Site("a/saved_model.pb", node="read")
@@ -82,10 +85,35 @@ def test_a_large_result_is_cut_and_says_so():
     table = tfacts.Table(("text",), [("x" * 10_000,)] * 1_000_000, (str,))
     finding = replace(FINDING, message="x" * 10_000, path=FINDING.path * 1_000)
     report = Report("a", (finding,) * 100_000)
+    variables = Variables([tfacts.Variable("v" * 10_000, "float32", (2,), 8, "reads")] * 10_000)
+    assert "9,950 more variables" in shown(variables)
     assert "The first 50 of 1,000,000 rows" in shown(table)
     assert "980 more steps" in shown(finding)
     assert "100,000 errors" in shown(report)
     assert "print() shows all" in shown(report)
-    for value in (table, finding, report):
+    for value in (table, finding, report, variables):
         assert len(value._repr_html_()) < 300_000
         assert len(repr(value)) < 300
+
+
+def test_a_model_and_its_parts_show_what_tfacts_show_does(tmp_path):
+    signatures = "".join(signature(f"<s{number}>", {"x": "x:0"}, {"y": "y:0"}) for number in range(7))
+    model = tfacts.load(save(tmp_path, meta_graph(X + READ_V, signatures)))
+    assert repr(model) == f"<Model {tmp_path}: SavedModel>"
+    assert str(model) == tfacts.render_summary("text", model.describe())
+    assert repr(model.signatures).startswith("<Signatures (7) <s0>, <s1>")
+    assert repr(model.signatures["<s0>"]) == "<Signature <s0>: (x) -> y>"
+    assert (repr(model.variables), repr(model.assets)) == ("<Variables (1) v>", "<Assets (0)>")
+    whole = tfacts.render_summary("text", model.describe(), full=True)
+    for part in (model.signatures, model.signatures["<s6>"], model.variables):
+        assert str(part) in whole
+        assert pickle.loads(pickle.dumps(part)) == part
+    assert (str(model.tables), shown(model.tables).strip()) == ("Tables (0)\n", "Tables (0)")
+    for words in ("Signature <s0>", "Other signatures (2)", "Variables (1)", "ReadVariableOp"):
+        assert words in shown(model)
+
+
+def test_a_model_that_was_used_up_says_so():
+    model = tfacts.load("examples/ranker.mlir")
+    model.rewrite("symbol-dce", copy=False)
+    assert (repr(model), model._repr_html_()) == ("<Model examples/ranker.mlir: used up>", None)

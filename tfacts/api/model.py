@@ -18,6 +18,7 @@ from tfacts.rewriter.base import Pass
 from tfacts.rewriter.pipelines import pipeline_passes, with_pipeline
 from tfacts.support.arguments import listed
 from tfacts.support.diagnostics import Diagnostic, InputError
+from tfacts.support.escaping import printable
 from tfacts.support.memory import collector_paused
 from tfacts.support.progress import step
 
@@ -49,6 +50,16 @@ class Model:
         # These two describe the rewrite that produced this model.
         self.diagnostics = tuple(diagnostics)
         self.summary = tuple(summary)
+
+    def __str__(self) -> str:
+        return str(self.describe())
+
+    def __repr__(self) -> str:
+        return f"<Model {printable(self._name)}: {'used up' if self._owned_module is None else self.kind}>"
+
+    def _repr_html_(self) -> str | None:
+        """For None, a notebook shows the `repr`."""
+        return None if self._owned_module is None else self.describe()._repr_html_()
 
     @property
     def _module(self) -> Module:

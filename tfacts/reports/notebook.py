@@ -12,11 +12,12 @@ from markupsafe import Markup
 
 from tfacts.checks.findings import BLIND_SPOT, UNREADABLE, Finding, Report, Severity
 from tfacts.queries.entities import Entity
+from tfacts.queries.tables import Cell, Table
 from tfacts.reports.summary import advice, basis, outcome, path, placed, summary, suppression_note
 from tfacts.support.escaping import printable
 from tfacts.support.units import counted
 
-_MOST_ROWS = 50
+MOST_ROWS = 50
 _MOST_COLUMNS = 30
 _MOST_LINES = 200
 _MOST_BLOCKS = 100  # of all the reports together
@@ -53,81 +54,79 @@ def preformatted(text: str) -> Markup:
     return element("pre", style, *shown) + _rest(len(lines) - _MOST_LINES, "line")
 
 
-def table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> Markup:
-    """The first rows, and how many there are."""
-    shown = [row[:_MOST_COLUMNS] for row in rows[:_MOST_ROWS]]
-    names = columns[:_MOST_COLUMNS]
-    numeric = [any(isinstance(row[index], int | float) for row in shown) for index in range(len(names))]
-    styles = [f"{_CELL};text-align:{'right' if is_number else 'left'}" for is_number in numeric]
+def heading(title: str, remark: str) -> Markup:
+    return element("div", "margin-top:.8em", element("b", "margin-right:.4em", title), " ", remark)
+
+
+def aside(*children: object) -> Markup:
+    return element("div", _DIM, *children)
+
+
+def fields(labelled: Iterable[tuple[str, object]]) -> Markup:
+    cells = (cell for label, value in labelled for cell in (aside(label), element("div", "", value)))
+    return element("div", "display:grid;grid-template-columns:max-content 1fr;column-gap:1em", *cells)
+
+
+def grid(columns: Sequence[tuple[str, bool]], rows: Iterable[Sequence[object]]) -> Markup:
+    """Each column has a title, and says whether it holds numbers."""
+    styles = [f"{_CELL};text-align:{'right' if is_number else 'left'}" for _, is_number in columns]
 
     def line(tag: str, cells: Sequence[object]) -> Markup:
-        return element("tr", "", *(element(tag, style, _cell(cell)) for style, cell in zip(styles, cells, strict=True)))
+        return element("tr", "", *(element(tag, style, cell) for style, cell in zip(styles, cells, strict=True)))
 
-    head = element("thead", "", line("th", names))
-    body = element("tbody", "", *(line("td", row) for row in shown))
-    count = f"The first {len(shown)} of {len(rows):,} rows" if len(shown) < len(rows) else counted(len(rows), "row")
-    grid = element("table", "border-collapse:collapse;color:inherit;margin:0;table-layout:auto", head, body)
-    return grid + element("div", _DIM, count) + _rest(len(columns) - _MOST_COLUMNS, "column")
+    head = element("thead", "", line("th", [title for title, _ in columns]))
+    body = element("tbody", "", *(line("td", row) for row in rows))
+    return element("table", "border-collapse:collapse;color:inherit;margin:0;table-layout:auto", head, body)
 
 
-def _cell(cell: object) -> object:
-    return (
-        element("span", "", cell.name, element("span", _DIM, " at ", cell.location))
-        if isinstance(cell, Entity)
-        else cell
-    )
+def table(whole: Table) -> Markup:
+    """The first rows, and how many there are."""
+    columns = [(name, of in (int, float)) for name, of in zip(whole.columns, whole.types, strict=True)]
+    rows = [[_cell(cell) for cell in row[:_MOST_COLUMNS]] for row in whole.rows[:MOST_ROWS]]
+    count = f"The first {len(rows)} of {len(whole):,} rows" if len(rows) < len(whole) else counted(len(rows), "row")
+    return grid(columns[:_MOST_COLUMNS], rows) + aside(count) + _rest(len(columns) - _MOST_COLUMNS, "column")
+
+
+def _cell(cell: Cell) -> object:
+    if isinstance(cell, Entity):
+        return element("span", "", cell.name, element("span", _DIM, " at ", cell.location))
+    return cell
 
 
 def reports(all_reports: Sequence[Report]) -> Markup:
     blocks = (block for report in all_reports for block in _blocks(report))
     shown = Markup().join(islice(blocks, _MOST_BLOCKS))
     if next(blocks, None):
-        shown += element("div", _DIM, "... and more; print() shows all")
-    return (
-        shown
-        if len(all_reports) == 1
-        else shown + element("div", "margin-top:.6em;font-weight:bold", summary(all_reports))
-    )
+        shown += aside("... and more; print() shows all")
+    return shown if len(all_reports) == 1 else shown + heading(summary(all_reports), "")
 
 
 def _blocks(report: Report) -> Iterator[Markup]:
-    title = element("b", "", report.model), f": {outcome([report])}", element("div", _DIM, basis(report))
-    yield element("div", "margin-top:.6em", *title)
+    yield heading(report.model, outcome([report])) + aside(basis(report))
     if report.error is not None:
-        yield _card("error", UNREADABLE, "the model was not checked", [preformatted(report.error)])
+        yield _card("error", UNREADABLE, "the model was not checked", _lines(report.error.split("\n"), "line"))
     yield from map(finding, report.findings)
     if report.changes:
-        yield element(
-            "div",
-            "margin:.6em 0",
-            element("b", "", "Changes"),
-            _lines([each.text for each in report.changes], "change"),
-        )
+        yield heading("Changes", "") + _lines([each.text for each in report.changes], "change")
     if report.blind_spots:
         spots = _lines([placed(*spot) for spot in report.blind_spots], "blind spot")
-        yield _card("note", BLIND_SPOT, "the analysis could not follow everything", [spots])
+        yield _card("note", BLIND_SPOT, "the analysis could not follow everything", spots)
     if report.suppressed:
         notes = [f"{entry.finding.rule} {suppression_note(entry)}" for entry in report.suppressed]
-        yield element("div", _DIM, _lines(notes, "suppressed finding"))
+        yield aside(_lines(notes, "suppressed finding"))
 
 
 def finding(found: Finding) -> Markup:
-    fields: list[tuple[str, object]] = [("At", found.site)]
-    if found.path:
-        fields.append(("Path", _lines([placed(*step) for step in path(found)], "step")))
-    details = (
-        element("div", "display:flex", element("span", f"{_DIM};flex:0 0 5em", label), element("div", "", value))
-        for label, value in (*fields, *advice(found))
-    )
-    return _card(found.severity, found.rule, found.message, details)
+    steps = [("Path", _lines([placed(*step) for step in path(found)], "step"))] if found.path else []
+    return _card(found.severity, found.rule, found.message, fields([("At", found.site), *steps, *advice(found)]))
 
 
-def _card(severity: Severity, rule: str, message: str, details: Iterable[Markup]) -> Markup:
+def _card(severity: Severity, rule: str, message: str, details: Markup) -> Markup:
     colour = _COLOURS[severity]
     badge = element("span", f"background:{colour};color:#fff;padding:0 .4em;border-radius:3px", severity)
     title = element("div", "", badge, " ", element("b", "", rule), " ", message)
     style = f"margin:.6em 0;padding-left:.7em;border-left:3px solid {colour};overflow-wrap:anywhere"
-    return element("div", style, title, *details)
+    return element("div", style, title, details)
 
 
 def _lines(lines: Sequence[str], noun: str) -> Markup:
@@ -137,4 +136,4 @@ def _lines(lines: Sequence[str], noun: str) -> Markup:
 
 
 def _rest(number: int, noun: str) -> Markup:
-    return element("div", _DIM, f"... and {counted(number, f'more {noun}')}") if number > 0 else Markup()
+    return aside(f"... and {counted(number, f'more {noun}')}") if number > 0 else Markup()

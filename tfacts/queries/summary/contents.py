@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tfacts.datalog.analysis import Analysis
-from tfacts.queries.summary.parts import Asset, LookupTable, Sizes, Variable
+from tfacts.queries.summary.parts import Asset, Assets, LookupTable, LookupTables, Sizes, Variable, Variables
 from tfacts.queries.summary.signatures import parse_shape
 
 
@@ -14,7 +14,7 @@ def variables(analysis: Analysis) -> tuple[Variable, ...]:
         Variable(name, dtype, parse_shape(shape), _bytes(size), uses[name])
         for name, dtype, shape, size, _ in analysis["variable_contents"]
     )
-    return tuple(sorted(found, key=lambda each: -(each.bytes or 0)))
+    return Variables(sorted(found, key=lambda each: -(each.bytes or 0)))
 
 
 def tables(analysis: Analysis) -> tuple[LookupTable, ...]:
@@ -25,12 +25,12 @@ def tables(analysis: Analysis) -> tuple[LookupTable, ...]:
         LookupTable(labels[table], key, value, entries.get(table), sources.get(table, ""), mutability == "mutable")
         for table, key, value, mutability in analysis["model_table"]
     )
-    return tuple(sorted(found, key=lambda each: each.name))
+    return LookupTables(sorted(found, key=lambda each: each.name))
 
 
 def assets(analysis: Analysis) -> tuple[Asset, ...]:
     """By name."""
-    return tuple(Asset(name, _bytes(size)) for name, size in analysis["asset_bytes"])
+    return Assets(Asset(name, _bytes(size)) for name, size in analysis["asset_bytes"])
 
 
 def sizes(analysis: Analysis) -> Sizes:

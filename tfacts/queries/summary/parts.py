@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple, TypeAlias
 
+from tfacts.support.display import Displayable
+
 # None stands for an open dimension, and in place of the tuple for an unknown rank.
 Shape: TypeAlias = tuple[int | None, ...] | None
 
@@ -30,7 +32,7 @@ class Feature(NamedTuple):
     is_required: bool | None  # None if its default is no constant.
 
 
-class Signature(NamedTuple):
+class _Signature(NamedTuple):
     name: str
     method: str
     inputs: dict[str, Tensor]
@@ -43,6 +45,12 @@ class Signature(NamedTuple):
     reasons: dict[str, str]  # Why it is not `stateless`, not `deterministic` or not safe for `batching`.
     has_unknown_features: bool = False  # It parses a feature whose name or default is no constant.
     is_guess: bool = False  # The graph has no signatures, and these are its likely inputs and outputs.
+
+
+class Signature(Displayable, _Signature):
+    """What a client can call."""
+
+    __slots__ = ()
 
 
 class Function(NamedTuple):
@@ -89,3 +97,19 @@ class Sizes(NamedTuple):
     checkpoint: int = 0
     assets: int = 0
     other: int = 0  # Warm-up requests, debug information and the like.
+
+
+class Signatures(Displayable, dict[str, Signature]):
+    """By name. This and the tuples below differ from plain ones only in how they print."""
+
+
+class Variables(Displayable, tuple[Variable, ...]):
+    pass
+
+
+class LookupTables(Displayable, tuple[LookupTable, ...]):
+    pass
+
+
+class Assets(Displayable, tuple[Asset, ...]):
+    pass

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.core import Operation, Value
-from tfacts.queries.summary.parts import Feature, Shape, Signature, Tensor
+from tfacts.queries.summary.parts import Feature, Shape, Signature, Signatures, Tensor
 from tfacts.queries.summary.reasons import Reasons
 
 _PRESENCES = {"required": True, "optional": False}
@@ -48,7 +48,7 @@ def signatures(analysis: Analysis) -> dict[str, Signature]:
                 has_unknown_features=entry in unknown,
                 is_guess=entry in guessed,
             )
-    return found
+    return Signatures(found)
 
 
 def _verdict(analysis: Analysis, proof: str, refutation: str) -> Callable[[Operation], bool | None]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from tfacts.queries.summary import Summary
-from tfacts.queries.summary.parts import Feature, Signature, Tensor, Variable
+from tfacts.queries.summary.parts import Asset, Feature, LookupTable, Signature, Tensor, Variable
 from tfacts.reports.show import wording
 from tfacts.reports.show.wording import shape_text, size_text
 from tfacts.support.units import counted, human_bytes
@@ -104,7 +104,8 @@ def signatures_in_brief(signatures: Sequence[Signature]) -> Section:
 def contents(summary: Summary, *, full: bool) -> list[Section]:
     """What the model holds, but for its ops. No server calls its functions, so they matter if it has no signature."""
     shows_functions = summary.functions and (full or not summary.signatures)
-    return [*_contents(summary), *([_functions(summary)] if shows_functions else [])]
+    held = variables(summary.variables), tables(summary.tables), assets(summary.assets)
+    return [*(each for each in held if each.listing.rows), *([_functions(summary)] if shows_functions else [])]
 
 
 def _functions(summary: Summary) -> Section:
@@ -113,29 +114,33 @@ def _functions(summary: Summary) -> Section:
     return Section("Concrete functions", "as Python loads them", listing)
 
 
-def _contents(summary: Summary) -> Iterator[Section]:
+def variables(listed: Sequence[Variable]) -> Section:
     rows: list[tuple[str, ...]]
-    if variables := summary.variables:
-        rows = [(each.name, *_spec(each), _bytes(each.bytes, "?"), wording.USES[each.use]) for each in variables]
-        columns = _NAME, _DTYPE, _SHAPE, _SIZE, Column("Use", "remark")
-        sizes = [each.bytes for each in variables]
-        yield Section("Variables", wording.variable_totals(variables), Listing("variable", columns, rows, sizes))
-    if tables := sorted(summary.tables, key=lambda each: -(each.size or 0)):
-        rows = [
-            (
-                each.name,
-                f"{each.key_dtype} -> {each.value_dtype}",
-                "size unknown" if each.size is None else counted(each.size, "key"),
-                _joined(each.is_mutable and "mutable", each.source and f"from {each.source}"),
-            )
-            for each in tables
-        ]
-        yield Section("Tables", "", Listing("table", (_NAME, _DTYPE, _SIZE, Column("Notes", "remark")), rows))
-    if assets := sorted(summary.assets, key=lambda each: (each.bytes is not None, -(each.bytes or 0))):
-        rows, sizes = [(each.name, _bytes(each.bytes, "missing")) for each in assets], [each.bytes for each in assets]
-        present, missing = [size or 0 for size in sizes], sizes.count(None)
-        totals = _joined(missing < len(rows) and f"{size_text(present)} in all", missing > 0 and f"{missing:,} missing")
-        yield Section("Assets", totals, Listing("asset", (_NAME, _SIZE), rows, present))
+    rows = [(each.name, *_spec(each), _bytes(each.bytes, "?"), wording.USES[each.use]) for each in listed]
+    columns = _NAME, _DTYPE, _SHAPE, _SIZE, Column("Use", "remark")
+    totals = wording.variable_totals(listed) if listed else ""
+    return Section("Variables", totals, Listing("variable", columns, rows, [each.bytes for each in listed]))
+
+
+def tables(listed: Sequence[LookupTable]) -> Section:
+    rows: list[tuple[str, ...]] = [
+        (
+            each.name,
+            f"{each.key_dtype} -> {each.value_dtype}",
+            "size unknown" if each.size is None else counted(each.size, "key"),
+            _joined(each.is_mutable and "mutable", each.source and f"from {each.source}"),
+        )
+        for each in sorted(listed, key=lambda each: -(each.size or 0))
+    ]
+    return Section("Tables", "", Listing("table", (_NAME, _DTYPE, _SIZE, Column("Notes", "remark")), rows))
+
+
+def assets(listed: Sequence[Asset]) -> Section:
+    ranked = sorted(listed, key=lambda each: (each.bytes is not None, -(each.bytes or 0)))
+    rows: list[tuple[str, ...]] = [(each.name, _bytes(each.bytes, "missing")) for each in ranked]
+    present, missing = [each.bytes or 0 for each in ranked], sum(each.bytes is None for each in ranked)
+    totals = _joined(missing < len(rows) and f"{size_text(present)} in all", missing > 0 and f"{missing:,} missing")
+    return Section("Assets", totals, Listing("asset", (_NAME, _SIZE), rows, present))
 
 
 def _bytes(count: int | None, otherwise: str) -> str:

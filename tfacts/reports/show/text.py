@@ -51,6 +51,13 @@ def render(summaries: Sequence[Summary], full: bool, colour: bool) -> str:
     return defuse_commands("\n".join("".join(f"{line}\n" for line in write.summary(each)) for each in summaries))
 
 
+def render_parts(parts: Iterable[Signature | Section]) -> str:
+    """Some parts of a summary, in full."""
+    write = _Writer(painter(colour=False), full=True)
+    blocks = [write.section(each) if isinstance(each, Section) else write.signature(each) for each in parts]
+    return defuse_commands("".join(f"{line}\n" for line in write.blocks(_opened(blocks))).removeprefix("\n"))
+
+
 @dataclass
 class _Writer:
     paint: Paint
@@ -62,25 +69,26 @@ class _Writer:
             *self._fields(wording.overview(summary, full=self.full)),
         ]
         signatures = wording.ranked_signatures(summary)
-        contents = [*map(self._section, listings.contents(summary, full=self.full)), *self._ops(summary)]
+        contents = [*map(self.section, listings.contents(summary, full=self.full)), *self._ops(summary)]
         if self.full:
-            blocks = [*map(self._signature, signatures), *contents]
-            for window in _windows(blocks):
-                window.lines = window.needed
+            blocks = _opened([*map(self.signature, signatures), *contents])
         else:
             blocks = self._fitted(signatures, contents, _HEIGHT - len(overview) - 2)
         yield from overview
-        for block in blocks:
-            yield from ("", *block.heading, *(_INDENT + line for line in self._table(block.windows)))
+        yield from self.blocks(blocks)
         if not self.full:
             yield from ("", self.paint(_footer(summary), "dim"))
 
+    def blocks(self, blocks: Iterable[_Block]) -> Iterator[str]:
+        for block in blocks:
+            yield from ("", *block.heading, *(_INDENT + line for line in self._table(block.windows)))
+
     def _fitted(self, signatures: Sequence[Signature], contents: list[_Block], height: int) -> list[_Block]:
         """As many signatures as leave each listing a few lines are shown in detail, and the others in a line each."""
-        detailed = [self._signature(each) for each in signatures[: _HEIGHT // 3]]
+        detailed = [self.signature(each) for each in signatures[: _HEIGHT // 3]]
         for count in range(len(detailed), min(len(detailed), 1) - 1, -1):
             rest = signatures[count:]
-            brief = [self._section(listings.signatures_in_brief(rest), weight=2)] if rest else []
+            brief = [self.section(listings.signatures_in_brief(rest), weight=2)] if rest else []
             blocks = [*detailed[:count], *brief, *contents]
             if _height(blocks, 3) <= height:
                 break
@@ -107,7 +115,7 @@ class _Writer:
                 start = " " * margin if index else self.paint(label, "dim") + " " * (margin - len(label))
                 yield _INDENT + start + self._cut(line, room)
 
-    def _signature(self, signature: Signature) -> _Block:
+    def signature(self, signature: Signature) -> _Block:
         verdicts = wording.verdicts(signature)
         plain, painted = (each.text for each in verdicts), (self.paint(each.text, each.tone) for each in verdicts)
         title = self._title("Signature ", signature.name, ", ".join(plain), ", ".join(painted))
@@ -115,7 +123,7 @@ class _Writer:
         windows = [_Window(each, weight=3) for each in listings.interface(signature, with_tensors=self.full)]
         return _Block([title, *(line for field in fields for line in self._fields([field], gap=1))], windows)
 
-    def _section(self, section: Section, weight: int = 1) -> _Block:
+    def section(self, section: Section, weight: int = 1) -> _Block:
         return _Block([self._title("", section.title, section.totals)], [_Window(section.listing, weight)])
 
     def _ops(self, summary: Summary) -> list[_Block]:
@@ -132,7 +140,7 @@ class _Writer:
         return [_Block([self._title("", section.title, section.totals)], [window])]
 
     def _table(self, windows: Sequence[_Window]) -> Iterator[str]:
-        if not windows:
+        if not any(window.needed for window in windows):
             return
         columns, per_line = windows[0].listing.columns, windows[0].per_line
         rows = _folded([row for window in windows for row in window.rows], per_line)
@@ -159,6 +167,13 @@ def _folded(rows: list[tuple[str, ...]], per_line: int) -> list[tuple[str, ...]]
 
 def _windows(blocks: Sequence[_Block]) -> list[_Window]:
     return [window for block in blocks for window in block.windows]
+
+
+def _opened(blocks: list[_Block]) -> list[_Block]:
+    """Give each listing all the lines that it needs."""
+    for window in _windows(blocks):
+        window.lines = window.needed
+    return blocks
 
 
 def _height(blocks: Sequence[_Block], share: int) -> int:
