@@ -111,7 +111,7 @@ def test_an_entry_accepts_one_name_with_other_counters(file, tmp_path, text, kno
 
 def test_a_variable_that_was_mended_excuses_no_other(file):
     baseline = Baseline(file).updated([report("m", finding(UNSET, "dense_1/bias"))], RULES)
-    resources = (ResourceUse("dense_1/bias", "variable", ()),)
+    resources = (ResourceUse("dense_1/bias", "dense_1/bias", "variable", ()),)
     later = replace(report("m", finding(UNSET, "dense_2/bias")), resources=resources)
     assert remaining(baseline.apply(later)) == ["dense_2/bias"]
 

@@ -64,7 +64,7 @@ def named(name):
         (finding,),
         blind_spots=(Step(name, site),),
         requests=(name,),
-        resources=(ResourceUse(name, "table", (EntryPointUse(name, True, True),)),),
+        resources=(ResourceUse(name, name, "table", (EntryPointUse(name, True, True),)),),
         calls=(Call(name, f"@{name}"),),
         suppressed=(Suppressed(finding, name, "baseline"),),
     )

@@ -20,9 +20,9 @@ LARGE = Report(
     requests=("serve",),
     load_steps=("restore",),
     resources=(
-        *(ResourceUse(f"w{n}", "variable", (READ, RESTORED)) for n in range(1000)),
-        ResourceUse("count", "variable", (EntryPointUse("serve", True, True), RESTORED)),
-        ResourceUse("lost", "variable", (READ,)),
+        *(ResourceUse(f"w{n}", f"w{n}", "variable", (READ, RESTORED)) for n in range(1000)),
+        ResourceUse("count", "count", "variable", (EntryPointUse("serve", True, True), RESTORED)),
+        ResourceUse("lost", "lost", "variable", (READ,)),
     ),
     calls=(Call("serve", "@f"), Call("@f", "@g"), Call("@g", "@f"), Call("@g", "@g")),
 )

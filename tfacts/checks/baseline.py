@@ -79,7 +79,7 @@ class Baseline:
         left = present - accepted
         by_cause: defaultdict[str, defaultdict[Entry, list[Entry]]] = defaultdict(lambda: defaultdict(list))
         for finding in report.findings:
-            for rule, _, key, older_key in subjects_of(finding):
+            for rule, _, _, key, older_key in subjects_of(finding):
                 if left[model, rule, key] > 0:
                     left[model, rule, key] -= 1
                     by_cause[finding.cause][model, rule, _OLDER + older_key].append((model, rule, key))

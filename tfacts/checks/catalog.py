@@ -10,7 +10,7 @@ import tomllib
 from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tfacts.checks.findings import CONFIG, SEVERITIES, Severity, UserCheck, configured_severity
 
@@ -26,6 +26,7 @@ class Cause(NamedTuple):
     fix: str
     severity: Severity
     key: str  # What version 1 of the formats calls it: its name, or that of the cause that it was split from.
+    about_resources: bool  # Its subjects are variables or tables, which a finding calls by their labels.
 
 
 class Check(NamedTuple):
@@ -65,13 +66,16 @@ def rules() -> dict[str, Check]:
             tuple(entry.get("targets", TARGETS)),
             entry["summary"],
             " ".join(entry["explanation"].split()),
-            {
-                key: Cause(**{"severity": entry["severity"], "key": key, **cause})
-                for key, cause in entry["causes"].items()
-            },
+            {key: _cause(key, cause, entry) for key, cause in entry["causes"].items()},
         )
         for name, entry in catalog
     }
+
+
+def _cause(name: str, fields: dict[str, Any], check: dict[str, Any]) -> Cause:
+    """A cause has its check's `severity` and `about_resources`, unless it gives its own."""
+    inherited = {"severity": check["severity"], "key": name, "about_resources": check.get("about_resources", False)}
+    return Cause(**inherited | fields)
 
 
 def rules_with(checks: Iterable[UserCheck], severities: Iterable[tuple[str, Severity]] = ()) -> dict[str, Check]:

@@ -17,14 +17,15 @@ _ONLY = " (this finding is only about "
 class Subject(NamedTuple):
     rule: str
     name: str
+    label: str
     key: str  # what a baseline stores
     older_key: str  # what one of version 1 stored
 
 
 def subjects_of(finding: Finding) -> list[Subject]:
     """A finding with no subjects counts as having one, without a name."""
-    pairs = zip(finding.subjects, finding.keys, strict=True) if finding.subjects else [("", "")]
-    return [Subject(finding.rule, name, stable_key(finding.cause, name), older_key) for name, older_key in pairs]
+    rows = zip(finding.names, finding.subjects, finding.keys, strict=True) if finding.subjects else [("", "", "")]
+    return [Subject(finding.rule, name, label, stable_key(finding.cause, name), older) for name, label, older in rows]
 
 
 def select_rules(report: Report, names: Collection[str]) -> Report:
@@ -67,7 +68,7 @@ def suppress_subjects(
 
 
 def _narrowed(finding: Finding, subjects: Sequence[Subject]) -> Finding:
-    names = tuple(subject.name for subject in subjects)
+    labels = tuple(subject.label for subject in subjects)
     whole = finding.message.partition(_ONLY)[0]  # A suppression may have narrowed it before the baseline does.
     keys = tuple(subject.older_key for subject in subjects)
-    return replace(finding, message=f"{whole}{_ONLY}{listing(names)})", subjects=names, keys=keys)
+    return replace(finding, message=f"{whole}{_ONLY}{listing(labels)})", subjects=labels, keys=keys)

@@ -53,12 +53,19 @@ class Finding(Displayable):
     fix: str  # a user's check may leave it empty
     site: Site
     path: tuple[Step, ...] = ()  # from an entry point to the op at `site`
-    subjects: tuple[str, ...] = ()  # all the variables, tables, files, devices or ops concerned
+    subjects: tuple[str, ...] = ()  # all the variables, tables, files, devices or ops concerned, as a person calls them
     entry_points: tuple[str, ...] = ()
     # For each subject, the cause and the subject as version 1 of the formats spells them. Causes may share a spelling.
     keys: tuple[str, ...] = ()
     cause: str = ""  # its name among the rule's causes
     detail: str = ""  # As the rules give it. With the rule and the cause, it picks out the finding's rows.
+    relabelled: tuple[tuple[str, str], ...] = ()  # Each subject that is a label, and the name of its resource.
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The subjects as the rules name them."""
+        names = dict(self.relabelled)
+        return tuple(names.get(subject, subject) for subject in self.subjects)
 
     @property
     def fingerprint(self) -> str:
@@ -93,6 +100,7 @@ class EntryPointUse(NamedTuple):
 
 class ResourceUse(NamedTuple):
     resource: str
+    label: str
     kind: str  # variable, table or stack
     uses: tuple[EntryPointUse, ...]
 

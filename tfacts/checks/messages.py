@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from tfacts.checks.catalog import rules
@@ -78,33 +78,50 @@ def make_finding(
     site: Site,
     path: Iterable[Step],
     load_steps: Collection[str] = (),
+    labels: Mapping[str, str] = {},
 ) -> Finding:
     subjects = tuple(dict.fromkeys(each.subject for each in evidence))
     entries = tuple(dict.fromkeys(each.entry for each in evidence if each.entry is not None))
-    return worded_finding(rule, cause, detail, subjects, site, path, entries, load_steps)
+    return worded_finding(rule, cause, detail, subjects, site, path, entries, load_steps, labels)
 
 
 def worded_finding(
     rule: str,
     cause: str,
     detail: str,
-    subjects: tuple[str, ...],
+    names: tuple[str, ...],
     site: Site,
     path: Iterable[Step] = (),
     entries: tuple[str, ...] = (),
     load_steps: Collection[str] = (),
+    labels: Mapping[str, str] = {},
 ) -> Finding:
+    """The texts call a resource by its label. The keys, which baselines store, are made from its name."""
     templates = rules()[rule].causes[cause]
+    subjects = tuple(labels.get(name, name) for name in names) if templates.about_resources else names
 
     def fill(template: str) -> str:
         template = agree(template, len(subjects))
         template = re.sub(r"<(\w*)\|(\w*)>", lambda choice: choice[1 if len(entries) == 1 else 2], template)
         return template.format(subjects=listing(subjects), entries=listing(entries, load_steps), detail=detail)
 
-    keys = tuple(stable_key(templates.key, subject) for subject in subjects)
+    keys = tuple(stable_key(templates.key, name) for name in names)
     message, predicts, fix = map(fill, (templates.message, templates.predicts, templates.fix))
+    relabelled = tuple((label, name) for label, name in zip(subjects, names, strict=True) if label != name)
     return Finding(
-        rule, templates.severity, message, predicts, fix, site, tuple(path), subjects, entries, keys, cause, detail
+        rule,
+        templates.severity,
+        message,
+        predicts,
+        fix,
+        site,
+        tuple(path),
+        subjects,
+        entries,
+        keys,
+        cause,
+        detail,
+        relabelled,
     )
 
 

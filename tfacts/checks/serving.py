@@ -46,7 +46,11 @@ class ServingView:
             path = self._path(entry, first) if entry is not None else ()
             pooled = [first._replace(entry=name) for name in self._pooled_names.get(key, ())]
             site = site_of(first.op, self._module)
-            yield make_finding(*key, [*(each for _, each in rows), *pooled], site, path, load_steps)
+            yield make_finding(*key, [*(each for _, each in rows), *pooled], site, path, load_steps, self._labels)
+
+    @cached_property
+    def _labels(self) -> dict[str, str]:
+        return dict(self._analysis["relabelled"])
 
     @cached_property
     def _pooled_names(self) -> dict[tuple[str, str, str], list[str]]:
@@ -133,7 +137,7 @@ class ServingView:
             uses = (
                 EntryPointUse(self._name(each), (each, "read") in rows, (each, "write") in rows) for each in entries
             )
-            yield ResourceUse(resource, kind, tuple(uses))
+            yield ResourceUse(resource, self._labels.get(resource, resource), kind, tuple(uses))
 
     def calls(self) -> tuple[Call, ...]:
         def name(function: Operation | None, entry: Operation) -> str:

@@ -21,7 +21,7 @@ class Suppression:
     rule: str
     reason: str
     model: str | None  # A glob of paths that starts at `folder`.
-    subject: str | None  # A glob of names.
+    subject: str | None  # A glob of names or labels.
     folder: Path
     place: object
 
@@ -44,8 +44,9 @@ class Suppression:
         return model != "-" and any(str(each) in self.matched_paths for each in (path, *folders))
 
     def covers_subject(self, subject: Subject) -> bool:
-        return subject.rule == self.rule and (
-            self.subject in (None, subject.name) or fnmatchcase(subject.name, self.subject or "")
+        return subject.rule == self.rule and any(
+            self.subject in (None, name) or fnmatchcase(name, self.subject or "")
+            for name in (subject.name, subject.label)
         )
 
 

@@ -38,6 +38,7 @@ def _finding(report: Report, finding: Finding) -> dict[str, object]:
         "site": finding.site._asdict(),
         "path": [_step(step) for step in finding.path],
         "subjects": finding.subjects,
+        "names": finding.names,
         "entry_points": finding.entry_points,
         "fingerprint": finding.fingerprint,
     }

@@ -28,12 +28,12 @@ def tabulate_resources(report: Report) -> Matrix:
     requests = report.distinct_requests
     users = (use.entry_point for resource in report.resources for use in resource.uses)
     entry_points = list(dict.fromkeys((*requests, *report.load_steps, *users)))
-    subjects = {subject for finding in report.findings for subject in finding.subjects}
+    subjects = {name for finding in report.findings for name in finding.names}
     alike: dict[tuple[str, tuple[str, ...], bool], list[str]] = defaultdict(list)
     for resource in report.resources:
         marks = {use.entry_point: "R" * use.reads + "W" * use.writes for use in resource.uses}
         cells = tuple(marks.get(name, "") for name in entry_points)
-        alike[resource.kind, cells, resource.resource in subjects].append(resource.resource)
+        alike[resource.kind, cells, resource.resource in subjects].append(resource.label)
 
     rows = []
     for use, names in alike.items():

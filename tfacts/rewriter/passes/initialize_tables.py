@@ -21,8 +21,8 @@ class InitializeTables(Pass):
 
     def remarks(self, analysis: Analysis) -> list[Diagnostic]:
         return [
-            Diagnostic(str(op.location), "warning", f"the table '{table}' stays uninitialized: {reason}")
-            for op, table, reason in analysis["stays_uninitialized"]
+            Diagnostic(str(op.location), "warning", f"the table '{label}' stays uninitialized: {reason}")
+            for op, label, reason in analysis["stays_uninitialized"]
         ]
 
     def plan(self, analysis: Analysis) -> Plan:
