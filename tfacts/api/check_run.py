@@ -60,11 +60,12 @@ class CheckRun:
             names = list(group)
             yield from chain.from_iterable(map(self._configs.add, names)) if is_config else find_models(names)
 
-    def check(self) -> CheckResult:
+    def check(self, *, resources: bool = True) -> CheckResult:
         """A model that cannot be read gets a report with an `error`, and the others are still checked."""
         settings, configs = self._settings, self._configs
         models = [model for model in self.models if model not in configs.reports]
-        checked = check_all(models, partial(_check_one, self._load, settings.targets, configs.served), settings.jobs)
+        check_one = partial(_check_one, self._load, settings.targets, resources, configs.served)
+        checked = check_all(models, check_one, settings.jobs)
         reports = configs.reports | {report.model: configs.as_served(report) for report in checked}
         result = self._gate.judge([reports[model] for model in self.models])
         return result._replace(diagnostics=[*configs.diagnostics, *result.diagnostics])
@@ -106,13 +107,15 @@ class CheckRun:
         ]
 
 
-def _check_one(read: Callable[[str], Model], targets: Sequence[str], served: Mapping[str, Served], path: str) -> Report:
+def _check_one(
+    read: Callable[[str], Model], targets: Sequence[str], resources: bool, served: Mapping[str, Served], path: str
+) -> Report:
     model = read(path)
     if path in served:  # The rules then judge it as the latest in its base folder.
         _, versions, position = served[path]
         surroundings = model._module.surroundings._replace(versions=versions[: position + 1])
         model = Model(model._module._replace(surroundings=surroundings), model._ruleset, path)
-    return model.check(targets)
+    return model.check(targets, resources=resources)
 
 
 def _fixes(model: Model, report: Report) -> dict[str, list[str]]:

@@ -150,11 +150,14 @@ class Model:
 
     @collector_paused()
     @step("Checking")
-    def check(self, targets: Sequence[str] = ()) -> Report:
-        """What is wrong with the model. The default target is `serving`; for MLIR it is all four."""
+    def check(self, targets: Sequence[str] = (), *, resources: bool = True) -> Report:
+        """What is wrong with the model. The default target is `serving`; for MLIR it is all four.
+
+        Only an HTML report shows the `resources`, and finding their labels takes time.
+        """
         from tfacts.checks.checker import check_module
 
-        return check_module(self._module, self._name, listed(targets), self._ruleset)
+        return check_module(self._module, self._name, listed(targets), self._ruleset, resources)
 
     def pipeline(self, name: str) -> list[str]:
         """The passes that the pipeline of this name applies to this model."""

@@ -14,6 +14,7 @@ from tfacts.datalog.ruleset import Ruleset
 from tfacts.formats.source import origin_of
 from tfacts.formats.versions import readable_version, served_version
 from tfacts.ir.core import Module
+from tfacts.rewriter.pipelines import TARGET_PASSES
 from tfacts.support.diagnostics import InputError, suggestion
 
 
@@ -33,7 +34,8 @@ def finding_relation(targets: Sequence[str]) -> str:
     return "batching_finding" if "batching" in targets else "finding"
 
 
-def check_module(module: Module, name: str, targets: Sequence[str], ruleset: Ruleset) -> Report:
+def check_module(module: Module, name: str, targets: Sequence[str], ruleset: Ruleset, resources: bool) -> Report:
+    """Without `resources`, the report lists them only if it may have findings, for which a baseline needs them."""
     targets = checked_targets(module, targets)
     user_checks = declared_checks(ruleset)
     analysis = Analysis(module, {}, ruleset)
@@ -45,7 +47,6 @@ def check_module(module: Module, name: str, targets: Sequence[str], ruleset: Rul
         targets=targets,
         requests=view.entry_names("request"),
         load_steps=view.entry_names("load"),
-        resources=tuple(view.resources()),
         calls=view.calls(),
         user_checks=user_checks,
         pools=view.pools(),
@@ -57,6 +58,8 @@ def check_module(module: Module, name: str, targets: Sequence[str], ruleset: Rul
     derived = view.findings(finding_relation(targets))
     served = [each for each in derived if not set(targets).isdisjoint(rules()[each.rule].targets)]
     own = list(view.user_findings(user_checks)) if ruleset.sources else []
+    if resources or served or own or any(target in TARGET_PASSES for target in targets):
+        report = replace(report, resources=tuple(view.resources()))
     analysis.release()
     findings = [*served, *(each.finding for each in target_refusals(module, targets, ruleset)), *own]
     return replace(report, findings=by_severity(findings))

@@ -80,4 +80,4 @@ def check(
     if fix:
         sys.stderr.writelines(f"{line}\n" for line in run.fix(output, force=force))
         run = tfacts.CheckRun([output], settings, update_baseline=update_baseline, **reading.selection())
-    finish(run.check(), settings)
+    finish(run.check(resources=any(form == "html" for form, _ in settings.outputs)), settings)
