@@ -210,7 +210,7 @@ def test_a_graph_without_signatures_raises_no_false_alarm(tmp_path):
 
 def test_the_matrix_of_reads_and_writes(check):
     (resource,) = check(READ_V + ASSIGN_V, init("set")).resources
-    assert resource == ("v", "variable", (("serve", True, False), ("init op", False, True)))
+    assert resource == ("v", "v", "variable", (("serve", True, False), ("init op", False, True)))
 
 
 @pytest.mark.parametrize(
