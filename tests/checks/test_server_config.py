@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -213,6 +214,14 @@ def test_only_a_config_that_was_named_is_followed():
     for name in ("inner", write(entry(ALL), file="inner/saved_model.pbtxt")):
         (report,) = check(name).reports
         assert "this is a model server config" in report.error
+
+
+def test_the_server_opens_no_archive_and_no_config_in_one_is_followed():
+    write(entry(ALL), file="here/models.config")
+    shutil.make_archive("all", "zip", "here")
+    assert "this is a model server config" in check("all.zip/models.config").reports[0].error
+    assert "the server reads only folders" in check(write(entry(base="all.zip/a"))).reports[0].error
+    assert checked(check(write(entry()), map_paths=["/models=all.zip"])) == ["all.zip/a/10"]
 
 
 def test_a_graph_is_a_graph_under_any_name():

@@ -265,3 +265,17 @@ def test_nothing_is_written_to_a_store(tmp_path, monkeypatch):
         with pytest.raises(tfacts.InputError, match=r"s3://\.\.\.: error: .*only local files"):
             write_to("s3://models/out")
     assert [each.name for each in tmp_path.iterdir()] == ["m"]
+
+
+def test_a_config_and_its_base_paths_may_lie_in_a_store(server, upload):
+    root = upload({**under("a/1/", FILES), **under("a/2/", FILES)})
+    bases = (f"{root}/a", "/models/a", "./a", f"{root}/absent", f"{server.scheme}://me:secret@{BUCKET}/a")
+    entries = (
+        f'config {{ name: "m{at}" base_path: "{each}" model_platform: "tensorflow" }}' for at, each in enumerate(bases)
+    )
+    server.put(f"{root.rpartition('/')[2]}/models.config", f"model_config_list {{ {' '.join(entries)} }}".encode())
+    result = check(f"{root}/models.config", map_paths=[f"/models={root}"])
+    config, model = result.reports
+    assert (model.model, model.served_as, model.error) == (f"{root}/a/2", ("m0", "m1", "m2"), None)
+    assert [line.split("'")[1] for line in config.error.splitlines()] == ["m3", "m4"]
+    assert (result.exit_status, "secret" in str(result)) == (2, False)

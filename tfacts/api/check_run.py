@@ -79,9 +79,7 @@ class CheckRun:
         if output == "-":
             raise InputError("--fix", "say where the mended model goes, with -o; the input is never changed")
         if config := next(iter(self._configs.reports), None):
-            raise InputError(
-                config, "--fix mends a model, and this is a config of TF Serving; name one of its versions"
-            )
+            raise InputError(config, "--fix mends a model, and this is a server's config; name one of its versions")
         if len(self.models) != 1:
             raise InputError("--fix", f"this mends one model at a time, and {len(self.models)} were given")
         if settings.baseline:

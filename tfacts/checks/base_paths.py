@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import posixpath
 import shlex
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple, TypeAlias
 
-from tfacts.formats.detection import lies_in_archive, model_file_in
+from tfacts.formats.detection import is_archive_name, lies_in_archive, model_file_in
 from tfacts.formats.storage import as_path
 from tfacts.formats.versions import numbered_children
 from tfacts.ir.surroundings import Version
@@ -38,11 +39,11 @@ def find_base(base_path: str, config: AnyPath, path_map: PathMap) -> BaseFolder:
     holders = [each for each in path_map if is_url(each[0]) == is_url(written) and wanted.is_relative_to(each[0])]
     if holders:
         server, here = max(holders, key=lambda each: len(PurePosixPath(each[0]).parts))
-        path = as_path(here) / str(wanted.relative_to(server))
+        path = as_path(posixpath.join(here, *wanted.relative_to(server).parts))
     else:
-        path = config.parent / written if is_relative(written) else as_path(written)
-        if lies_in_archive(path):
-            raise InputError(path, f"its base path '{path}' is in an archive, and the server reads only folders")
+        path = as_path(str(config.parent / written) if is_relative(written) else written)
+    if lies_in_archive(path) and any(map(is_archive_name, wanted.parts)):
+        raise InputError(path, f"its base path '{path}' is in an archive, and the server reads only folders")
     if not exists(path):
         remedy = "check the config and --map-path" if holders else _remedy(wanted, config.parent)
         raise InputError(path, f"its base path '{path}' was not found; {remedy}")
@@ -54,10 +55,11 @@ def find_base(base_path: str, config: AnyPath, path_map: PathMap) -> BaseFolder:
 
 def _remedy(wanted: PurePosixPath, beside_config: AnyPath) -> str:
     """Suggest a folder that has the end of the path, if one lies beside the config or in the working directory."""
+    folders = [each for each in (beside_config, Path()) if isinstance(each, Path)]
     for root in reversed(wanted.parents) if wanted.is_absolute() else ():
-        for folder in (beside_config, Path()):
-            if is_folder(folder / str(wanted.relative_to(root))):
+        for folder in folders:
+            if is_folder(folder / wanted.relative_to(root)):
                 server = root / wanted.parts[1] if root == root.parent else root
-                here = folder / str(server.relative_to(root))
+                here = folder / server.relative_to(root)
                 return f"if the server's {server} is '{here}' here, add --map-path {shlex.quote(f'{server}={here}')}"
     return "if only the server has that path, say where it is here with --map-path SERVER=HERE"

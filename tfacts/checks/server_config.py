@@ -89,9 +89,8 @@ def _find_bases(config: ServerConfig, file: AnyPath, path_map: PathMap) -> tuple
                 bases[index] = find_base(model.base_path, file, path_map)
         except InputError as error:
             place = Place(config.source, model.offsets["base_path"])
-            errors.append(
-                printable(InputError(place, f"'{model.name}' was not checked: {error.diagnostics[0].message}"))
-            )
+            message = f"'{model.name}' was not checked: {error.diagnostics[0].message}"
+            errors.append(printable(Diagnostic(str(place), "error", message)))
     return bases, errors
 
 
@@ -99,15 +98,8 @@ def _facts(config: ServerConfig, bases: Mapping[int, BaseFolder]) -> dict[str, l
     models = list(enumerate(config.models))
     return {
         "model_name": [(index, each.name, each.offsets["name"]) for index, each in models],
-        "base_path": [
-            (
-                index,
-                each.base_path,
-                "relative" if is_relative(each.base_path) else "absolute",
-                each.offsets["base_path"],
-            )
-            for index, each in models
-        ],
+        "base_path": [(index, each.base_path, each.offsets["base_path"]) for index, each in models],
+        "relative_path": [(index,) for index, each in models if is_relative(each.base_path)],
         "model_platform": [(index, each.platform, each.offsets["model_platform"]) for index, each in models],
         "model_type": [(index, each.model_type, each.offsets["model_type"]) for index, each in models],
         "version_policy": [
