@@ -10,7 +10,6 @@ from typing import Literal, NamedTuple
 from tfacts.api.output import OutputFile
 from tfacts.api.rules import Rules
 from tfacts.checks.baseline import apply_baseline, read_baseline
-from tfacts.checks.catalog import DIFF
 from tfacts.checks.filtering import change_severities, rules_checked, select_rules
 from tfacts.checks.findings import Report, exit_status
 from tfacts.checks.settings import Settings
@@ -45,8 +44,7 @@ class CheckResult(NamedTuple):
 
 class Gate:
     def __init__(self, command: Literal["check", "diff"], settings: Settings, update_baseline: bool) -> None:
-        known = settings.checks()
-        self._rules = frozenset(name for name in settings.rules if (DIFF in known[name].targets) == (command == "diff"))
+        self._rules = settings.diff_rules if command == "diff" else settings.rules
         if not self._rules:
             raise InputError(command, "every selected rule is also ignored, so nothing would be checked")
         if update_baseline and settings.baseline is None:
@@ -70,15 +68,15 @@ class Gate:
 
     def judge(self, found: Sequence[Report]) -> CheckResult:
         settings = self._settings
-        selected = [change_severities(select_rules(report, settings.rules), settings.severity) for report in found]
-        reports, unused = suppress(selected, settings.suppress, settings.rules)
+        selected = [change_severities(select_rules(report, self._rules), settings.severity) for report in found]
+        reports, unused = suppress(selected, settings.suppress, self._rules)
         diagnostics = [
             *shadowing_warnings(settings.ruleset),
             *_unchecked_rule_warnings(reports, self._rules.intersection(settings.select)),
             *unused,
         ]
         if self._baseline:
-            reports, notes = apply_baseline(self._baseline, reports, settings.rules, update=self._update_baseline)
+            reports, notes = apply_baseline(self._baseline, reports, self._rules, update=self._update_baseline)
             diagnostics += notes
         return CheckResult(reports, diagnostics, exit_status(reports, settings.fail_on))
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -50,15 +50,18 @@ class Settings:
 
     @cached_property
     def rules(self) -> frozenset[str]:
-        """The names of the rules whose findings are reported.
+        """The names of the rules whose findings `check` reports."""
+        return self._selected(name for name, rule in all_checks(self.ruleset).items() if DIFF not in rule.targets)
 
-        `check` and `diff` share the settings, so a selection that has no rule of one command leaves it all of them.
-        """
-        known = all_checks(self.ruleset)
-        of_diff = frozenset(name for name, rule in known.items() if DIFF in rule.targets)
-        commands = (of_diff, known.keys() - of_diff)
-        selected = (names.intersection(self.select) or names for names in map(frozenset, commands))
-        return frozenset().union(*selected).difference(self.ignore)
+    @cached_property
+    def diff_rules(self) -> frozenset[str]:
+        """The same for `diff`."""
+        return self._selected(name for name, rule in all_checks(self.ruleset).items() if DIFF in rule.targets)
+
+    def _selected(self, names: Iterable[str]) -> frozenset[str]:
+        """The two commands share the settings, so a selection that has no rule of one leaves it all of them."""
+        own = frozenset(names)
+        return (own.intersection(self.select) or own).difference(self.ignore)
 
     @property
     def outputs(self) -> list[tuple[str, str]]:
