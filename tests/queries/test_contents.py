@@ -104,6 +104,14 @@ def test_global_tensors_are_variables():
     assert list(model.variables) == [("v", "float64", (3,), 24, "unused")]
 
 
+def test_a_promoted_argument_is_no_variable():
+    model = tfacts.parse("""func.func @main(%v: tensor<f32> {tf.resource_name = "v"}) -> tensor<f32> {
+      return %v : tensor<f32>
+    }""")
+    assert not model.variables
+    assert not model.query("resource_identity").rows
+
+
 def with_table(folder, graph, files=None, rest=""):
     rest += signature("serving_default", {}, {"y": "y:0"}) + init("fill")
     return tfacts.load(write(save(folder, meta_graph(table() + FIND + graph, rest)), files or {}))
@@ -125,6 +133,15 @@ def from_constants(*keys, name="fill"):
 )
 def test_a_table_from_constants(tmp_path, graph, size):
     assert list(with_table(tmp_path, graph).tables) == [("words", "string", "int64", size, "constants", False)]
+
+
+def test_a_graph_without_signatures_has_a_table_of_widened_keys(tmp_path):
+    graph = node("t", "HashTableV2", key_dtype=INT64, value_dtype=INT64) + const("values", "", "INT64", [2])
+    graph += const("narrow", "int_val: 4 int_val: 5", "INT32", [2])
+    graph += node("keys", "Cast", "narrow", SrcT="type: DT_INT32", DstT=INT64)
+    graph += node("fill", "LookupTableImportV2", "t", "keys", "values", Tin=INT64, Tout=INT64)
+    (tmp_path / "graph.pbtxt").write_text(graph)
+    assert list(tfacts.load(tmp_path / "graph.pbtxt").tables) == [("t", "int64", "int64", 2, "constants", False)]
 
 
 @pytest.mark.parametrize(
