@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import tomllib
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -121,6 +120,8 @@ def _tool_table(document: Entry) -> Entry | None:
 
 
 def _parse(file: Path) -> Entry:
+    import tomllib  # slow to import
+
     try:
         return Entry(file, (), tomllib.loads(read_source(file).text))
     except (ValueError, RecursionError) as error:  # Besides bad syntax: a huge number, or very deep nesting.

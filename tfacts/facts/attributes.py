@@ -32,9 +32,9 @@ def _written(ids: Numbering, only: str | None) -> Iterator[tuple[int, str, str]]
     ops = ids.attributes.items()
     if only is None:
         yield from ((number, name, text) for number, each in ops for name, text in each.items())
-    else:
+    elif only in ids.attribute_names:  # Rules ask for many that few models have.
         yield from [(number, only, each[only]) for number, each in ops if only in each]
-    if only in (None, "device"):
+    if only in (None, "device") and "_mlir_device" in ids.attribute_names:
         placed = ((number, each) for number, each in ops if "_mlir_device" in each and "device" not in each)
         yield from ((number, "device", each["_mlir_device"]) for number, each in placed)
 

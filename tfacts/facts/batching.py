@@ -127,7 +127,7 @@ def known_elements(ids: Numbering) -> Iterable[Row]:
     return [
         (point,)
         for point, tensor, _ in unfolding_of(ids).values
-        if tensor.shape is not None and (tensor.listed == () or (tensor.elements and None not in tensor.elements))
+        if tensor.shape is not None and (0 in tensor.shape or (tensor.elements and None not in tensor.elements))
     ]
 
 

@@ -52,6 +52,10 @@ class Numbering:
         return {number: op.attributes for op, number in self.ops.items() if op.attributes}
 
     @cached_property
+    def attribute_names(self) -> Collection[str]:
+        return set().union(*self.attributes.values())
+
+    @cached_property
     def calls(self) -> list[tuple[Operation, Call]]:
         defined = {name for module in self.by_name["builtin.module"] for name in self.symbols.table(module)}
         callers = self.named(lambda name: may_call(name, defined))

@@ -81,7 +81,8 @@ class NodeImporter:
     def values(self, reference: str, user: Location) -> list[Value]:
         """What an input names, or else one stand-in."""
         if (found := self.lookup(reference)) is not None:
-            if self._in_function and ":" not in (path := split_tensor_name(reference)[0]) and path in self._nodes:
+            is_short = self._in_function and reference.count(":") < 2  # An export writes `node:output:index`.
+            if is_short and ":" not in (path := split_tensor_name(reference)[0]) and path in self._nodes:
                 self._source.report(user, "spelling", f"'{reference}' does not name an output of that node")
             return found
         name = reference.partition(":")[0] if self._in_function else split_tensor_name(reference)[0]

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from importlib import import_module
+from typing import TYPE_CHECKING
 
-from tfacts.checks.findings import REPORT_FORMATS, SEVERITIES, Report, Severity
 from tfacts.support.diagnostics import InputError
+
+if TYPE_CHECKING:
+    from tfacts.checks.findings import Report, Severity
 
 
 def render_reports(
@@ -16,6 +19,8 @@ def render_reports(
 
     `fail_on` is the lowest severity that is a JUnit failure, or None for no severity. `colour` applies to text.
     """
+    from tfacts.checks.findings import REPORT_FORMATS, SEVERITIES  # `show` needs this package, but no findings.
+
     if format not in REPORT_FORMATS:
         raise InputError("--format", f"unknown format {format!r}; the formats are {', '.join(REPORT_FORMATS)}")
     if fail_on is not None and fail_on not in SEVERITIES:
