@@ -60,6 +60,7 @@ def test_nothing_is_claimed_of_a_signature_that_names_a_missing_tensor(tmp_path)
 @pytest.fixture
 def graph(tmp_path):
     training = reference("v") + const("one") + floats("set", "Assign", "v", "one") + floats("read", "Identity", "v")
+    training += floats("gradients/y_grad/Neg", "Neg", "x")
     (tmp_path / "graph.pb").write_bytes(binary(NEGATE + training + floats("step", "AssignSub", "v", "x"), "GraphDef"))
     return tmp_path / "graph.pb"
 

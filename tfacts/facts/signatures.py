@@ -56,6 +56,21 @@ def signature_encoding(ids: Numbering) -> Iterable[Row]:
     return [(*each.place, each.encoding) for each in _declared(ids) if each.encoding != "dense"]
 
 
+def signature_component(ids: Numbering) -> Iterable[Row]:
+    origin = origin_of(ids.module)
+    if origin is None or origin.meta_graph is None:
+        return
+    from tfacts.formats.meta_graphs import entry_key, tensors_of
+
+    for number, entry, _ in entries_of(ids):
+        if entry.method is not None:
+            declared = origin.meta_graph.signature_def[entry.name]
+            for side, infos, names in (("input", declared.inputs, entry.feeds), ("output", declared.outputs, entry.fetches)):
+                for key in sorted(infos):
+                    parts = enumerate(part for part in tensors_of({key: infos[key]}) if part != entry_key(key))
+                    yield from ((number, side, entry_key(key), index, part, names[part]) for index, part in parts)
+
+
 def signature_rank(ids: Numbering) -> Iterable[Row]:
     return [(*each.place, len(each.type.shape)) for each in _declared(ids) if each.type.shape is not None]
 
@@ -115,6 +130,7 @@ TABLES = (
     signature_method,
     signature_tensor,
     signature_encoding,
+    signature_component,
     signature_rank,
     signature_dimension,
     signature_position,

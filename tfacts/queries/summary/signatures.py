@@ -12,7 +12,6 @@ from tfacts.queries.summary.parts import Feature, Shape, Signature, Signatures, 
 from tfacts.queries.summary.reasons import Reasons
 
 _PRESENCES = {"required": True, "optional": False}
-_SPARSE_PARTS = ("indices", "values", "dense_shape")
 
 
 def signatures(analysis: Analysis) -> dict[str, Signature]:
@@ -72,18 +71,13 @@ class _Tensors:
         analysis = self._analysis
         encodings = {(entry, side, key): each for entry, side, key, each in analysis["signature_encoding"]}
         defaults = {(entry, "input", key) for entry, key, _ in analysis["signature_default"]}
-        parts: defaultdict[tuple[Operation, str, str], list[tuple[str, str, Value | None]]] = defaultdict(list)
-        values = {(entry, side, part): value for entry, side, part, value in analysis["component_value"]}
-        for entry, side, key, part, name in analysis["signature_component"]:
-            parts[entry, side, key].append((part, name, values.get((entry, side, f"{key}/{part}"))))
+        parts: defaultdict[tuple[Operation, str, str], list[Tensor]] = defaultdict(list)
+        for entry, side, key, _, part, name in analysis["signature_component"]:
+            parts[entry, side, key].append(self._inferred(name, self._values.get((entry, side, part))))
         for entry, side, key, name, dtype, shape in analysis["signature_tensor"]:
             place = entry, side, key
-            listed = sorted(parts[place], key=lambda each: _part_order(each[0]))
-            components = tuple(self._inferred(each, value) for _, each, value in listed)
-            yield (
-                *place,
-                Tensor(dtype, parse_shape(shape), name, encodings.get(place, "dense"), place in defaults, components),
-            )
+            encoding = encodings.get(place, "dense")
+            yield *place, Tensor(dtype, parse_shape(shape), name, encoding, place in defaults, tuple(parts[place]))
         for entry, side, key, value in analysis["inferred_tensor"]:
             yield entry, side, key, self._inferred(key, value)
 
@@ -99,6 +93,7 @@ class _Tensors:
         sizes = {(value, axis): size for value, axis, size in self._analysis["value_dim"]}
         return dict(self._analysis["value_dtype"]), dict(self._analysis["value_rank"]), sizes
 
-
-def _part_order(part: str) -> list[int]:
-    return [_SPARSE_PARTS.index(step) if step in _SPARSE_PARTS else int(step) for step in part.split("/")]
+    @cached_property
+    def _values(self) -> dict[tuple[Operation, str, str], Value]:
+        sides = {"input": self._analysis["feed"], "output": self._analysis["fetch"]}
+        return {(entry, side, key): value for side, rows in sides.items() for entry, key, value in rows}
