@@ -89,7 +89,7 @@ class Model:
         """What the model is, as `tfacts show` prints it. Of several MetaGraphs, it describes the one that was read."""
         from tfacts.queries.summary import summarize
 
-        return summarize(Analysis(self._module, {}, self._ruleset), self._name, self.kind)
+        return summarize(self._summary_analysis(), self._name, self.kind)
 
     @cached_property
     @collector_paused()
@@ -97,7 +97,7 @@ class Model:
         """The signatures of `describe`, by name."""
         from tfacts.queries.summary.signatures import signatures
 
-        return signatures(Analysis(self._module, {}, self._ruleset))
+        return signatures(self._summary_analysis())
 
     @cached_property
     @collector_paused()
@@ -105,7 +105,7 @@ class Model:
         """The variables of `describe`, the largest first."""
         from tfacts.queries.summary.contents import variables
 
-        return variables(Analysis(self._module, {}, self._ruleset))
+        return variables(self._summary_analysis())
 
     @cached_property
     @collector_paused()
@@ -113,7 +113,7 @@ class Model:
         """The lookup tables of `describe`."""
         from tfacts.queries.summary.contents import tables
 
-        return tables(Analysis(self._module, {}, self._ruleset))
+        return tables(self._summary_analysis())
 
     @cached_property
     @collector_paused()
@@ -121,7 +121,7 @@ class Model:
         """The assets of `describe`."""
         from tfacts.queries.summary.contents import assets
 
-        return assets(Analysis(self._module, {}, self._ruleset))
+        return assets(self._summary_analysis())
 
     @collector_paused()
     @step("Answering")
@@ -225,6 +225,11 @@ class Model:
         """The text that TensorFlow would print: if asked, with every op in generic form, or with its `loc(...)`."""
         require_whole(self._module)
         return print_module(self._module, generic, locations)
+
+    def _summary_analysis(self) -> Analysis:
+        """It takes a MetaGraph that was only a guess, and verifies no weights."""
+        server = self._module.server._replace(verifies_weights=False)
+        return Analysis(self._module._replace(server=server), {}, self._ruleset)
 
     def _analysis(self, passes: Sequence[str]) -> Analysis:
         require_chosen(self._module)

@@ -65,7 +65,10 @@ def signature_component(ids: Numbering) -> Iterable[Row]:
     for number, entry, _ in entries_of(ids):
         if entry.method is not None:
             declared = origin.meta_graph.signature_def[entry.name]
-            for side, infos, names in (("input", declared.inputs, entry.feeds), ("output", declared.outputs, entry.fetches)):
+            for side, infos, names in (
+                ("input", declared.inputs, entry.feeds),
+                ("output", declared.outputs, entry.fetches),
+            ):
                 for key in sorted(infos):
                     parts = enumerate(part for part in tensors_of({key: infos[key]}) if part != entry_key(key))
                     yield from ((number, side, entry_key(key), index, part, names[part]) for index, part in parts)
