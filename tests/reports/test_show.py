@@ -64,7 +64,7 @@ def test_a_small_model_is_shown_whole():
 model  SavedModel, version 3
   Tags        serve
   Written by  TensorFlow 2.15.1
-  Loads on    TensorFlow 2.12 or later (2.11 lacks the op New)
+  Loads on    TensorFlow 2.12 or later; 2.11 lacks the op New
   Size        17.5 kB: assets 9.00 kB, graph 5.00 kB, checkpoint 3.50 kB
 
 Signature serving_default  stateless, deterministic, safe to batch
@@ -159,7 +159,7 @@ def test_a_name_stays_text(name):
         )
         first, second = ([tag for tag in Tags(page).found if tag != ("code",)] for page in pages)
         assert first == second
-    assert set(Tags(render_summary("html", odd)).found) == set(Tags(render_summary("html", plain)).found)
+    assert set(Tags(render_summary("html", odd)).found) <= {*Tags(render_summary("html", plain)).found, ("wbr",)}
     assert render_summary("json", odd).isascii()
 
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from tfacts.queries.summary import Summary
 from tfacts.reports.html.templates import fill_page
 from tfacts.reports.show import listings, shares, wording
 from tfacts.reports.show.treemap import lay_out
+from tfacts.support.escaping import printable
 from tfacts.support.units import counted, human_bytes
 
 
@@ -22,7 +24,13 @@ def render(summaries: Sequence[Summary]) -> str:
         counted=counted,
         human_bytes=human_bytes,
         percent=_percent,
+        words=_words,
     )
+
+
+def _words(label: str) -> list[str]:
+    """The pieces between which a line may break."""
+    return re.split(r"(?<=[/_])(?=\w)", printable(label))
 
 
 def _percent(part: int, whole: int) -> str:

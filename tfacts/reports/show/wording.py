@@ -48,7 +48,8 @@ def remarks(signature: Signature, *, full: bool) -> Iterator[tuple[str, str]]:
     """What there is to say of a signature beside its tensors, each with its label."""
     if signature.is_guess:
         yield "guessed", "the graph declares no signature; --input and --output name its tensors"
-    yield from ((each.text, each.reason) for each in verdicts(signature) if each.reason)
+    explained = (each for each in verdicts(signature) if each.tone == "warning" or not signature.is_guess)
+    yield from ((each.text, each.reason) for each in explained if each.reason)
     if signature.has_unknown_features:
         yield "features", "it also parses some whose names or defaults are computed"
     if signature.method and (full or signature.method != _USUAL_METHOD):
@@ -117,10 +118,10 @@ def overview(summary: Summary, *, full: bool) -> Iterator[tuple[str, str]]:
 
 
 def _releases(summary: Summary) -> str:
-    oldest, reason = summary.oldest_release, summary.oldest_release_reason
-    until = f"to {summary.newest_release}" if summary.newest_release else "or later"
-    releases = f"TensorFlow {oldest} {until}" if oldest else "no known release"
-    return f"{releases} ({reason or 'older releases are not judged'})"
+    oldest, newest, reason = summary.oldest_release, summary.newest_release, summary.oldest_release_reason
+    until = " or later" if newest is None else "" if newest == oldest else f" to {newest}"
+    releases = f"TensorFlow {oldest}{until}" if oldest else "no known release"
+    return f"{releases}; {reason or 'older releases are not judged'}"
 
 
 def _files(summary: Summary) -> str:
