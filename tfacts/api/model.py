@@ -24,7 +24,7 @@ from tfacts.support.progress import step
 
 if TYPE_CHECKING:
     from tfacts.checks.findings import Report
-    from tfacts.queries.explanations import Explanation
+    from tfacts.queries.explanations.explanation import Explanation
     from tfacts.queries.summary import Summary
     from tfacts.queries.summary.parts import Asset, LookupTable, Signature, Variable
     from tfacts.queries.tables import Table
@@ -142,11 +142,16 @@ class Model:
 
     @collector_paused()
     @step("Explaining")
-    def explain(self, fact: str, *, passes: Sequence[str] = (), full: bool = False) -> Explanation:
-        """Why a fact such as `read_only("bias")` holds, or what blocks it. With `full`, no step is left out."""
-        from tfacts.queries.explanations import explain
+    def explain(
+        self, fact: str, *, passes: Sequence[str] = (), targets: Sequence[str] = (), full: bool = False
+    ) -> Explanation:
+        """Why a fact such as `read_only("bias")` holds or not, or why a rule such as `random-output` has findings.
 
-        return explain(self._analysis(passes), fact, full=full)
+        `passes` are for a fact, and `targets` for a rule. With `full`, no step is left out.
+        """
+        from tfacts.queries.explanations.questions import explain
+
+        return explain(self._analysis(passes), fact, listed(targets), full=full)
 
     @collector_paused()
     @step("Checking")

@@ -14,22 +14,30 @@ Format = StrEnum("Format", ["TEXT", "JSON", "DOT", "MERMAID"])
 def why(
     *,
     source: Input,
-    fact: Annotated[str, typer.Argument(metavar="FACT", help="""Such as 'read_only("bias")' or 'hoistable(17)'.""")],
+    question: Annotated[
+        str, typer.Argument(metavar="RULE|FACT", help="""Such as random-output, or 'read_only("bias")'.""")
+    ],
+    targets: Annotated[
+        list[str] | None,
+        typer.Option("--target", metavar="TARGET", help="As for 'tfacts check'. [default: chosen by the rule]"),
+    ] = None,
     form: Annotated[Format, typer.Option("--format", help="How to show the explanation.")] = Format.TEXT,
-    full: Annotated[bool, typer.Option("--full", help="Show every step, and explain every match.")] = False,
+    full: Annotated[
+        bool, typer.Option("--full", help="Show every step with its rule, for every finding or match.")
+    ] = False,
     passes: PassOptions = None,
     pipeline: Pipeline = None,
     output: Output = "-",
     reading: Reading,
     profile: Profile = False,
 ) -> None:
-    """Explain why a fact holds, or what blocks it.
+    """Explain a finding of 'tfacts check', or why a fact holds or not.
 
-    An op is its number, or a string: "NODE", "NODE@function", "@function" or "LINE[:COL]". _ matches anything.
+    In a fact, an op is its number, or a string: "NODE", "NODE@function", "@function" or "LINE[:COL]". _ matches anything.
     """
     rules = reading.rules()
     file = tfacts.OutputFile(output, inputs=[source], rules=rules)
     model, passes = before_last_pass(reading.load(source, rules), pipeline, passes)
-    answer = model.explain(fact, passes=passes, full=full)
+    answer = model.explain(question, passes=passes, targets=targets or (), full=full)
     show = {"text": answer.__str__, "json": answer.to_json, "dot": answer.to_dot, "mermaid": answer.to_mermaid}
     file.write(show[form]())

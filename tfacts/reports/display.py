@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from tfacts.checks.findings import Finding, Report
+from tfacts.queries.explanations.explanation import Explanation
 from tfacts.queries.summary import Summary
 from tfacts.queries.summary.parts import Assets, LookupTables, Signature, Signatures, Variables
 from tfacts.queries.tables import Table
-from tfacts.reports import notebook
+from tfacts.reports import explanations, notebook
 from tfacts.reports import text as text_report
 from tfacts.reports.show import fragments, listings, render_summary
 from tfacts.reports.show.text import render_parts
@@ -35,6 +36,8 @@ def text(value: object) -> str:
             return render_parts([_section(value)])
         case Table():
             return format_table(value)
+        case Explanation():
+            return explanations.render(value)
     raise TypeError(f"a {type(value).__name__} has no text")
 
 

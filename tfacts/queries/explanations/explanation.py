@@ -1,21 +1,21 @@
-"""An explanation, and the forms that it is shown in."""
+"""An explanation, and its forms for programs. `tfacts.reports.explanations` has those for people."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from textwrap import wrap
 from typing import Literal, NamedTuple, TypeAlias
 
 from tfacts.queries.entities import Entity
 from tfacts.queries.tables import Cell
+from tfacts.support.display import Displayable
 from tfacts.support.escaping import dump_json, printable
 
 Kind: TypeAlias = Literal["holds", "absent", "fails", "blocks", "note"]
 
-_MARKS = {"holds": "- ", "absent": "- ", "fails": "- because: ", "blocks": "- blocked by: ", "note": "... "}
-_DEEPEST_INDENT = 24  # Without a bound, the text would grow quadratically with the length of a chain.
+MARKS = {"holds": "- ", "absent": "- ", "fails": "- because: ", "blocks": "- blocked by: ", "note": "... "}
+MOST_ANSWERS = 3  # Without `full`, no more rows or findings than this are explained.
 
 
 class Step(NamedTuple):
@@ -31,38 +31,35 @@ class Step(NamedTuple):
     meaning: str = ""  # the relation's `///` comment
 
 
-@dataclass(frozen=True)
-class Explanation:
-    """The steps form a tree, in the order of reading. `str()` gives the text."""
+class Answer(NamedTuple):
+    """What a person needs first of one row or finding."""
 
-    fact: str
-    matches: int
+    step: int  # the index of the step at the top of its tree
+    cause: str
+    place: str = ""  # of the cause
+    predicts: str = ""
+    fix: str = ""
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation(Displayable):
+    """The steps form a tree for each answer, in the order of reading. `str()` gives the text."""
+
+    fact: str  # or the rule's id
+    matches: int  # rows, or findings
     steps: tuple[Step, ...]
+    answers: tuple[Answer, ...]
+    verdict: str  # `holds` and `matches` in words
+    full: bool
 
     @property
     def holds(self) -> bool:
         return self.matches > 0
 
-    def __str__(self) -> str:
-        return "".join(f"{printable(line)}\n" for line in self._lines())
-
-    def _lines(self) -> Iterator[str]:
-        count = f" for {self.matches:,} rows" if self.matches > 1 else ""
-        yield f"{self.fact} {'holds' if self.holds else 'does not hold'}{count}."
-        depths: list[int] = []
-        defined = {""}
-        for step in self.steps:
-            depth = 0 if step.parent is None else depths[step.parent] + 1
-            depths.append(depth)
-            if not depth:
-                yield ""
-            indent = "  " * min(depth, _DEEPEST_INDENT) + (f"[{depth}] " if depth > _DEEPEST_INDENT else "")
-            mark = _MARKS[step.kind] if depth or step.kind == "note" else ""
-            place, rule = step.place and f"  ({step.place})", step.rule and f"  [{step.rule}]"
-            yield f"{indent}{mark}{step.text}{place}{rule}"
-            if step.meaning not in defined:
-                defined.add(step.meaning)
-                yield from (f"{indent}  | {line}" for line in wrap(f"{step.relation}: {step.meaning}", 110))
+    @property
+    def cause(self) -> str:
+        """That of the first answer."""
+        return self.answers[0].cause
 
     def to_json(self) -> str:
         def record(index: int, step: Step) -> dict[str, object]:
@@ -70,7 +67,8 @@ class Explanation:
             return {"id": index, **step._asdict(), "cells": cells}
 
         steps = [record(index, step) for index, step in enumerate(self.steps)]
-        return dump_json({"fact": self.fact, "holds": self.holds, "matches": self.matches, "steps": steps})
+        head = {"fact": self.fact, "holds": self.holds, "matches": self.matches, "cause": self.cause}
+        return dump_json({**head, "answers": [answer._asdict() for answer in self.answers], "steps": steps})
 
     def to_dot(self) -> str:
         lines = ["digraph why {", "  rankdir=LR;", "  node [shape=box];"]
@@ -95,5 +93,5 @@ class Explanation:
 
 
 def _label(step: Step) -> list[str]:
-    text = printable(_MARKS[step.kind].removeprefix("- ") + step.text)
+    text = printable(MARKS[step.kind].removeprefix("- ") + step.text)
     return [*wrap(text, 60), *(printable(line) for line in (step.place, step.rule) if line)]

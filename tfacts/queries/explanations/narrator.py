@@ -1,8 +1,7 @@
-"""Puts rows and literals into words."""
+"""Writes rows and literals as a rule would, with names in place of numbers."""
 
 from __future__ import annotations
 
-import re
 from pathlib import PurePath
 from typing import Any
 
@@ -20,28 +19,35 @@ from tfacts.datalog.engine.syntax import (
     Term,
     Variable,
 )
+from tfacts.datalog.ruleset import RULES_FOLDER
 from tfacts.ir.core import Operation
 from tfacts.queries.entities import Entity, name_and_place
-from tfacts.queries.explanations.templates import TEMPLATES
+from tfacts.queries.explanations.names import Names
+from tfacts.queries.explanations.templates import TEMPLATES, Template
 from tfacts.queries.tables import Cell
-
-
-class _Quoted(str):
-    """A string from the model. It is formatted in quotes, unless a template says `!s`."""
-
-    def __format__(self, _: str) -> str:
-        return '"' + self.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
 class Narrator:
     def __init__(self, analysis: Analysis) -> None:
         self.analysis = analysis
         self.declarations = analysis.ruleset.declarations
+        self.names = Names(analysis)
         self._unhidden = {new: old for old, new in analysis.ruleset.hidden.items()}
 
     def built_in_name(self, relation: str) -> str:
         """The relation's built-in name. It is empty for a user's relation, even one that has a built-in's name."""
         return "" if relation in self.analysis.ruleset.user_declarations else self._unhidden.get(relation, relation)
+
+    def template(self, goal: Goal) -> Template:
+        return TEMPLATES[self.built_in_name(goal.relation)]
+
+    def is_users(self, rule: Rule | None) -> bool:
+        return rule is not None and not PurePath(rule.head.at.source.name).is_relative_to(RULES_FOLDER)
+
+    def entities(self, goal: Goal) -> dict[str, Any]:
+        """The row's ops, values and blocks, by column. Each other cell is None."""
+        columns = zip(self.declarations[goal.relation].columns, goal.cells, strict=True)
+        return {column.name: self.names.entity(column.type, cell) for column, cell in columns}
 
     def entity(self, type: str, number: int) -> Entity:
         content: Any = self.analysis.entities[type][number]
@@ -52,8 +58,7 @@ class Narrator:
 
     def cells(self, goal: Goal) -> dict[str, Cell | None]:
         def cell(type: str, value: Any) -> Cell | None:
-            is_entity = isinstance(value, int) and value in range(len(self.analysis.entities.get(type, ())))
-            return self.entity(type, value) if is_entity else value
+            return value if self.names.entity(type, value) is None else self.entity(type, value)
 
         columns = self.declarations[goal.relation].columns
         return {column.name: cell(column.type, value) for column, value in zip(columns, goal.cells, strict=True)}
@@ -62,17 +67,11 @@ class Narrator:
         return f"{goal.relation}({self.arguments(goal)})"
 
     def arguments(self, goal: Goal) -> str:
-        return ", ".join(format(_shown(cell)) for cell in self.cells(goal).values())
-
-    def sentence(self, goal: Goal, holds: bool = True) -> str:
-        template = TEMPLATES[self.built_in_name(goal.relation)]
-        phrase = template.holds if holds else template.absent
-        cells = self.cells(goal)
-        known = {name for name, cell in cells.items() if cell is not None}
-        # A negative template fits only if it names exactly the columns that the goal gives.
-        if not phrase or not (holds or known == set(re.findall(r"{(\w+)", phrase))):
-            return self.atom(goal) if holds else f"no {self.atom(goal)}"
-        return phrase.format_map({name: _shown(cell) for name, cell in cells.items()})
+        cells = zip(self.declarations[goal.relation].columns, self.cells(goal).values(), strict=True)
+        return ", ".join(
+            _shown(self.names.label(cell) if column.type == "Resource" and isinstance(cell, str) else cell)
+            for column, cell in cells
+        )
 
     def place(self, goal: Goal) -> str:
         """The location of the row's `op`, or else of its first op or value, without the model's folder."""
@@ -85,7 +84,7 @@ class Narrator:
         if rule is None:
             return ""
         source, offset = rule.head.at
-        file = PurePath(source.name).name if self.built_in_name(rule.head.relation) else source.name
+        file = source.name if self.is_users(rule) else PurePath(source.name).name
         return f"{file}:{source.line_and_column(offset)[0]}"
 
     def literal(self, literal: Literal, bindings: Bindings) -> str:
@@ -103,18 +102,20 @@ class Narrator:
         return f"{left} {literal.operator} {right}" if is_infix else f"{literal.operator}({left}, {right})"
 
 
-def _shown(cell: Cell | None) -> object:
+def _shown(cell: Cell | None) -> str:
     if isinstance(cell, Entity):
         return cell.name
-    return "_" if cell is None else _Quoted(cell) if isinstance(cell, str) else cell
+    if isinstance(cell, str):
+        return '"' + cell.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    return "_" if cell is None else str(cell)
 
 
 def _term(term: Term, bindings: Bindings) -> str:
     if isinstance(term, Variable) and term.name in bindings:
-        value = format(_shown(bindings[term.name]))
+        value = _shown(bindings[term.name])
         return f"{term.written_name} ({value})" if term.written_name else value
     if isinstance(term, Constant):
-        return format(_shown(term.value))
+        return _shown(term.value)
     if isinstance(term, Cast):
         return _term(term.term, bindings)
     if isinstance(term, Functor):

@@ -1,192 +1,168 @@
-"""Chooses what an explanation shows of a proof, or of a failure."""
+"""Chooses what an explanation shows of a proof."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from typing import Any
 
-from tfacts.datalog.engine.proofs import MOST_GOALS, Goal, Miss, Prover, goal_of
-from tfacts.datalog.engine.syntax import Atom, Rule
-from tfacts.queries.explanations.explanation import Kind, Step
+from tfacts.datalog.analysis import Analysis
+from tfacts.datalog.engine import Database
+from tfacts.datalog.engine.proofs import Goal, Prover
+from tfacts.ir.core import Operation
+from tfacts.ir.functions import enclosing_function
+from tfacts.queries.explanations.explanation import Kind
+from tfacts.queries.explanations.names import function_name, is_wrapper
 from tfacts.queries.explanations.narrator import Narrator
-from tfacts.queries.explanations.templates import TEMPLATES
+from tfacts.queries.explanations.nodes import Node, more
+from tfacts.queries.explanations.phrases import Phrases, Sentence
 
-_MOST_MATCHES = 3
-_KEPT_AT_EACH_END = 5  # A long list of steps is folded in the middle.
-
-
-@dataclass
-class _Node:
-    kind: Kind
-    goal: Goal | None = None
-    text: str = ""  # If set, this replaces the goal's sentence.
-    rule: Rule | None = None
-    children: list[_Node] = field(default_factory=list)
-    is_open: bool = False  # Whether its proof is still to be added.
+_KEPT_AT_EACH_END = 3  # A long list of steps or calls is folded in the middle.
+_DEEPEST = 3
 
 
 class Outliner:
-    """Turns a proof into steps. It does not recurse, since a proof is as deep as the model's longest chain."""
+    """Turns a row into a tree of steps. The analysis must keep proofs."""
 
-    def __init__(self, prover: Prover, narrator: Narrator, full: bool) -> None:
-        self._prover = prover
-        self._narrator = narrator
-        self._full = full
-        self._inputs = prover.database.program.inputs
+    def __init__(self, analysis: Analysis) -> None:
+        assert isinstance(analysis.database, Database)
+        self.prover = Prover(analysis.database)
+        self.narrator = Narrator(analysis)
+        self.phrases = Phrases(self.prover, self.narrator)
+        self._proved: set[Goal] = set()
 
-    def outline(self, goal: Goal) -> list[Step]:
-        rows = sorted(self._prover.matches(goal))
-        shown = rows if self._full else rows[:_MOST_MATCHES]
-        roots = [self._fact(Goal(goal.relation, row), is_open=True) for row in shown] or [self._failure(goal)]
-        if len(rows) > len(shown):
-            roots.append(_Node("note", text=f"and {len(rows) - len(shown):,} more; --full explains them all"))
-        steps: list[Step] = []
-        proved: set[Goal] = set()
-        pending: list[tuple[_Node, int | None, frozenset[str]]] = [(root, None, frozenset()) for root in roots[::-1]]
-        while pending:
-            node, parent, above = pending.pop()
-            if node.is_open and node.goal:
-                if node.goal in proved and parent is not None:
-                    node.text = f"{self._narrator.sentence(node.goal)}, as above"
-                elif self._full:
-                    node.children = self._direct(node.goal, is_open=True)
-                else:
-                    above |= {node.goal.relation}
-                    node.children = self._essentials(node.goal, above, is_asked=parent is None)
-                if node.children:
-                    proved.add(node.goal)
-            pending += ((child, len(steps), above) for child in reversed(self._folded(node.children)))
-            steps.append(self._step(node, parent))
-        return steps
+    def node(self, kind: Kind, goal: Goal, sentence: Sentence | None = None) -> Node:
+        """One step, without its proof."""
+        holds = kind in ("holds", "blocks")
+        text, entity, _ = sentence or self.phrases.always(goal, holds)
+        place = "" if entity is None else self.narrator.names.place(entity)
+        return Node(kind, text, goal, place, self.prover.rule(goal) if holds else None)
 
-    def _fact(self, fact: Goal, is_open: bool, kind: Kind = "holds") -> _Node:
-        return _Node(kind, fact, rule=self._prover.rule(fact), is_open=is_open)
+    def exact_node(self, kind: Kind, goal: Goal) -> Node:
+        """As `node`, but a row without a phrase is written as in a rule."""
+        holds = kind in ("holds", "blocks")
+        sentence = self.phrases.of_row(goal) if holds else self.phrases.of_absence(goal)
+        text = sentence.text if sentence else "no " * (not holds) + self.narrator.atom(goal)
+        return Node(kind, text, goal, self.narrator.place(goal), self.prover.rule(goal) if holds else None)
 
-    def _direct(self, fact: Goal, is_open: bool) -> list[_Node]:
-        premises = [self._fact(premise, is_open) for premise in self._prover.premises(fact)]
-        return premises + [_Node("absent", goal) for goal in self._prover.absences(fact)]
-
-    def _essentials(self, fact: Goal, above: frozenset[str], is_asked: bool) -> list[_Node]:
-        """The nearest premises that are worth showing. Those of a recursive relation are listed, not nested."""
-        nodes, seen = [], set()
-        pending = [(premise, fact) for premise in self._to_stack(fact)]
-        while pending:
-            premise, conclusion = pending.pop()
-            if premise in seen:
+    def whole(self, fact: Goal, kind: Kind = "holds") -> Node:
+        """The row with every step of its proof. A row is proved once, however many explanations need it."""
+        root = self.exact_node(kind, fact)
+        for node, parent in root.walk():
+            if node.goal is None or node.kind == "absent":
                 continue
-            seen.add(premise)
-            name, is_repeat = self._name(premise), premise.relation in above
-            is_closed = TEMPLATES[name].closed and not is_repeat
-            is_shown = self._is_worth_showing(premise) or not self._name(conclusion)
-            if name in TEMPLATES[self._name(conclusion)].implies:
+            if node.goal in self._proved and parent:
+                node.text += ", as above"
                 continue
-            if is_shown and is_asked and conclusion == fact and self._is_restated(fact, premise):
-                is_shown = is_closed = False
-                above |= {premise.relation}
-            if is_shown and not (is_repeat and TEMPLATES[name].backwards):
-                nodes.append(self._fact(premise, is_open=not is_closed and not is_repeat))
-            if is_repeat or not (is_shown or is_closed):
-                pending += ((each, premise) for each in self._to_stack(premise))
-        name = self._name(fact)
-        for goal in self._prover.absences(fact):
-            if is_asked or not name or TEMPLATES[self._name(goal)].absent:
-                nodes.append(_Node("absent", goal, children=list(self._evidence(goal))))
-        if is_asked and all(node.kind == "absent" for node in nodes):
-            return self._direct(fact, is_open=False)
-        return nodes
-
-    def _to_stack(self, fact: Goal) -> list[Goal]:
-        premises = self._prover.premises(fact)
-        return premises if TEMPLATES[self._name(fact)].backwards else premises[::-1]
-
-    def _name(self, goal: Goal) -> str:
-        return self._narrator.built_in_name(goal.relation)
-
-    def _relation(self, built_in_name: str) -> str:
-        return self._narrator.analysis.ruleset.built_in(built_in_name)
-
-    def _is_worth_showing(self, goal: Goal) -> bool:
-        name = self._name(goal)
-        is_public = self._narrator.declarations[goal.relation].doc and goal.relation not in self._inputs
-        return bool(not name or TEMPLATES[name].holds or is_public)
-
-    def _is_restated(self, fact: Goal, premise: Goal) -> bool:
-        return self._narrator.sentence(fact) == self._narrator.sentence(premise)
-
-    def _evidence(self, absent: Goal) -> Iterator[_Node]:
-        for link, relation in TEMPLATES[self._name(absent)].evidence:
-            for _, other in self._prover.matches(Goal(self._relation(link), (absent.cells[0], None))):
-                if self._prover.matches(fact := Goal(self._relation(relation), (other,))):
-                    yield self._fact(fact, is_open=False)
-
-    def _failure(self, goal: Goal) -> _Node:
-        # A graph counts as a function and as an op, but an entry point only ever selects its nodes.
-        entries = self._prover.database["graph_entry"]
-        avoided = [Goal(self._relation(name), row[:2]) for name in ("enters", "selects") for row in entries]
-        final = [] if self._full else [self._relation(name) for name, each in TEMPLATES.items() if name and each.final]
-        misses = self._prover.obstacles(goal, avoided, final)
-        root = node = _Node("fails", goal)
-        for miss in misses:
-            node.rule = miss.rule
-            if self._full or not self._name(goal):
-                node.children += (self._fact(each, is_open=False) for each in miss.matched)
-            if miss.missing is None:
-                node.children.append(self._obstacle(node, miss))
-                return root
-            goal, holder = miss.missing, node if self._full else root
-            node = _Node("fails", goal)
-            is_last = miss is misses[-1] or (misses[-1].missing is None and miss is misses[-2])
-            is_implied = self._name(goal) in TEMPLATES[self._narrator.built_in_name(miss.rule.head.relation)].implies
-            if self._full or ((is_last or self._is_worth_showing(goal)) and not is_implied):
-                holder.children.append(node)
-        if len(misses) == MOST_GOALS:
-            node.children.append(_Node("note", text=f"not followed beyond {MOST_GOALS} missing premises"))
-        elif goal.relation in self._inputs:
-            node.children += self._instead(goal) or [_Node("note", text="the model has no such fact")]
-        elif goal.relation not in final:
-            node.children.append(_Node("note", text="no rule comes closer"))
+            node.children += (self.exact_node("holds", each) for each in self.prover.premises(node.goal))
+            node.children += (self.exact_node("absent", each) for each in self.prover.absences(node.goal))
+            if node.children:
+                self._proved.add(node.goal)
         return root
 
-    def _instead(self, absent: Goal) -> list[_Node]:
-        name = TEMPLATES[self._name(absent)].instead
+    def short(self, fact: Goal, kind: Kind = "holds", sentence: Sentence | None = None) -> Node:
+        """The row with the few steps that show it."""
+        sentence = sentence or self.phrases.always(fact, holds=True)
+        told = {sentence.text}
+        root = self._told(fact, sentence, told)
+        root.kind = kind
+        root.children += self._steps(fact, told, frozenset(), depth=1)
+        if not root.children:  # Then even the minor premises say something.
+            premises = [each for each in self.prover.premises(fact) if self.narrator.template(each).holds]
+            root.children += (node for each in premises if (node := self.node("holds", each)).text not in told)
+        return root
+
+    def instead(self, absent: Goal) -> list[Goal]:
+        """What the model has in place of a missing row."""
+        name = self.narrator.template(absent).instead
         if not name or absent.cells[0] is None:
             return []
-        relation = self._relation(name)
-        others = (None,) * (len(self._narrator.declarations[relation].columns) - 1)
-        rows = sorted(self._prover.matches(Goal(relation, (absent.cells[0], *others))))
-        return [self._fact(Goal(relation, row), is_open=False) for row in rows]
+        relation = self.narrator.analysis.ruleset.built_in(name)
+        others = (None,) * (len(self.narrator.declarations[relation].columns) - 1)
+        rows = sorted(self.prover.matches(Goal(relation, (absent.cells[0], *others))))
+        return [Goal(relation, row) for row in rows[:1]]
 
-    def _obstacle(self, node: _Node, miss: Miss) -> _Node:
-        literal = self._narrator.literal(miss.failed, miss.bindings)
-        if not isinstance(miss.failed, Atom):
-            return _Node("fails", text=f"the rule needs {literal}")
-        assert node.goal
-        node.text = f"{self._sentence(node)}: the rule needs {literal}"
-        goal = goal_of(miss.failed, miss.bindings)
-        rows = self._prover.matches(goal)
-        obstacle = self._fact(Goal(goal.relation, min(rows)), is_open=True, kind="blocks")
-        if len(rows) > 1 and obstacle.goal:
-            obstacle.text = f"{self._narrator.sentence(obstacle.goal)} (first of {len(rows):,})"
-        return obstacle
+    def _told(self, fact: Goal, sentence: Sentence, told: set[str]) -> Node:
+        node = self.node("holds", fact, sentence)
+        if sentence.names_entry and (route := self._route(fact, sentence.entity)) and route not in told:
+            told.add(route)
+            node.children.append(Node("holds", route))
+        return node
 
-    def _folded(self, nodes: Sequence[_Node]) -> Sequence[_Node]:
-        hidden = len(nodes) - 2 * _KEPT_AT_EACH_END
-        if self._full or hidden < 3:
-            return nodes
-        note = _Node("note", text=f"{hidden:,} more steps; --full shows them")
-        return [*nodes[:_KEPT_AT_EACH_END], note, *nodes[-_KEPT_AT_EACH_END:]]
+    def _steps(self, fact: Goal, told: set[str], above: frozenset[str], depth: int) -> list[Node]:
+        above |= {fact.relation}
+        found = list(self._essentials(fact, told, above))
+        hidden = len(found) - 2 * _KEPT_AT_EACH_END
+        if hidden > 1:
+            del found[_KEPT_AT_EACH_END:-_KEPT_AT_EACH_END]
+        nodes = []
+        for kind, goal, sentence in found:
+            if kind == "absent":
+                nodes.append(self.node(kind, goal, sentence))
+                nodes[-1].children += self._evidence(goal)
+                for row in self.instead(goal):
+                    other = self.short(row)
+                    nodes[-1].children += other.children if other.text in told else [other]
+                continue
+            nodes.append(self._told(goal, sentence, told))
+            is_open = self.narrator.template(goal).open or not self.narrator.built_in_name(goal.relation)
+            if is_open and goal.relation not in above and depth < _DEEPEST:
+                nodes[-1].children += self._steps(goal, told, above, depth + 1)
+        if hidden > 1:
+            nodes.insert(_KEPT_AT_EACH_END, more(hidden, "step"))
+        return nodes
 
-    def _sentence(self, node: _Node) -> str:
-        if node.text or node.goal is None:
-            return node.text
-        return self._narrator.sentence(node.goal, holds=node.kind not in ("absent", "fails"))
+    def _essentials(self, fact: Goal, told: set[str], above: frozenset[str]) -> Iterator[tuple[Kind, Goal, Sentence]]:
+        """The nearest premises that say something new. Those of a recursive relation are listed, not nested."""
+        seen = set()
+        pending = self._to_stack(fact)
+        while pending:
+            kind, goal, is_users = pending.pop()
+            template = self.narrator.template(goal)
+            if goal in seen or (template.minor and kind == "holds" and not is_users):
+                continue
+            seen.add(goal)
+            if is_users:
+                sentence: Sentence | None = self.phrases.always(goal, holds=kind == "holds")
+            else:
+                sentence = self.phrases.of_row(goal) if kind == "holds" else self.phrases.of_absence(goal)
+            is_repeat = goal.relation in above
+            # Ops without names read alike, so a step of a chain is told even if its words were.
+            is_new = sentence and (sentence.text not in told or template.link)
+            if sentence and is_new and not is_repeat:
+                told.add(sentence.text)
+                yield kind, goal, sentence
+            if kind == "holds" and (is_repeat or not sentence or (template.open and not is_new)):
+                pending += self._to_stack(goal)
 
-    def _step(self, node: _Node, parent: int | None) -> Step:
-        goal, narrator = node.goal, self._narrator
-        if goal is None:
-            return Step(parent, node.kind, node.text)
-        is_explained = parent is None or (node.children and node.rule)
-        meaning = narrator.declarations[goal.relation].doc if is_explained else ""
-        cells = tuple(narrator.cells(goal).items())
-        text, rule = self._sentence(node), narrator.rule(node.rule)
-        return Step(parent, node.kind, text, goal.relation, cells, narrator.place(goal), rule, meaning)
+    def _to_stack(self, fact: Goal) -> list[tuple[Kind, Goal, bool]]:
+        is_users = self.narrator.is_users(self.prover.rule(fact))
+        premises = self.prover.premises(fact)
+        absences: list[tuple[Kind, Goal, bool]] = [("absent", each, is_users) for each in self.prover.absences(fact)]
+        in_order = premises if self.narrator.template(fact).backwards else premises[::-1]
+        return [*absences[::-1], *(("holds", each, is_users) for each in in_order)]
+
+    def _evidence(self, absent: Goal) -> Iterator[Node]:
+        built_in = self.narrator.analysis.ruleset.built_in
+        for link, relation in self.narrator.template(absent).evidence:
+            for _, other in self.prover.matches(Goal(built_in(link), (absent.cells[0], None)))[:_KEPT_AT_EACH_END]:
+                if self.prover.matches(fact := Goal(built_in(relation), (other,))):
+                    yield self.node("holds", fact)
+
+    def _route(self, fact: Goal, target: Any) -> str:
+        """The calls by which the row's proof comes to the op, in one line."""
+        if not isinstance(target, Operation):
+            return ""
+        callers: dict[Operation | None, Operation] = {}
+        for row in self.phrases.proof_rows(fact):
+            if column := self.narrator.template(row).callee:
+                entities = self.narrator.entities(row)
+                callee = entities[column]
+                callers.setdefault(callee if isinstance(callee, Operation) else callee.owner.owner, entities["op"])
+        functions, function = [], enclosing_function(target)
+        while function is not None and function in callers:
+            functions.append(function)
+            function = enclosing_function(callers.pop(function))
+        names = [function_name(each) for each in reversed(functions) if not is_wrapper(each)]
+        if (hidden := len(names) - 2 * _KEPT_AT_EACH_END) > 1:
+            names[_KEPT_AT_EACH_END:-_KEPT_AT_EACH_END] = [f"({hidden:,} more)"]
+        return f"by calling {' -> '.join(names)}" if names else ""

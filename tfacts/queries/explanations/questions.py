@@ -1,0 +1,65 @@
+"""Tells the id of a rule from a fact, and has either explained."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tfacts.checks.catalog import DIFF, Check
+from tfacts.checks.findings import BLIND_SPOT, UNREADABLE
+from tfacts.checks.user_checks import all_checks
+from tfacts.datalog.analysis import Analysis
+from tfacts.datalog.ruleset import Ruleset
+from tfacts.queries.explanations.explanation import Explanation
+from tfacts.queries.explanations.fact_parser import parse_fact
+from tfacts.queries.explanations.facts import explain_fact
+from tfacts.queries.explanations.findings import explain_findings
+from tfacts.queries.explanations.proof_steps import Outliner
+from tfacts.support.diagnostics import InputError, suggestion
+from tfacts.support.escaping import printable
+
+
+def explain(analysis: Analysis, question: str, targets: Sequence[str], *, full: bool = False) -> Explanation:
+    """`question` is a rule's id, or an atom such as `read_only("bias")`. With `full`, nothing is hidden or folded."""
+    analysis = Analysis(analysis.module, analysis.options, _embedded(analysis.ruleset), proofs=True)
+    if check := _asked_check(question, analysis.ruleset):
+        if analysis.options:
+            raise InputError("why", "a finding depends on the target, and on no pass; choose that with --target")
+        return explain_findings(check, analysis, targets, full)
+    if targets:
+        raise InputError("--target", "only the findings of a rule depend on a target; for a fact, there is --pipeline")
+    outliner = Outliner(analysis)
+    return explain_fact(parse_fact(question, outliner.narrator), outliner, full)
+
+
+def _asked_check(question: str, ruleset: Ruleset) -> Check | None:
+    """None for a fact, which always has brackets. So a relation without columns is never taken for a rule."""
+    if "(" in question:
+        return None
+    name, checks = question.strip(), all_checks(ruleset)
+    if name in checks and DIFF not in checks[name].targets:
+        return checks[name]
+    if name in checks:
+        message = f"'{name}' compares two models; 'tfacts diff OLD NEW' reports it, and 'tfacts rules {name}' says when"
+    elif name in (BLIND_SPOT, UNREADABLE):
+        message = f"'{name}' is no rule, and has no proof; 'tfacts check' says what it could not read or follow"
+    elif declaration := ruleset.declarations.get(name):
+        example = f"{name}({', '.join('_' * len(declaration.columns))})"
+        message = f"'{name}' is a relation; expected a fact such as '{example}', or the id of a rule"
+        message += suggestion(name, checks.keys() & {name.replace("_", "-")})
+    else:
+        hint = suggestion(name, checks) or "; 'tfacts rules' lists them, and a fact is written as read_only(\"bias\")"
+        message = f"unknown rule '{name}'{hint}"
+    raise InputError("why", printable(message))
+
+
+def _embedded(ruleset: Ruleset) -> Ruleset:
+    if ruleset.engine == "embedded":
+        return ruleset
+    embedded = Ruleset(ruleset.sources)
+    try:
+        _ = embedded.program
+    except InputError as error:
+        place, _, message = error.diagnostics[0]
+        cause = message.partition("; --engine")[0]
+        raise InputError(place, f"{cause}; explanations always come from the embedded engine") from None
+    return embedded
