@@ -1,10 +1,29 @@
 from dataclasses import replace
 
 import pytest
+from explained import assert_explains
 from graphs import meta_graph, save
 from served import SERVE, X
 
 import tfacts
+
+EXPLAINED = set()
+
+
+@pytest.fixture(autouse=True)
+def every_cause_is_explained(monkeypatch):
+    """The first time that a test of this folder meets a cause of a rule, `why` must explain that too."""
+    check = tfacts.Model.check
+
+    def check_and_explain(model, targets=()):
+        report = check(model, targets)
+        for finding in report.findings:
+            if (finding.rule, finding.cause) not in EXPLAINED:
+                EXPLAINED.add((finding.rule, finding.cause))
+                assert_explains(model.explain(finding.rule, targets=targets), finding.rule, report)
+        return report
+
+    monkeypatch.setattr(tfacts.Model, "check", check_and_explain)
 
 
 @pytest.fixture

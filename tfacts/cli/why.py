@@ -33,7 +33,7 @@ def why(
 ) -> None:
     """Explain a finding of 'tfacts check', or why a fact holds or not.
 
-    In a fact, an op is its number, or a string: "NODE", "NODE@function", "@function" or "LINE[:COL]". _ matches anything.
+    In a fact, _ matches anything. An op is its number, or "NODE", "NODE@function", "@function" or "LINE[:COL]".
     """
     rules = reading.rules()
     file = tfacts.OutputFile(output, inputs=[source], rules=rules)

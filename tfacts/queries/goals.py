@@ -6,8 +6,8 @@ built-in rules again nor derives anything twice, and it does not matter which en
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.engine import Database, Declaration, Program, Row
@@ -19,8 +19,12 @@ from tfacts.datalog.engine.parser import parse
 from tfacts.datalog.engine.syntax import (
     Atom,
     Column,
+    Comparison,
+    Constant,
     Directive,
     Rule,
+    Statement,
+    Term,
     Unsupported,
     Variable,
     names,
@@ -29,6 +33,7 @@ from tfacts.datalog.engine.syntax import (
 )
 from tfacts.datalog.engine.types import Type, check_types
 from tfacts.datalog.ruleset import Ruleset
+from tfacts.queries.labels import resource_called
 from tfacts.queries.schema import Schema, column_list
 from tfacts.support.diagnostics import InputError, Place, Source
 from tfacts.support.files import as_source
@@ -40,7 +45,9 @@ class Goal(NamedTuple):
     columns: tuple[Column, ...]  # Each column's type is a kind, as `Schema.kind` gives it.
     at: Place
     relation: str
-    program: Program | None = None  # This derives the relation, unless the analysis has it already.
+    resource_columns: frozenset[str]
+    statements: tuple[Statement, ...] = ()  # These derive the relation, unless the analysis has it already.
+    resources: frozenset[Constant] = frozenset()  # Each stands where a resource is expected, and may be its label.
 
     def rows(self, analysis: Analysis) -> Collection[Row]:
         """Raises if a number is too large for a DataFrame or a Parquet file, so that all formats agree."""
@@ -51,8 +58,10 @@ class Goal(NamedTuple):
         return rows
 
     def _all_rows(self, analysis: Analysis) -> Collection[Row]:
-        if (program := self.program) is None:
+        if not self.statements:
             return analysis.database[self.relation]
+        named = {each: each._replace(value=resource_called(str(each.value), analysis)) for each in self.resources}
+        program = Program([_replaced(each, named) if isinstance(each, Rule) else each for each in self.statements])
 
         def load(relation: str) -> Iterable[Row]:
             rows = analysis.database[relation]
@@ -93,7 +102,8 @@ def _whole_relation(declaration: Declaration, schema: Schema) -> Goal:
     columns = tuple(
         Column(name, schema.kind(schema.types.named(of, declaration.at))) for name, of in declaration.columns
     )
-    return Goal(columns, declaration.at, declaration.name)
+    resources = (name for name, of in declaration.columns if schema.is_resource(schema.types.named(of, declaration.at)))
+    return Goal(columns, declaration.at, declaration.name, frozenset(resources))
 
 
 def _alternatives(tokens: Sequence[Token], end: Token) -> list[Rule]:
@@ -117,17 +127,39 @@ def _body(rules: Sequence[Rule], schema: Schema) -> Goal:
     columns = tuple(Column(each.name, _kind(each, inferred, schema)) for each in shown)
     bases = tuple(Column(each.name, inferred[0][each.name].base) for each in shown)
     declarations[_GOAL] = Declaration(_GOAL, bases, "", at)
-    program = Program(
-        [
-            *schema.types.declared.values(),
-            *declarations.values(),
-            *(Directive("input", name, {}, at) for name in declarations if name != _GOAL),
-            *(Rule(Atom(_GOAL, shown, False, at), rule.body) for rule in rules),
-        ]
+    statements: tuple[Statement, ...] = (
+        *schema.types.declared.values(),
+        *declarations.values(),
+        *(Directive("input", name, {}, at) for name in declarations if name != _GOAL),
+        *(Rule(Atom(_GOAL, shown, False, at), rule.body) for rule in rules),
     )
-    if program.warnings:
-        raise InputError(program.warnings[0].place, program.warnings[0].message)
-    return Goal(columns, at, _GOAL, program)
+    if warnings := Program(statements).warnings:
+        raise InputError(warnings[0].place, warnings[0].message)
+    resource_columns = (each.name for each in shown if all(schema.is_resource(types[each.name]) for types in inferred))
+    resources = (each for rule, types in zip(rules, inferred, strict=True) for each in _resources(rule, types, schema))
+    return Goal(columns, at, _GOAL, frozenset(resource_columns), statements, frozenset(resources))
+
+
+def _resources(rule: Rule, types: Mapping[str, Type], schema: Schema) -> Iterator[Constant]:
+    """The constants in a column of resources, and those that are compared with a resource."""
+    for literal in nested_literals(normalize(rule).body):
+        typed: list[tuple[Term, Type]] = []
+        if isinstance(literal, Atom):
+            columns = schema.declaration(literal.relation, literal.at).columns
+            typed += zip(literal.arguments, (schema.types.named(of, literal.at) for _, of in columns), strict=True)
+        elif isinstance(literal, Comparison) and literal.operator in ("=", "!="):
+            sides = (literal.left, literal.right), (literal.right, literal.left)
+            typed += ((term, types[other.name]) for term, other in sides if isinstance(other, Variable))
+        yield from (term for term, of in typed if isinstance(term, Constant) and schema.is_resource(of))
+
+
+def _replaced(syntax: Any, constants: Mapping[Constant, Constant]) -> Any:
+    if isinstance(syntax, Constant):
+        return constants.get(syntax, syntax)
+    if not isinstance(syntax, tuple):
+        return syntax
+    parts = [_replaced(part, constants) for part in syntax]
+    return tuple(parts) if type(syntax) is tuple else type(syntax)(*parts)
 
 
 def _shown_variables(rules: Sequence[Rule]) -> tuple[Variable, ...]:

@@ -46,6 +46,9 @@ class Schema:
         named = (kind for kind in self._kinds if of.lineages and of.is_subtype_of(self.types.named(kind, _NOWHERE)))
         return next(named, of.base)
 
+    def is_resource(self, of: Type) -> bool:
+        return bool(of.lineages) and of.is_subtype_of(self.types.named("Resource", _NOWHERE))
+
     def _known_type(self, name: str) -> str:
         """Files for Soufflé are not parsed, so a type that they declare is replaced by its base type."""
         parents = dict(self._ruleset.outline.type_parents) if self._ruleset.engine == "souffle" else {}

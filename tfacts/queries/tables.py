@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.queries.entities import Entity, name_and_place
 from tfacts.queries.goals import Goal
+from tfacts.queries.labels import labels
 from tfacts.queries.schema import PLAIN_KINDS
 from tfacts.support.diagnostics import InputError
 from tfacts.support.display import Displayable
@@ -31,9 +32,22 @@ class Table(Displayable):
     columns: tuple[str, ...]
     rows: list[tuple[Cell, ...]]
     types: tuple[type[Cell], ...]
+    # For each column of resources, the label of each resource that has one other than its name.
+    labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict, compare=False)
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def labelled_rows(self) -> list[tuple[Cell, ...]]:
+        """For a person: a resource is followed by its label, unless the row has that already."""
+
+        def labelled(column: str, cell: Cell, row: tuple[Cell, ...]) -> Cell:
+            label = self.labels.get(column, {}).get(cell) if isinstance(cell, str) else None
+            return cell if label is None or label in row else f"{cell} ({label})"
+
+        if not any(self.labels.values()):
+            return self.rows
+        return [tuple(labelled(*each, row) for each in zip(self.columns, row, strict=True)) for row in self.rows]
 
     def to_pandas(self) -> pandas.DataFrame:
         """A column `op` of ops, values or blocks becomes three: `op` with the name, `op.id` and `op.location`."""
@@ -60,7 +74,8 @@ def tabulate(goal: Goal, analysis: Analysis) -> Table:
     types = tuple(PLAIN_KINDS.get(column.type, Entity) for column in goal.columns)
     readers = [PLAIN_KINDS.get(column.type) or partial(entity, column.type) for column in goal.columns]
     rows = sorted(tuple(read(cell) for read, cell in zip(readers, row, strict=True)) for row in goal.rows(analysis))
-    return Table(tuple(column.name for column in goal.columns), rows, types)
+    by_column = {column: labels(analysis) for column in goal.resource_columns if rows}
+    return Table(tuple(column.name for column in goal.columns), rows, types, by_column)
 
 
 def flatten(table: Table) -> Iterator[FlatColumn]:

@@ -38,7 +38,7 @@ def render_table(format: str, table: Table | Mapping[str, Table]) -> str | bytes
 def format_table(table: Table) -> str:
     if not table.columns:
         return _verdict(table)
-    lines: list[Sequence[str]] = [table.columns, *([printable(cell) for cell in row] for row in table.rows)]
+    lines: list[Sequence[str]] = [table.columns, *([printable(cell) for cell in row] for row in table.labelled_rows())]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
     return "".join("  ".join(map(str.ljust, line, widths)).rstrip() + "\n" for line in lines)

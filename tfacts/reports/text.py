@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from textwrap import dedent
 
+from tfacts.checks.catalog import TARGETS
 from tfacts.checks.findings import BLIND_SPOT, UNREADABLE, Finding, Report
 from tfacts.reports.colours import Paint, painter
 from tfacts.reports.summary import advice, basis, outcome, path, summary, suppression_note
@@ -22,7 +24,15 @@ def render(reports: Sequence[Report], colour: bool) -> str:
             lines += [*(line for block in blocks for line in ("", *block)), ""]
     if len(reports) != 1:
         lines.append(paint(summary(reports), "bold"))
+    if colour:  # A hint is for a person at a terminal, and would only fill a log.
+        lines += (paint(hint, "dim") for hint in islice(_hints(reports), 1))
     return defuse_commands("\n".join(lines).rstrip("\n") + "\n")
+
+
+def _hints(reports: Sequence[Report]) -> Iterator[str]:
+    for report in reports:
+        if not set(report.targets).isdisjoint(TARGETS):
+            yield from (f"'tfacts why MODEL {finding.rule}' shows the cause." for finding in report.findings)
 
 
 def render_finding(finding: Finding) -> str:

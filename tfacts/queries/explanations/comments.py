@@ -14,7 +14,7 @@ _SENTENCE_END = re.compile(r"\.(?: |$)")
 
 
 def first_sentence(declaration: Declaration) -> str:
-    """Of the `///` comment, or else of the plain one above the declaration. One that only refers to another is empty."""
+    """Of the `///` comment, or else of the plain one. It is empty if that only refers to another relation."""
     source, offset = declaration.at
     above = takewhile(lambda line: line.startswith("//"), source.text[:offset].split("\n")[-2::-1])
     comment = declaration.doc or " ".join(line.lstrip("/ ") for line in reversed(list(above)))

@@ -12,7 +12,9 @@ from tfacts.ir.core import Module, Operation
 from tfacts.ir.entry_points import ENTRY_POINT, EntryPoint
 from tfacts.ir.functions import symbol_name
 from tfacts.ir.labels import node_label
+from tfacts.queries.explanations.names import function_name
 from tfacts.queries.explanations.narrator import Narrator
+from tfacts.queries.labels import resource_called
 from tfacts.support.diagnostics import InputError, suggestion
 from tfacts.support.escaping import printable
 
@@ -51,6 +53,10 @@ def _cell(argument: str, column: Column, base: str, narrator: Narrator) -> int |
         return int(argument)
     is_string = argument.startswith('"')
     name = re.sub(r"\\(.)", _unescaped, argument[1:-1]) if is_string else argument
+    if column.name == "entry" and column.type == "Op" and is_string:
+        entries = {entry for entry, each, _ in narrator.analysis.numbered("entry_point") if each == name}
+        if len(entries) == 1:  # A node may have the name of its signature.
+            return int(entries.pop())
     if column.type in ("Op", "Value") and (is_string or re.fullmatch(r"@.+|[0-9]+:[0-9]+", name)):
         return _find(name, column.type, narrator)
     if base == "number" and column.type not in ("Op", "Value"):
@@ -58,8 +64,10 @@ def _cell(argument: str, column: Column, base: str, narrator: Narrator) -> int |
     if not is_string:
         raise _error(f"write \"{argument}\" in double quotes, or _ for any '{column.name}'")
     if column.type == "Resource":
-        known = {resource for resource, _ in narrator.analysis.numbered("resource")}
-        if name not in known:
+        name = resource_called(name, narrator.analysis)
+        resources = {resource for resource, _ in narrator.analysis.numbered("resource")}
+        if name not in resources:
+            known = set(map(narrator.names.label, resources))
             listed = f"; it has {', '.join(sorted(known)[:_MOST_CANDIDATES]) or 'none'}"
             more = ", ..." * (len(known) > _MOST_CANDIDATES)
             raise _error(f"the model has no resource '{name}'{suggestion(name, known) or listed + more}")
@@ -79,7 +87,8 @@ def _find(name: str, type: str, narrator: Narrator) -> int:
     for number, op in enumerate(ops):
         for each in _names(op, functions.get(number, ""), analysis.module):
             by_name.setdefault(each, []).append(number)
-    found = by_name.get(name)
+    # A function's whole name wins over the short name of another.
+    found = [each for each in by_name.get(name, ()) if _is_symbol(ops[each], name)] or by_name.get(name)
     if not found and re.fullmatch(r"[0-9]+(:[0-9]+)?", name):
         positions = analysis.numbered("op_position")
         found = [op for op, line, column in positions if line and name in (f"{line}", f"{line}:{column}")]
@@ -100,11 +109,15 @@ def _find(name: str, type: str, narrator: Narrator) -> int:
     return found[0]
 
 
+def _is_symbol(op: Operation, name: str) -> bool:
+    return "sym_name" in op.attributes and name == f"@{symbol_name(op)}"
+
+
 def _names(op: Operation, function: str, module: Module) -> Iterator[str]:
     if op.name == ENTRY_POINT:
         yield EntryPoint.of(op).name
     elif "sym_name" in op.attributes:
-        yield f"@{symbol_name(op)}"
+        yield from (f"@{symbol_name(op)}", function_name(op))
     elif label := node_label(op, module):
         yield from (label, f"{label}@{function}")
 

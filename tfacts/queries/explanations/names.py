@@ -16,6 +16,7 @@ from tfacts.ir.functions import enclosing_function, symbol_name
 from tfacts.ir.labels import node_label
 from tfacts.ir.structure import without_controls
 from tfacts.queries.entities import name_and_place
+from tfacts.queries.labels import labels
 
 _TRACED = re.compile(r"__inference_(.+)_[0-9]+", re.DOTALL)
 _WHOLES = {"builtin.module": "the model", "tfg.graph": "the graph"}
@@ -44,6 +45,10 @@ class Names:
     def label(self, resource: str) -> str:
         return self._labels.get(resource, resource)
 
+    def dtype(self, type: str) -> str:
+        """TensorFlow's name for a type of MLIR."""
+        return str(next((dtype for each, dtype in self._analysis.numbered("type_dtype") if each == type), type))
+
     def words(self, column: str, type: str, cell: int | str, quoted: bool = True) -> str:
         entity = self.entity(type, cell)
         if entity is not None:
@@ -63,7 +68,7 @@ class Names:
 
     @cached_property
     def _labels(self) -> dict[str, str]:
-        return {resource: label for resource, label in self._analysis.numbered("resource_label")}
+        return labels(self._analysis)
 
     @cached_property
     def _entries(self) -> dict[Operation, str]:

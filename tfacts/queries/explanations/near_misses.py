@@ -27,7 +27,7 @@ def near_misses(check: str, outliner: Outliner, full: bool) -> list[Node]:
 
 
 def _derives(rule: Rule, check: str, outliner: Outliner) -> bool:
-    """Whether the rule gives a row of a finding, or of what becomes one. A fix names its check too, in a later column."""
+    """Whether the rule gives a row of one of the check's findings, or a row that becomes one."""
     columns = [column.name for column in outliner.narrator.declarations[rule.head.relation].columns]
     if "cause" not in columns and outliner.narrator.built_in_name(rule.head.relation) != "report":
         return False

@@ -48,7 +48,7 @@ class Phrases:
         return self.of_absence(goal) if self._narrator.template(goal).minor else self.denial(goal)
 
     def denial(self, goal: Goal) -> Sentence | None:
-        """As `of_absence`, or else made of a phrase for a row. That must name each given column, or it denies too much."""
+        """As `of_absence`, or made of a phrase for a row. That must name each given column, or it denies too much."""
         if sentence := self.of_absence(goal):
             return sentence
         given = {field.column.name for field in self._fields(goal) if field.cell is not None}
@@ -59,7 +59,7 @@ class Phrases:
         return None
 
     def always(self, goal: Goal, holds: bool) -> Sentence:
-        """Without a phrase, the relation's comment serves. A user's relation without one is in the user's words as it is."""
+        """Without a phrase, the relation's comment serves. Without that, a user's relation has only its name."""
         if sentence := self.of_row(goal) if holds else self.denial(goal):
             return sentence
         declaration, entity = (
@@ -111,7 +111,7 @@ class Phrases:
             elif field.cell == "" or (field.cell is None and conversion):
                 return None
             else:
-                parts.append(self._words(field, quoted=not conversion))
+                parts.append(self._names.dtype(field.cell) if conversion == "d" else self._words(field, not conversion))
                 shown.append(field)
         entity = _main_entity(self._entities(shown) or self._entities(self._fields(goal)))
         return Sentence("".join(parts), entity, any(field.column.name == "entry" for field in shown))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tfacts.checks.catalog import DIFF, Check
-from tfacts.checks.findings import BLIND_SPOT, UNREADABLE
+from tfacts.checks.findings import BLIND_SPOT, CONFIG, UNREADABLE
 from tfacts.checks.user_checks import all_checks
 from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.ruleset import Ruleset
@@ -36,10 +36,14 @@ def _asked_check(question: str, ruleset: Ruleset) -> Check | None:
     if "(" in question:
         return None
     name, checks = question.strip(), all_checks(ruleset)
-    if name in checks and DIFF not in checks[name].targets:
+    if name in checks and DIFF in checks[name].targets:
+        message = (
+            f"'{name}' compares two models: 'tfacts diff OLD NEW' reports it, and 'tfacts rules {name}' explains it"
+        )
+    elif name in checks and CONFIG in checks[name].targets:
+        message = f"'{name}' is about a models.config: 'tfacts check' reports it, and 'tfacts rules {name}' explains it"
+    elif name in checks:
         return checks[name]
-    if name in checks:
-        message = f"'{name}' compares two models; 'tfacts diff OLD NEW' reports it, and 'tfacts rules {name}' says when"
     elif name in (BLIND_SPOT, UNREADABLE):
         message = f"'{name}' is no rule, and has no proof; 'tfacts check' says what it could not read or follow"
     elif declaration := ruleset.declarations.get(name):

@@ -2,7 +2,8 @@
 
 An entry is a phrase, a list of phrases, or a table of the keys of `Template`. The first phrase that fits a row is used.
 
-    {op}                    The column, in the user's names. `{reason!s}` has no quotes. An empty text does not fit.
+    {op}                    The column, in the user's names. An empty text does not fit.
+    {reason!s}, {type!d}    The text without quotes, and a type as its dtype.
     {known_access.op}       That column of the nearest such row in the proof. A longer path goes on from that row.
     {role=init}, {op=$to}   This prints nothing, and fits if the column has that text, or equals that other column.
 """
@@ -35,8 +36,8 @@ class Template(NamedTuple):
 
 
 def _template(entry: Any) -> Template:
-    keys = entry if isinstance(entry, dict) else {"holds": entry}
-    single = {key: [keys[key]] for key in ("holds", "absent") if isinstance(keys.get(key), str)}
+    keys: dict[str, Any] = entry if isinstance(entry, dict) else {"holds": entry}
+    single: dict[str, Any] = {key: [keys[key]] for key in ("holds", "absent") if isinstance(keys.get(key), str)}
     return Template(**keys | single)
 
 
