@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-PAGE = (Path(__file__).parents[2] / "docs" / "tutorial.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
+PAGE = "".join((DOCS / name).read_text(encoding="utf-8") for name in ("tutorial.md", "explanations.md"))
 STEPS = re.findall(r"^```console\n\$ ([^\n]*)\n(.*?)^```$", PAGE, re.MULTILINE | re.DOTALL)
-RULE_LINE = re.compile(r"(?<=\.dl):\d+(?=])")  # moves with any edit of the built-in rules
 
 
 def test_every_block_of_the_page_is_run():
@@ -20,5 +20,5 @@ def test_a_command_prints_what_the_page_shows(cli, command, shown):
             assert Path(file).read_text(encoding="utf-8") == shown
         case [program, *arguments]:
             done = cli(*arguments)
-            assert (program, RULE_LINE.sub("", done.stdout), done.stderr) == ("tfacts", RULE_LINE.sub("", shown), "")
+            assert (program, done.stdout, done.stderr) == ("tfacts", shown, "")
             assert done.returncode == int("error[" in shown)

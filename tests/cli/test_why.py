@@ -1,9 +1,11 @@
 import json
+import tomllib
+from string import Formatter
 
 import pytest
 from support import ALIASES, HOIST
 
-from tfacts.datalog.ruleset import Ruleset
+from tfacts.datalog.ruleset import RULES_FOLDER, Ruleset
 from tfacts.queries.explanations.templates import TEMPLATES, Template
 from tfacts.rewriter import known_passes
 
@@ -21,8 +23,17 @@ def test_formats(cli, tmp_path):
     answer = json.loads((tmp_path / "why.json").read_text())
     (blocker,) = (step for step in answer["steps"] if step["kind"] == "blocks")
     assert (answer["holds"], blocker["cells"]["op"]["location"]) == (False, f"{RANKER}:38:5")
+    assert blocker["rule"].startswith("read_only.dl:")
+    assert answer["cause"] == "'serving_default' writes 'requests' at AssignAddVariableOp"
     assert cli(*ask, "dot").stdout.count(" -> ") == len(answer["steps"]) - 1
     assert cli(*ask, "mermaid").stdout.count(" --> ") == len(answer["steps"]) - 1
+
+
+def test_a_rule_takes_a_target(cli):
+    ask = ("why", RANKER, "batching-unproven", "--target")
+    answer = json.loads(cli(*ask, "batching", "--format", "json").stdout)
+    assert (answer["fact"], answer["holds"], bool(answer["answers"][0]["fix"])) == ("batching-unproven", True, True)
+    assert "checked only for batching" in cli(*ask, "xla").stderr
 
 
 def test_rewrite_lists_decisions_and_no_module(cli):
@@ -61,6 +72,15 @@ def test_the_tables_agree_with_the_rules_and_passes():
         named.update(each.decisions)
         assert each.refusals is None or len(declarations[each.refusals].columns) == 6
     for relation, each in templates.items():
-        named.update(each.implies, *each.evidence)
-        (each.holds + each.absent).format_map({column.name: "" for column in declarations[relation].columns})
+        named.update(filter(None, [each.instead]), *each.evidence)
+        fields = [name for phrase in (*each.holds, *each.absent) for _, name, _, _ in Formatter().parse(phrase) if name]
+        for path in filter(None, (each.callee, *(part for name in fields for part in name.split("=$")))):
+            *_, last, column = relation, *path.partition("=")[0].split(".")
+            assert column in [name for name, _ in declarations[last].columns], (relation, path)
+            named.update(path.partition("=")[0].split(".")[:-1])
     assert {"read_only", "hoistable"} <= named <= set(declarations)
+
+
+def test_no_relation_has_two_entries():
+    names = [name for path in RULES_FOLDER.rglob("why.toml") for name in tomllib.loads(path.read_text("utf-8"))]
+    assert len(names) == len(set(names))

@@ -2,6 +2,7 @@ import json
 import re
 
 import pytest
+from explained import assert_is_for_people
 from support import ALIASES, assign, constant, model, read, variable
 
 import tfacts
@@ -56,23 +57,44 @@ def with_rules(tmp_path, rules, **options):
 def test_a_write_is_traced_from_the_entry_point_through_each_call():
     answer = model(COUNTER).explain('read_only("count")')
     assert not answer.holds
-    assert_in_order(answer, "@serve is an entry", "of @outer", "of @inner", "tf.AssignVariableOp")
-    assert_in_order(answer, '!not_read_only("count", _, _)', "[read_only.dl:", "No request runs a write")
-    assert len(str(answer).splitlines()) < 20
+    assert str(answer).splitlines()[:4] == [
+        "'serve' writes 'count' at AssignVariableOp.",
+        f"  at {answer.answers[0].place}",
+        "  - by calling @outer -> @inner",
+        "So 'count' is not read-only.",
+    ]
+    assert answer.answers[0].place.endswith(":19:3")
+    assert_is_for_people(answer)
 
 
-def test_full_shows_the_bookkeeping():
+def test_full_shows_the_rules_under_the_same_cause():
     short, full = (model(COUNTER).explain('read_only("count")', full=full) for full in (False, True))
-    assert "may_alias" not in str(short)
+    assert_in_order(full, short.cause, '!not_read_only("count", _, _)', "[read_only.dl:", "No request runs a write")
     assert_in_order(full, "may_alias(")
+
+
+def test_a_long_chain_of_calls_is_one_line():
+    calls = (
+        f"func.func private @f{n}(%h: !h, %x: !f) {{\nfunc.call @f{n + 1}(%h, %x) : (!h, !f) -> ()\nreturn\n}}\n"
+        for n in range(50)
+    )
+    text = COUNTER.replace("call @inner", "call @f0") + "".join(calls).replace("@f50", "@inner")
+    route = "@outer -> @f0 -> @f1 -> (46 more) -> @f48 -> @f49 -> @inner"
+    assert f"  - by calling {route}\n" in str(model(text).explain('read_only("count")'))
+
+
+def test_an_op_that_is_not_understood_is_not_said_to_write():
+    text = COUNTER.replace(assign("%h", "%x"), '"my.Op"(%h) : (!h) -> ()')
+    cause = model(text).explain('read_only("count")').cause
+    assert cause == "a request gives 'count' to my.Op, and it is not known what that does with it"
 
 
 def test_why_an_op_is_hoisted_or_stays():
     ranker = tfacts.load(RANKER)
     assert ranker.explain('hoistable("25")').holds
-    assert_in_order(ranker.explain('hoistable("25:12")'), '"weights" is read-only')
-    assert_in_order(ranker.explain("hoistable(31:14)"), "depends on tf.MatMul", "it uses an argument", "mlir:28:16")
-    assert_in_order(ranker.explain('hoistable("35")'), "it reads requests", "tf.Identity", "tf.AssignAddVariableOp")
+    assert_in_order(ranker.explain('hoistable("25:12")'), "'weights' is read-only")
+    assert_in_order(ranker.explain("hoistable(31:14)"), "it uses an argument", "mlir:28:16", "AddV2 depends on MatMul")
+    assert_in_order(ranker.explain('hoistable("35")'), "it reads requests", "writes 'requests' at AssignAddVariableOp")
     assert_in_order(ranker.explain('hoistable("10")'), "@restore", "runs at load time")
 
 
@@ -83,23 +105,23 @@ def test_the_options_of_a_pass_count():
       {read("%r", "%i")} loc("read")
       return %r : !f
     }}"""
-    assert_in_order(model(text).explain('hoistable("read")'), "does not hold", "see the option interprocedural")
+    assert_in_order(model(text).explain('hoistable("read")'), "see the option interprocedural", "does not hold")
     assert model(text).explain('hoistable("read")', passes=["tfrt-lower-tf-savedmodel{interprocedural}"]).holds
 
 
 @pytest.mark.parametrize(
     ("op", "holds", "cause"),
     [
-        ("neg", True, 'an attribute of tf.Neg "neg" names the cluster "c"'),
-        ("in", True, 'is on the input side of the island of tf.Neg "neg"'),
-        ("out", False, 'feeds the island of tf.Exp "host"'),
-        ("host", False, '"host"'),
+        ("neg", True, "an attribute of Neg 'neg' names the cluster 'c'"),
+        ("in", True, "is on the input side of the island of Neg 'neg'"),
+        ("out", False, "feeds the island of Exp 'host'"),
+        ("host", False, "'host'"),
     ],
 )
 def test_why_an_op_is_in_a_cluster(op, holds, cause):
     answer = model(CLUSTER).explain(f'cluster_member("{op}", _, _)')
     assert answer.holds == holds
-    assert cause in str(answer)
+    assert cause.lower() in str(answer).lower()
 
 
 def test_a_phrase_denies_no_more_than_was_asked():
@@ -109,17 +131,17 @@ def test_a_phrase_denies_no_more_than_was_asked():
 def test_a_long_chain_is_folded():
     long = chain(3000)
     answer = long.explain('hoistable("n3000")')
-    assert_in_order(answer, '"n3000" depends on tf.Neg "n2999"', "2,990 more steps", '"n1" stays: it uses an argument')
+    assert_in_order(answer, "'n1' stays: it uses an argument", "'n3000' depends on Neg 'n2999'", "2,994 more steps")
     assert len(str(answer).splitlines()) < 20
     full = long.explain('hoistable("n3000")', full=True)
-    assert '"n1501" depends on tf.Neg "n1500"' in str(full)
+    assert "'n1501' depends on Neg 'n1500'" in str(full)
     assert max(map(len, str(full).splitlines())) < 200
     assert len(json.loads(full.to_json())["steps"]) == len(full.steps)
 
 
 def test_only_the_first_matches_are_explained():
     answer = chain(10).explain("depends_on(_, _)")
-    assert_in_order(answer, "holds for 10 rows", "and 7 more")
+    assert_in_order(answer, "holds for 10 rows", "7 more rows")
     assert "more" not in str(chain(10).explain("depends_on(_, _)", full=True))
 
 
@@ -131,12 +153,14 @@ def test_every_relation_is_explained_as_the_engine_has_it(text):
             answer = subject.explain(f"{name}({', '.join('_' * len(declaration.columns))})")
             assert answer.matches == len(subject.query(name).rows)
             assert answer.steps[0].kind == ("holds" if answer.holds else "fails")
+            assert_is_for_people(answer)
 
 
 @pytest.mark.parametrize(
     ("fact", "message"),
     [
-        ("read_only", "expected a fact"),
+        ("read_only", "is a relation; expected a fact such as 'read_only(_)'"),
+        ("read_only(", "expected a fact"),
         ('readonly("count")', "did you mean 'read_only'"),
         ('read_only("cont")', "did you mean 'count'"),
         ("read_only(count)", "in double quotes"),
@@ -170,7 +194,8 @@ def test_a_users_rule_shows_the_closest_rule_and_its_failed_literal(tmp_path):
         large(f) :- function(f, _, _), size = count : in_function(_, f), size > 3.""",
     )
     assert subject.explain("large(@serve)").holds
-    assert_in_order(subject.explain("large(@inner)"), "my.dl:5]", "The function is large.", "size (2) > 3")
+    assert_in_order(subject.explain("large(@inner)"), "size (2) > 3", "So nothing shows that @inner is large.")
+    assert_in_order(subject.explain("large(@inner)", full=True), "my.dl:5]", "The function is large.", "size (2) > 3")
 
 
 def test_a_users_relation_does_not_borrow_the_words_of_the_one_it_hides(tmp_path):
@@ -181,7 +206,27 @@ def test_a_users_relation_does_not_borrow_the_words_of_the_one_it_hides(tmp_path
 
 def test_rules_that_only_need_each_other_end(tmp_path):
     subject = with_rules(tmp_path, ".decl a(n: number)\n.decl b(n: number)\na(n) :- b(n).\nb(n) :- a(n).")
-    assert_in_order(subject.explain("a(1)"), "does not hold", "no b(1)")
+    assert_in_order(subject.explain("a(1)"), "b(1) does not hold", "a(1) does not hold")
+
+
+@pytest.mark.parametrize(
+    ("comment", "sentence"),
+    [
+        ("`function` has this size. More is said here.", "@inner has the size 2"),
+        ("The function is small.", "@inner is small (size: 2)"),
+        ("The function's `size` is small.", "@inner's `size` is small (size: 2)"),
+    ],
+)
+def test_a_comment_becomes_a_sentence(tmp_path, comment, sentence):
+    rules = f"/// {comment}\n.decl small(function: Op, size: number)\nsmall(f, 2) :- function(f, _, _)."
+    assert with_rules(tmp_path, rules).explain("small(@inner, _)").steps[0].text == sentence
+
+
+def test_a_notebook_gets_text_and_no_markup():
+    answer = model(f"func.func @f() {{\n{variable('%h', '<b>')}\nreturn\n}}").explain("read_only(_)")
+    assert "&lt;b&gt;" in answer._repr_html_()
+    assert "<b>" not in answer._repr_html_()
+    assert repr(answer) == "<Explanation No request writes '<b>' or lets it escape.>"
 
 
 def test_proofs_come_from_the_embedded_engine(tmp_path):
