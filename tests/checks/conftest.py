@@ -13,17 +13,22 @@ EXPLAINED = set()
 @pytest.fixture(autouse=True)
 def every_cause_is_explained(monkeypatch):
     """The first time that a test of this folder meets a cause of a rule, `why` must explain that too."""
-    check = tfacts.Model.check
+    check, met = tfacts.Model.check, []
 
-    def check_and_explain(model, targets=()):
-        report = check(model, targets)
-        for finding in report.findings:
-            if (finding.rule, finding.cause) not in EXPLAINED:
-                EXPLAINED.add((finding.rule, finding.cause))
-                assert_explains(model.explain(finding.rule, targets=targets), finding.rule, report)
+    def check_and_note(model, targets=(), **options):
+        report = check(model, targets, **options)
+        if new := {(each.rule, each.cause) for each in report.findings} - EXPLAINED:
+            EXPLAINED.update(new)
+            met.append((model, targets, {rule for rule, _ in new}))
         return report
 
-    monkeypatch.setattr(tfacts.Model, "check", check_and_explain)
+    monkeypatch.setattr(tfacts.Model, "check", check_and_note)
+    yield
+    # Not before now, since some tests count the rows that they derive. The model's files may have changed meanwhile.
+    for model, targets, rules in met:
+        report = check(model, targets)
+        for rule in rules & {each.rule for each in report.findings}:
+            assert_explains(model.explain(rule, targets=targets), rule, report)
 
 
 @pytest.fixture

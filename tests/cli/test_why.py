@@ -30,9 +30,9 @@ def test_formats(cli, tmp_path):
 
 
 def test_a_rule_takes_a_target(cli):
-    ask = ("why", RANKER, "batching-unproven", "--target")
+    ask = ("why", RANKER, "unbatchable-signature", "--target")
     answer = json.loads(cli(*ask, "batching", "--format", "json").stdout)
-    assert (answer["fact"], answer["holds"], bool(answer["answers"][0]["fix"])) == ("batching-unproven", True, True)
+    assert (answer["fact"], answer["holds"], bool(answer["answers"][0]["fix"])) == ("unbatchable-signature", True, True)
     assert "checked only for batching" in cli(*ask, "xla").stderr
 
 

@@ -69,7 +69,7 @@ def test_the_rule_chooses_the_target():
     }"""
     stack, ranker = tfacts.parse(ALIASES + text), tfacts.load(RANKER)
     assert_explains(stack.explain("shapeless-stack"), "shapeless-stack", stack.check(["xla"]))
-    assert_explains(ranker.explain("batching-unproven"), "batching-unproven", ranker.check(["batching"]))
+    assert_explains(ranker.explain("unbatchable-signature"), "unbatchable-signature", ranker.check(["batching"]))
 
 
 def test_a_users_check_is_explained_by_its_own_rules():
@@ -94,8 +94,9 @@ def test_every_rule_without_a_finding_says_so():
         if "batching" in check.targets and name not in fired:
             answer = model.explain(name)
             assert (answer.holds, answer.cause.startswith(f"The rule {name} has no finding")) == (False, True)
-            assert len(answer.steps) > 2, "beside the rule's summary, some premise is missing"
             assert_is_for_people(answer)
+    assert "no op calls Python" in str(model.explain("python-callback"))
+    assert "no pass of the target refuses" in str(model.explain("unbounded-stack"))
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ def test_a_write_is_traced_from_the_entry_point_through_each_call():
         "  - by calling @outer -> @inner",
         "So 'count' is not read-only.",
     ]
-    assert answer.answers[0].place.endswith(":19:3")
+    assert answer.answers[0].place.endswith(":18:3")
     assert_is_for_people(answer)
 
 

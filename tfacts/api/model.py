@@ -151,7 +151,8 @@ class Model:
         """
         from tfacts.queries.explanations.questions import explain
 
-        return explain(self._analysis(passes), fact, listed(targets), full=full)
+        options = _options(passes) if passes else None
+        return explain(self._module, self._ruleset, fact, options, listed(targets), full)
 
     @collector_paused()
     @step("Checking")
@@ -238,6 +239,8 @@ class Model:
 
     def _analysis(self, passes: Sequence[str]) -> Analysis:
         require_chosen(self._module)
-        chosen = parse_passes(listed(passes))
-        options = {name: value for each in chosen for name, value in each.options().items()}
-        return Analysis(self._module, options, self._ruleset)
+        return Analysis(self._module, _options(passes), self._ruleset)
+
+
+def _options(passes: Sequence[str]) -> dict[str, str]:
+    return {name: value for each in parse_passes(listed(passes)) for name, value in each.options().items()}

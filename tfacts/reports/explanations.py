@@ -31,7 +31,7 @@ def render(explanation: Explanation) -> str:
 
 def _sentence(text: str) -> str:
     """A name keeps its case."""
-    return re.sub(r"^[a-z](?=[a-z]* )", lambda first: first[0].upper(), text).removesuffix(".") + "."
+    return re.sub(r"^[a-z](?=[a-z-]* )", lambda first: first[0].upper(), text).removesuffix(".") + "."
 
 
 def _short_tree(steps: Sequence[Step], tree: range, answer: Answer) -> Iterator[str]:

@@ -82,7 +82,7 @@ def grid(columns: Sequence[tuple[str, bool]], rows: Iterable[Sequence[object]]) 
 def table(whole: Table) -> Markup:
     """The first rows, and how many there are."""
     columns = [(name, of in (int, float)) for name, of in zip(whole.columns, whole.types, strict=True)]
-    rows = [[_cell(cell) for cell in row[:_MOST_COLUMNS]] for row in whole.rows[:MOST_ROWS]]
+    rows = [[_cell(cell) for cell in row[:_MOST_COLUMNS]] for row in whole.labelled_rows()[:MOST_ROWS]]
     count = f"The first {len(rows)} of {len(whole):,} rows" if len(rows) < len(whole) else counted(len(rows), "row")
     return grid(columns[:_MOST_COLUMNS], rows) + aside(count) + _rest(len(columns) - _MOST_COLUMNS, "column")
 

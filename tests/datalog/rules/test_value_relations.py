@@ -111,8 +111,8 @@ def test_computed_constants_are_spelled_by_their_type():
 
 def test_why_shows_the_shape_where_a_dimension_is_not_fixed():
     told = str(tfacts.load("examples/ranker.mlir").explain('value_dim("28", 0, _)'))
-    assert "dimension 0 of MatMul is not known to be fixed" in told
-    assert told.startswith("MatMul has the shape [features[0], 1]")
+    assert told.startswith("Dimension 0 of MatMul is not known to be fixed")
+    assert "MatMul has the shape [features[0], 1]" in told
 
 
 def test_the_rules_of_the_docs_find_large_constants_and_fixed_outputs(tmp_path):

@@ -30,8 +30,13 @@ def explain_fact(goal: Goal, outliner: Outliner, full: bool) -> Explanation:
 
 
 def _cause(root: Node, outliner: Outliner) -> Node:
-    """Where no step is marked as the cause: the last obstacle to a missing row, or the first premise of a proof."""
+    """Where no step is marked as the cause: the last obstacle to a missing row, or the first premise that matters."""
+    narrator = outliner.narrator
     if root.kind == "fails":
         obstacle = next((node for node in reversed(root.children) if node.kind in ("fails", "blocks")), root)
-        return leading_cause(obstacle, outliner.narrator) or obstacle if obstacle.kind == "blocks" else obstacle
-    return leading_cause(root, outliner.narrator) or next((node for node in root.children if node.goal), root)
+        marked = leading_cause(obstacle, narrator) if obstacle.kind == "blocks" else None
+        # With no column given, one rule's obstacle does not account for all the rows that are missing.
+        is_specific = root.goal and any(cell is not None for cell in root.goal.cells)
+        return marked or (obstacle if is_specific else root)
+    premises = (node for node in root.children if node.goal and not narrator.template(node.goal).minor)
+    return leading_cause(root, narrator) or next(premises, root)

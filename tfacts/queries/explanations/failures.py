@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tfacts.datalog.engine.proofs import MOST_GOALS, Goal, Miss, goal_of
 from tfacts.datalog.engine.syntax import Atom
-from tfacts.queries.explanations.nodes import Node, more
+from tfacts.queries.explanations.nodes import Node, leading_cause, more
 from tfacts.queries.explanations.proof_steps import Outliner
 from tfacts.queries.explanations.templates import TEMPLATES
 
@@ -13,23 +13,34 @@ _MOST_STEPS = 6
 
 def short_failure(goal: Goal, outliner: Outliner) -> Node:
     """The missing premises that have a phrase, and then what blocks the last of them."""
-    narrator, root = outliner.narrator, outliner.node("fails", goal)
+    narrator, phrases, root = outliner.narrator, outliner.phrases, outliner.node("fails", goal)
     misses = _misses(goal, outliner, is_whole=False)
     root.rule = misses[0].rule if misses else None
+    # With no column given, the closest rule is tried on any op, and what it lacks there is seldom the point.
+    is_specific = any(cell is not None for cell in goal.cells)
     for miss in misses:
         is_users = narrator.is_users(miss.rule)
         if is_users:
             root.children += (outliner.node("holds", each) for each in miss.matched)
         if miss.missing:
             goal = miss.missing
-            if is_users or outliner.phrases.telling_denial(goal):
+            is_plain = not is_specific or narrator.template(goal).minor
+            if is_users or (phrases.of_absence(goal) if is_plain else phrases.denial(goal)):
                 root.children.append(outliner.node("fails", goal))
         elif blocker := _blocker(miss, outliner):
-            root.children.append(outliner.short(blocker, "blocks"))
+            node = outliner.short(blocker, "blocks")
+            if is_users or is_specific or leading_cause(node, narrator):
+                root.children.append(node)
         elif is_users:
             root.children.append(_unmet(miss, outliner))
-    if not root.children and misses and misses[0].missing and narrator.declarations[misses[0].missing.relation].doc:
-        root.children.append(outliner.node("fails", misses[0].missing))
+    first = misses[0].missing if misses else None
+    if (
+        is_specific
+        and not root.children
+        and first
+        and (narrator.declarations[first.relation].doc or phrases.denial(first))
+    ):
+        root.children.append(outliner.node("fails", first))
     root.children = list(
         {node.text: node for node in root.children if node.text != root.text or node.children}.values()
     )

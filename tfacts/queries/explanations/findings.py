@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import groupby
 from typing import NamedTuple
 
 from tfacts.checks.catalog import Check, rules
@@ -18,6 +20,7 @@ from tfacts.queries.explanations.near_misses import near_misses
 from tfacts.queries.explanations.nodes import Node, add_steps, leading_cause, more
 from tfacts.queries.explanations.phrases import Sentence
 from tfacts.queries.explanations.proof_steps import Outliner
+from tfacts.rewriter.pipelines import TARGET_PASSES
 from tfacts.support.diagnostics import InputError
 
 _MOST_OTHER_ROWS = 2
@@ -52,9 +55,27 @@ def explain_findings(check: Check, analysis: Analysis, targets: Sequence[str], f
         verdict += f", for the target {' or '.join(targets)}" if targets != ("serving",) else ""
         summary = Node("holds", f"when it fires: {check.summary}")
         answers.append(Answer(0, verdict))
-        root = Node("fails", verdict, children=[summary, *near_misses(check.name, outliner, full)])
+        root = Node("fails", verdict, children=[summary, *_reasons(check, outliner, targets, full)])
         add_steps(steps, [root], outliner.narrator)
     return Explanation(check.name, total, tuple(steps), tuple(answers), verdict, full)
+
+
+def _reasons(check: Check, outliner: Outliner, targets: Sequence[str], full: bool) -> list[Node]:
+    """Why there is no finding."""
+    if not _is_refusal(check):
+        return near_misses(check.name, outliner, full)
+    analysis = outliner.narrator.analysis
+    refusals = (each.finding for each in target_refusals(analysis.module, targets, analysis.ruleset))
+    if other := next(refusals, None):
+        return [
+            Node("holds", f"a pass refuses for another reason, which may hide this one: {other.message} ({other.rule})")
+        ]
+    return [Node("absent", "no pass of the target refuses the model")]
+
+
+def _is_refusal(check: Check) -> bool:
+    """Whether the check's findings are what a pass refuses."""
+    return set(check.targets) <= TARGET_PASSES.keys()
 
 
 def _targets(check: Check, analysis: Analysis, given: Sequence[str]) -> tuple[str, ...]:
@@ -66,33 +87,30 @@ def _targets(check: Check, analysis: Analysis, given: Sequence[str]) -> tuple[st
 
 
 def _found(check: Check, outliner: Outliner, targets: Sequence[str]) -> Iterator[_Found]:
-    """A refusal must be explained before the next is asked for, since the passes go on to edit its module."""
     analysis = outliner.narrator.analysis
-    view = UserView(analysis)
-    if check.name not in rules():
-        own = [each for each in view.user_findings(declared_checks(analysis.ruleset)) if each.rule == check.name]
-        by_message: dict[str, dict[Site, list[Goal]]] = {}
-        for finding in own:
-            if finding.detail not in by_message:
-                pattern = (check.name, None, finding.detail, None)
-                by_message[finding.detail] = _rows_by_site(outliner, "user_finding", pattern)
-            yield _Found(finding, outliner, by_message[finding.detail][finding.site])
-        return
-    relation = finding_relation(targets)
-    for finding in by_severity(each for each in view.findings(relation) if each.rule == check.name):
-        yield _Found(finding, outliner, _rows(finding, outliner, relation))
-    if "serving" in check.targets:  # No pass refuses under such a rule.
-        return
-    last_pass = None
-    for finding, module, refuser in target_refusals(analysis.module, targets, analysis.ruleset):
-        if finding.rule == check.name:
-            if refuser is not last_pass:
-                last_pass, outliner = (
-                    refuser,
-                    Outliner(Analysis(module, refuser.options(), analysis.ruleset, proofs=True)),
-                )
-            is_derived = refuser.refusals and finding.cause != "other"
-            yield _Found(finding, outliner, _rows(finding, outliner, refuser.refusals or "") if is_derived else [])
+    if _is_refusal(check):
+        yield from _refused(check, analysis, targets)
+    elif check.name in rules():
+        relation = finding_relation(targets)
+        for finding in by_severity(each for each in UserView(analysis).findings(relation) if each.rule == check.name):
+            yield _Found(finding, outliner, _rows(finding, outliner, relation))
+    else:
+        by_message = cache(lambda message: _rows_by_site(outliner, "user_finding", (check.name, None, message, None)))
+        for finding in UserView(analysis).user_findings(declared_checks(analysis.ruleset)):
+            if finding.rule == check.name:
+                yield _Found(finding, outliner, by_message(finding.detail)[finding.site])
+
+
+def _refused(check: Check, analysis: Analysis, targets: Sequence[str]) -> Iterator[_Found]:
+    """Each must be explained before the next is asked for, since the passes go on to edit its module."""
+    refusals = target_refusals(analysis.module, targets, analysis.ruleset)
+    for _, of_one_pass in groupby(refusals, key=lambda refusal: id(refusal.refuser)):
+        outliner = None
+        for finding, module, refuser in (each for each in of_one_pass if each.finding.rule == check.name):
+            outliner = outliner or Outliner(Analysis(module, refuser.options(), analysis.ruleset, proofs=True))
+            # A pass that fails as it edits has derived no row.
+            rows = _rows(finding, outliner, refuser.refusals) if refuser.refusals and finding.cause != "other" else []
+            yield _Found(finding, outliner, rows)
 
 
 def _rows(finding: Finding, outliner: Outliner, relation: str) -> list[Goal]:

@@ -11,13 +11,14 @@ from tfacts.checks.messages import op_type
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.attributes import as_string
 from tfacts.ir.core import Block, Operation, Value
-from tfacts.ir.entry_points import ENTRY_POINT, EntryPoint
+from tfacts.ir.entry_points import ASSET, ENTRY_POINT, EntryPoint
 from tfacts.ir.functions import enclosing_function, symbol_name
 from tfacts.ir.labels import node_label
 from tfacts.ir.structure import without_controls
 from tfacts.queries.entities import name_and_place
 from tfacts.queries.labels import labels
 
+ENTRY_COLUMNS = ("entry", "merger")  # The rules of batching have a signature or a `BatchFunction` as the merger.
 _TRACED = re.compile(r"__inference_(.+)_[0-9]+", re.DOTALL)
 _WHOLES = {"builtin.module": "the model", "tfg.graph": "the graph"}
 
@@ -52,7 +53,7 @@ class Names:
     def words(self, column: str, type: str, cell: int | str, quoted: bool = True) -> str:
         entity = self.entity(type, cell)
         if entity is not None:
-            return (column == "entry" and self._entries.get(entity)) or self._entity_words(entity)
+            return (column in ENTRY_COLUMNS and self._entries.get(entity)) or self._entity_words(entity)
         if isinstance(cell, int):
             return str(cell)
         text = self.label(cell) if type == "Resource" else cell
@@ -95,6 +96,8 @@ class Names:
         if op.name == ENTRY_POINT:
             entry = EntryPoint.of(op)
             return f"'{entry.name}'" if entry.role == "signature" else f"the {entry.role} op"
+        if op.name == ASSET:
+            return "the declaration of an asset"
         if "sym_name" in op.attributes:
             return function_name(op)
         if op.name == "tf_executor.island":

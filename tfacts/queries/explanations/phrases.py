@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 from tfacts.datalog.engine.proofs import Goal, Prover
 from tfacts.datalog.engine.syntax import Column
 from tfacts.queries.explanations import comments
+from tfacts.queries.explanations.names import ENTRY_COLUMNS
 from tfacts.queries.explanations.narrator import Narrator
 
 _NAMED_TYPES = ("Op", "Value", "Block", "Resource")
 _INTERNAL_TYPES = ("Context", "Form", "Point", "Activation")  # Their numbers say nothing to a person.
-_NOUNS = {"entry": "entry point", "function": "function", "callee": "function"}
+_NOUNS = {"entry": "entry point", "merger": "signature", "function": "function", "callee": "function"}
 
 
 class Sentence(NamedTuple):
@@ -43,46 +44,32 @@ class Phrases:
         fitting = (phrase for phrase in self._narrator.template(goal).absent if _columns(phrase) == given)
         return next(filter(None, (self._filled(phrase, goal) for phrase in fitting)), None)
 
-    def telling_denial(self, goal: Goal) -> Sentence | None:
-        """As `denial`, but that a minor row is missing is worth telling only in a phrase of its own."""
-        return self.of_absence(goal) if self._narrator.template(goal).minor else self.denial(goal)
-
     def denial(self, goal: Goal) -> Sentence | None:
         """As `of_absence`, or made of a phrase for a row. That must name each given column, or it denies too much."""
         if sentence := self.of_absence(goal):
             return sentence
         given = {field.column.name for field in self._fields(goal) if field.cell is not None}
-        for phrase in self._narrator.template(goal).holds:
+        for phrase in self._narrator.template(goal).holds if given else ():
             columns = _columns(phrase)
             if given <= columns and "." not in "".join(columns) and (sentence := self._filled(phrase, goal)):
                 return sentence._replace(text=f"nothing shows that {sentence.text}", names_entry=False)
         return None
 
     def always(self, goal: Goal, holds: bool) -> Sentence:
-        """Without a phrase, the relation's comment serves. Without that, a user's relation has only its name."""
+        """Without a phrase, the relation's comment serves. Failing that, a user's or a public relation has its name."""
         if sentence := self.of_row(goal) if holds else self.denial(goal):
             return sentence
-        declaration, entity = (
-            self._narrator.declarations[goal.relation],
-            _main_entity(self._entities(self._fields(goal))),
-        )
-        is_own = not self._narrator.built_in_name(goal.relation)
-        if is_own and not declaration.doc:
-            cells = ", ".join(
-                "_" if each.cell is None else self._words(each, quoted=True) for each in self._fields(goal)
-            )
+        declaration, fields = self._narrator.declarations[goal.relation], self._fields(goal)
+        entity = _main_entity(self._entities(fields))
+        if None in goal.cells or not (declaration.doc or self._narrator.built_in_name(goal.relation)):
+            cells = ", ".join("_" if each.cell is None else self._words(each, quoted=True) for each in fields)
             return Sentence(f"{goal.relation}({cells}) {'holds' if holds else 'does not hold'}", entity)
-        fields = [
-            field
-            for field in self._fields(goal)
-            if field.column.type not in _INTERNAL_TYPES
-            and (field.cell is not None or field.column.type in _NAMED_TYPES)
-        ]
-        text = comments.filled(
-            comments.first_sentence(declaration) or goal.relation.replace("_", " "),
-            {field.column.name: self._words(field, quoted=True) for field in fields},
-            {field.column.name: field.column.type in _NAMED_TYPES for field in fields},
-        )
+        mentions = {
+            each.column.name: comments.Mention(self._words(each, quoted=True), each.column.type in _NAMED_TYPES)
+            for each in fields
+            if each.column.type not in _INTERNAL_TYPES
+        }
+        text = comments.filled(comments.first_sentence(declaration) or goal.relation.replace("_", " "), mentions)
         return Sentence(text if holds else f"nothing shows that {text}", entity)
 
     def proof_rows(self, fact: Goal) -> Iterator[Goal]:
@@ -108,13 +95,13 @@ class Phrases:
                 other = self._field(goal, wanted[1:]) if wanted.startswith("$") else None
                 if field.cell is None or str(field.cell) != (str(other.cell) if other else wanted):
                     return None
-            elif field.cell == "" or (field.cell is None and conversion):
+            elif field.cell == "" or (field.cell is None and field.column.type not in _NAMED_TYPES):
                 return None
             else:
                 parts.append(self._names.dtype(field.cell) if conversion == "d" else self._words(field, not conversion))
                 shown.append(field)
         entity = _main_entity(self._entities(shown) or self._entities(self._fields(goal)))
-        return Sentence("".join(parts), entity, any(field.column.name == "entry" for field in shown))
+        return Sentence("".join(parts), entity, any(field.column.name in ENTRY_COLUMNS for field in shown))
 
     def _field(self, goal: Goal, path: str) -> _Field | None:
         *relations, column = path.split(".")
@@ -131,7 +118,7 @@ class Phrases:
     def _words(self, field: _Field, quoted: bool) -> str:
         name, type = field.column
         if field.cell is None:
-            return f"some {_NOUNS.get(name) or (type.lower() if type in _NAMED_TYPES else name.replace('_', ' '))}"
+            return f"some {_NOUNS.get(name, type.lower())}"
         return self._names.words(name, type, field.cell, quoted)
 
     def _entities(self, fields: list[_Field]) -> dict[str, Any]:
@@ -140,7 +127,7 @@ class Phrases:
         for column, cell in fields:
             if (entity := self._names.entity(column.type, cell)) is not None:
                 entities.setdefault(column.name, entity)
-        return {name: each for name, each in entities.items() if name != "entry"} or entities
+        return {name: each for name, each in entities.items() if name not in ENTRY_COLUMNS} or entities
 
 
 def _main_entity(entities: dict[str, Any]) -> Any:

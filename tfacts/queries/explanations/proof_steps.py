@@ -68,17 +68,20 @@ class Outliner:
         root.children += self._steps(fact, told, frozenset(), depth=1)
         if not root.children:  # Then even the minor premises say something.
             premises = [each for each in self.prover.premises(fact) if self.narrator.template(each).holds]
+            premises += self.instead(fact)
             root.children += (node for each in premises if (node := self.node("holds", each)).text not in told)
+            absences = self.prover.absences(fact)
+            root.children += (self.node("absent", each) for each in absences if self.phrases.denial(each))
         return root
 
-    def instead(self, absent: Goal) -> list[Goal]:
-        """What the model has in place of a missing row."""
-        name = self.narrator.template(absent).instead
-        if not name or absent.cells[0] is None:
+    def instead(self, goal: Goal) -> list[Goal]:
+        """A row to show in place of a proof."""
+        name = self.narrator.template(goal).instead
+        if not name or goal.cells[0] is None:
             return []
         relation = self.narrator.analysis.ruleset.built_in(name)
         others = (None,) * (len(self.narrator.declarations[relation].columns) - 1)
-        rows = sorted(self.prover.matches(Goal(relation, (absent.cells[0], *others))))
+        rows = sorted(self.prover.matches(Goal(relation, (goal.cells[0], *others))))
         return [Goal(relation, row) for row in rows[:1]]
 
     def _told(self, fact: Goal, sentence: Sentence, told: set[str]) -> Node:

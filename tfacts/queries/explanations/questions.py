@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from tfacts.checks.catalog import DIFF, Check
 from tfacts.checks.findings import BLIND_SPOT, CONFIG, UNREADABLE
 from tfacts.checks.user_checks import all_checks
 from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.ruleset import Ruleset
+from tfacts.formats.source import require_chosen
+from tfacts.ir.core import Module
 from tfacts.queries.explanations.explanation import Explanation
 from tfacts.queries.explanations.fact_parser import parse_fact
 from tfacts.queries.explanations.facts import explain_fact
@@ -18,15 +20,23 @@ from tfacts.support.diagnostics import InputError, suggestion
 from tfacts.support.escaping import printable
 
 
-def explain(analysis: Analysis, question: str, targets: Sequence[str], *, full: bool = False) -> Explanation:
-    """`question` is a rule's id, or an atom such as `read_only("bias")`. With `full`, nothing is hidden or folded."""
-    analysis = Analysis(analysis.module, analysis.options, _embedded(analysis.ruleset), proofs=True)
+def explain(
+    module: Module,
+    ruleset: Ruleset,
+    question: str,
+    options: Mapping[str, str] | None,
+    targets: Sequence[str],
+    full: bool,
+) -> Explanation:
+    """`question` is a rule's id, or an atom such as `read_only("bias")`. `options` are None if no pass was given."""
+    analysis = Analysis(module, options or {}, _embedded(ruleset), proofs=True)
     if check := _asked_check(question, analysis.ruleset):
-        if analysis.options:
+        if options is not None:
             raise InputError("why", "a finding depends on the target, and on no pass; choose that with --target")
         return explain_findings(check, analysis, targets, full)
     if targets:
         raise InputError("--target", "only the findings of a rule depend on a target; for a fact, there is --pipeline")
+    require_chosen(module)  # A finding is about the MetaGraph that `check` guesses, but a fact needs a chosen one.
     outliner = Outliner(analysis)
     return explain_fact(parse_fact(question, outliner.narrator), outliner, full)
 

@@ -32,7 +32,7 @@ class Template(NamedTuple):
     callee: str = ""  # The row says that `op` calls the function in this column, or the function of this parameter.
     # In place of an absent row whose first column is x, `[link, fact]` shows `fact(y)` for each `link(x, y)`.
     evidence: Sequence[Sequence[str]] = ()
-    instead: str = ""  # Where a fact is missing, this relation's rows with the same first column are shown.
+    instead: str = ""  # If a row is missing or has no steps, this relation's row with the same first column is shown.
 
 
 def _template(entry: Any) -> Template:
