@@ -23,7 +23,7 @@ def run_on_one_stack(work: Callable[[], None]) -> None:
     """Call `work` under one large frame, whose chunk of memory then has room for all later frames.
 
     CPython keeps frames in chunks of 16 kB, and maps and unmaps one whenever a call crosses the end of the last.
-    Evaluating rules does that thousands of times.
+    Importing modules and evaluating rules do that thousands of times.
     """
 
     def run() -> None:

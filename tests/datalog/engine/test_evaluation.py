@@ -97,3 +97,9 @@ def test_a_selector_spares_the_rest_of_an_input(rules, expected, reads):
     selectors = {("named", 1): lambda name: read.append(name) or [row for row in rows if row[1] == name]}
     found = Database(program, lambda name: read.append(name) or rows, selectors=selectors)["r"]
     assert ({x for (x,) in found}, read) == (expected, reads)
+
+
+def test_a_large_relation_gives_the_same_rows_by_a_scan_as_by_an_index():
+    given = {"a": [(1,), (2,), (3,), (-1,)], "t": [(n // 2, n, 0) for n in range(60_000)]}
+    program = load_program(Source("p.dl", INPUTS + "r(y) :- a(x), t(x, y, _)."))
+    assert set(Database(program, given.__getitem__)["r"]) == {(y,) for y in range(2, 8)}

@@ -20,6 +20,7 @@ Columns: TypeAlias = tuple[int, ...]
 Index: TypeAlias = dict[Any, Any]  # from a key to its only row, or to a list of several
 
 _MOST_SCANS = 2
+_FEWEST_SCANNED = 50_000  # rows; most scans end in an index anyway, so they pay only where that takes much memory
 _COUNTED_EXACTLY = 1000  # rows; a larger relation is sampled
 
 
@@ -89,7 +90,8 @@ class Relation(Collection[Row]):
 
     def scanned(self, columns: Columns, key: Any) -> list[Row] | None:
         """Find the first few keys by a scan, which is cheaper than a rarely used index. After those, return None."""
-        if not self.is_complete or columns in self._indexes or self._scans[columns] == _MOST_SCANS:
+        is_large = self.is_complete and len(self.rows) >= _FEWEST_SCANNED
+        if not is_large or columns in self._indexes or self._scans[columns] == _MOST_SCANS:
             return None
         self._scans[columns] += 1
         return list(compress(self.rows, map(eq, map(itemgetter(*columns), self.rows), repeat(key))))
