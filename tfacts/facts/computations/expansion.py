@@ -16,6 +16,7 @@ from tfacts.ir.structure import (
     ISOLATED,
     control_operands,
     data_operands,
+    data_results,
     is_graph,
     kind_of,
     without_controls,
@@ -176,8 +177,12 @@ class Expansion:
     def _inline(self, frame: Frame, op: Operation) -> list[Lazy]:
         """Fill the op's term, and give its results."""
         if op not in frame.results:
-            self.strays += self._terms(frame, [each for each in data_operands(op) if _is_effect(each)])
             self.term(frame, op).waits, frame.results[op] = inline(self, frame, op, self._library.inlined[op])
+            # TensorFlow prunes what a partitioned call does not need. Any other may run it, and fail there.
+            if has_trait(op, "partitioned-call"):
+                self.strays += self._terms(frame, [each for each in data_operands(op) if _is_effect(each)])
+            else:
+                self.strays += self._terms(frame, [*data_operands(op), *data_results(op)])
         return frame.results[op]
 
 

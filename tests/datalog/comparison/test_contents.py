@@ -1,0 +1,147 @@
+"""What `diff` says of computations, weights and assets."""
+
+import pytest
+from checkpoints import Partitioned, Tensor, checkpoint, data_file, write
+from graphs import FLOAT, const, floats, meta_graph, node, save, signature
+from packages import PATH, asset, package, used
+from releases import computing, placeholder
+from restored_models import SAVER, resource, restore, restore_all
+
+import tfacts
+
+
+def changes(report):
+    return {each.kind: each.subjects for each in report.changes}
+
+
+@pytest.fixture
+def layers(tmp_path_factory):
+    """A model that subtracts its variables from `x`, in this order."""
+
+    def export(weights, order=None, has_checkpoint=True):
+        graph, last = const("path", 'string_val: "model"', "STRING") + restore(*weights), "x"
+        for at, (name, values) in enumerate(weights.items()):
+            graph += resource(name, len(values), source=f"restore:{at}")
+        for name in order or weights:
+            graph += floats(f"{name}/sub", "Sub", last, f"{name}/read")
+            last = f"{name}/sub"
+        graph += floats("y", "Identity", last) + restore_all(*(f"{name}/set" for name in weights))
+        folder = save(tmp_path_factory.mktemp("model"), computing(graph, sizes=None, rest=SAVER))
+        return write(
+            folder, checkpoint({name: Tensor(each) for name, each in weights.items()}) if has_checkpoint else {}
+        )
+
+    return export
+
+
+WEIGHTS = {"a": [1, 2], "b": [3, 4]}
+
+
+def test_weights_are_compared_without_their_data(layers):
+    old, new = layers(WEIGHTS), layers({"a": [1, 2], "b": [3, 5]})
+    for each in (old, new):
+        (each / data_file()).unlink()
+    assert changes(tfacts.diff(old, new)) == {
+        "computation-unchanged": ("serving_default",),
+        "variables-changed": ("b",),
+        "variables-unchanged": ("a",),
+    }
+
+
+def test_renamed_variables_are_no_change(layers):
+    assert not tfacts.diff(layers(WEIGHTS), layers({"c": [1, 2], "d": [3, 4]})).changes
+
+
+def test_variables_in_each_others_places_are_another_computation(layers):
+    found = changes(tfacts.diff(layers(WEIGHTS), layers(WEIGHTS, order="ba")))
+    assert found == {"computation-rewired": ("serving_default",), "variables-unchanged": ("a", "b")}
+
+
+def test_a_layer_in_the_middle_does_not_shift_the_others(layers):
+    old, new = layers({"w": [1], "w_1": [2]}), layers({"w": [1], "w_1": [9], "w_2": [2]})
+    found = changes(tfacts.diff(old, new))
+    assert found["variables-added"] == ("w_1",)
+    assert found["variables-unchanged"] == ("w", "w_2")
+    assert found["ops-added"] == ("ReadVariableOp", "Sub")
+    assert "variables-changed" not in found
+
+
+def test_a_reshaped_variable_has_its_shapes_named(layers):
+    report = tfacts.diff(layers({"a": [1]}), layers({"a": [1, 2]}))
+    assert "reshaped weights: 'a', from float32[1] to float32[2]" in [each.text for each in report.changes]
+    assert "computation-resized" in changes(report)
+
+
+def test_weights_without_a_checkpoint_are_not_called_the_same(layers):
+    report = tfacts.diff(layers(WEIGHTS), layers(WEIGHTS, has_checkpoint=False))
+    assert "variables-unchanged" not in changes(report)
+    assert any("cannot be compared: 'a' and 'b'" in each.text for each in report.blind_spots)
+
+
+def test_each_slice_is_compared_by_itself(tmp_path):
+    graph = const("path", 'string_val: "model"', "STRING") + restore("w", "w", slices=["2 0,1", "2 1,1"])
+    graph += resource("w0", 1) + resource("w1", 1, source="restore:1") + restore_all("w0/set", "w1/set")
+    text = computing(graph + floats("y", "Sub", "w0/read", "w1/read"), rest=SAVER)
+    old, new = (
+        write(
+            save(tmp_path / str(last), text),
+            checkpoint({"w": Partitioned((2,), {((0, 1),): Tensor([1]), ((1, 1),): Tensor([last])})}),
+        )
+        for last in (2, 3)
+    )
+    assert changes(tfacts.diff(old, new))["variables-changed"] == ("w1",)
+
+
+def test_a_frozen_constant_is_a_weight(compare):
+    old, new = (
+        computing(const("bias", each, shape=[3]) + floats("y", "Sub", "x", "bias"))
+        for each in ("", "float_val: 1 float_val: 2")
+    )
+    assert changes(compare(old, new)) == {"computation-unchanged": ("serving_default",), "constants-changed": ("bias",)}
+
+
+def test_a_global_tensor_is_a_variable():
+    text = """module attributes {tf_saved_model.semantics} {
+      "tf_saved_model.global_tensor"() {sym_name = "w", type = tensor<f32>, value = dense<1.0> : tensor<f32>} : () -> ()
+      func.func @f(%h: tensor<!tf_type.resource<tensor<f32>>> {tf_saved_model.bound_input = @w})
+          -> (tensor<f32> {tf_saved_model.index_path = ["y"]}) attributes {tf_saved_model.exported_names = ["f"]} {
+        %y = "tf.ReadVariableOp"(%h) : (tensor<!tf_type.resource<tensor<f32>>>) -> tensor<f32>
+        return %y : tensor<f32> } }"""
+    found = changes(tfacts.diff(tfacts.parse(text), tfacts.parse(text.replace("1.0", "2.0"))))
+    assert found == {"computation-unchanged": ("f",), "variables-changed": ("w",)}
+
+
+@pytest.mark.parametrize(
+    ("inputs", "outputs", "kind"),
+    [("ba", "yz", "computation-rewired"), ("ab", "zy", "computation-rewired"), ("ac", "xz", None)],
+)
+def test_keys_in_other_places_are_a_change_and_new_names_are_not(compare, inputs, outputs, kind):
+    def keyed(inputs, outputs):
+        graph = placeholder("p") + placeholder("q") + floats("r", "Sub", "p", "q") + node("s", "Neg", "r", T=FLOAT)
+        ports = (
+            dict(zip(keys, nodes, strict=True)) for keys, nodes in ((inputs, ("p:0", "q:0")), (outputs, ("r:0", "s:0")))
+        )
+        return meta_graph(graph, signature("serve", *ports))
+
+    assert {each for each in changes(compare(keyed("ab", "yz"), keyed(inputs, outputs))) if "comput" in each} == {
+        kind
+    } - {None}
+
+
+def test_signatures_beyond_the_limit_are_a_blind_spot(compare, monkeypatch):
+    monkeypatch.setattr("tfacts.facts.computations._LEAST_STEPS", 1)
+    monkeypatch.setattr("tfacts.facts.computations._STEPS_PER_OP", 0)
+    report = compare(*(computing(floats("y", op, "x")) for op in ("Sin", "Cos")))
+    assert any("was not compared for 'serving_default'" in each.text for each in report.blind_spots)
+
+
+def test_assets_change_come_and_go(tmp_path):
+    old, new = (
+        package(tmp_path / name, PATH + used("path"), ["use"], rest=asset("words.txt"), files=files)
+        for name, files in (
+            ("old", {"assets/words.txt": b"a", "assets/gone": b"b", "assets/same": b"c"}),
+            ("new", {"assets/words.txt": b"z", "assets/new": b"d", "assets/same": b"c"}),
+        )
+    )
+    found = changes(tfacts.diff(old, new))
+    assert [found[f"assets-{how}"] for how in ("changed", "added", "removed")] == [("words.txt",), ("new",), ("gone",)]

@@ -1,0 +1,143 @@
+"""What `diff` says of the keys and values of tables."""
+
+import pytest
+from checkpoints import Tensor, checkpoint, write
+from graphs import INT, STRING, const, meta_graph, node, save, signature
+from packages import PATH, asset, from_file, hash_table
+from releases import placeholder
+from restored_models import SAVER, restore, restore_all, strings
+from served import INT64, init
+
+import tfacts
+
+FIND = const("unknown", "", "INT64") + node("y", "LookupTableFindV2", "t", "x", "unknown", Tin=STRING, Tout=INT64)
+BUCKETS = (
+    FIND.replace('name: "y"', 'name: "id"')
+    + node("size", "LookupTableSizeV2", "t")
+    + node("hash", "StringToHashBucketFast", "x", num_buckets="i: 5")
+    + node("oov", "AddV2", "hash", "size", T=INT64)
+    + node("y", "Maximum", "id", "oov", T=INT64)
+)
+
+
+@pytest.fixture
+def export(tmp_path_factory):
+    def run(graph, rest=init("fill"), files=None, dtype="STRING"):  # noqa: B008
+        ports = signature("serve", {"x": ("x:0", dtype)}, {"y": "y:0"})
+        text = meta_graph(placeholder("x", dtype, [-1]) + graph, ports + rest)
+        return write(save(tmp_path_factory.mktemp("model"), text), files or {})
+
+    return run
+
+
+@pytest.fixture
+def of_file(export):
+    def run(words, find=FIND, **settings):
+        graph = PATH + hash_table(shared_name='s: "words"') + from_file(**settings) + find
+        return export(graph, init("fill") + asset("words.txt"), {"assets/words.txt": words.replace(" ", "\n").encode()})
+
+    return run
+
+
+def counted(words):
+    """As `index_table_from_tensor` makes it."""
+    bounds = "".join(
+        const(name, f"int_val: {n}", "INT32") for name, n in (("start", 0), ("limit", len(words)), ("delta", 1))
+    )
+    ids = (
+        bounds
+        + node("range", "Range", "start", "limit", "delta", Tidx=INT)
+        + node("ids", "Cast", "range", SrcT=INT, DstT=INT64)
+    )
+    fill = node("fill", "LookupTableImportV2", "t", "keys", "ids", Tin=STRING, Tout=INT64)
+    return hash_table(shared_name='s: "words"') + strings("keys", *words) + ids + fill + FIND
+
+
+def said(old, new):
+    """The findings, and the lines of the summary that say more than that something is the same."""
+    report = tfacts.diff(old, new)
+    lines = [
+        each.text for each in report.changes if each.kind.split("-")[1] != "unchanged" and "assets" not in each.kind
+    ]
+    return [f"{each.severity}: {each.message}" for each in report.findings] + lines
+
+
+def test_ids_that_move_or_go_are_a_warning(of_file):
+    assert sorted(said(of_file("ant bee cat dog"), of_file("ant cat bee"))) == [
+        "warning: in the vocabulary 'words', the ids moved for 2 of 4 keys: 'bee' was 1 and is 2",
+        "warning: the vocabulary 'words' lost 1 of 4 keys: 'dog' was 3",
+    ]
+
+
+def test_words_at_the_end_are_a_line_of_the_summary(of_file, export):
+    expected = ["'words' gained 1 key: 'c' is 2"]
+    assert said(of_file("a b c", size=2), of_file("a b c", size=3)) == expected
+    assert said(export(counted("ab")), export(counted("abc"))) == expected
+
+
+def test_more_words_move_the_buckets_behind_them(of_file):
+    warning, _ = said(of_file("a b", BUCKETS), of_file("a b c", BUCKETS))
+    assert warning.endswith("buckets of 'words' moved, since its size went from 2 to 3")
+
+
+def test_the_same_entries_in_another_order_are_no_change(of_file):
+    assert not said(*(of_file(words, key=0, value=1, delimiter=",") for words in ("a,1 b,2", "b,2\r a,1")))
+
+
+def test_a_file_is_compared_with_constants(of_file, export):
+    assert "'a' was 0 and is 1" in said(of_file("a b"), export(counted("ba")))[0]
+
+
+def test_class_names_that_are_picked_by_index_are_a_vocabulary(export):
+    old, new = (
+        export(
+            strings("classes", *names) + node("y", "Gather", "classes", "x", Tparams=STRING, Tindices=INT64),
+            "",
+            dtype="INT64",
+        )
+        for names in (["cat", "dog"], ["dog", "cat"])
+    )
+    assert said(old, new) == [
+        "warning: in the vocabulary 'classes', the ids moved for 2 of 2 keys: 0 was 'cat' and is 'dog'"
+    ]
+
+
+@pytest.mark.parametrize(("words", "ids", "example"), [("ba", [1, 0], None), ("ba", [0, 1], "'a' was 0 and is 1")])
+def test_a_table_in_the_checkpoint_is_compared_by_its_entries(export, words, ids, example):
+    graph = const("path", 'string_val: "model"', "STRING") + restore("keys", "values", types=["STRING", "INT64"])
+    graph += node("t", "MutableHashTableV2", key_dtype=STRING, value_dtype=INT64, shared_name='s: "words"') + FIND
+    graph += node("fill", "LookupTableImportV2", "t", "restore", "restore:1", Tin=STRING, Tout=INT64) + restore_all(
+        "fill"
+    )
+    old, new = (
+        export(
+            graph,
+            SAVER,
+            checkpoint(
+                {
+                    "keys": Tensor([each.encode() for each in keys], dtype="STRING"),
+                    "values": Tensor(values, dtype="INT64"),
+                }
+            ),
+        )
+        for keys, values in (("ab", [0, 1]), (words, ids))
+    )
+    assert [each.rpartition(": ")[2] for each in said(old, new)] == ([example] if example else [])
+
+
+def test_equal_vocabularies_are_not_read(of_file, monkeypatch):
+    monkeypatch.delattr("tfacts.formats.vocabulary.read_entries")
+    assert not said(of_file("a b"), of_file("a b"))
+
+
+def test_a_file_outside_the_folder_is_not_compared(of_file, tmp_path):
+    old, new = of_file("a b"), of_file("")
+    (tmp_path / "secret").write_text("hunter2\na\n")
+    (new / "assets/words.txt").unlink()
+    (new / "assets/words.txt").symlink_to(tmp_path / "secret")
+    report = tfacts.diff(old, new)
+    assert not report.findings
+    assert not report.changes
+    assert "the entries could not be read, so ids may have moved in 'words'" in [
+        each.text for each in report.blind_spots
+    ]
