@@ -15,7 +15,9 @@ HERE = Path(__file__).parent
 
 def test_two_exports_of_a_keras_model_show_no_change(tmp_path):
     for process, times in (("first", "2"), ("second", "1")):
-        subprocess.run([sys.executable, HERE / "export_twice.py", tmp_path / process, times], check=True, capture_output=True)
+        subprocess.run(
+            [sys.executable, HERE / "export_twice.py", tmp_path / process, times], check=True, capture_output=True
+        )
     names = sorted(each.name for each in (tmp_path / "first").iterdir())
     assert len(names) == 3
     for name in names:

@@ -147,12 +147,18 @@ def _stored_strings(data: bytes, count: int) -> list[bytes]:
     return [data[start:end] for start, end in pairwise(ends)]
 
 
+def _is_among(keys: NDArray[Any], others: NDArray[Any]) -> NDArray[Any]:
+    """`others` is sorted. This takes far less memory than `numpy.isin`."""
+    found: NDArray[Any] = others.searchsorted(keys, "left") != others.searchsorted(keys, "right")
+    return found
+
+
 def differences(old: Entries, new: Entries) -> tuple[tuple[int, int], list[tuple[str, int, str]]]:
     """The number of keys in each; and how many `moved`, are `gone` or were `added`, each with an example."""
     import numpy as np
 
     (old_keys, old_at), (new_keys, new_at) = (np.unique(each.keys.codes, return_index=True) for each in (old, new))
-    stays, was_there = np.isin(old_keys, new_keys, assume_unique=True), np.isin(new_keys, old_keys, assume_unique=True)
+    stays, was_there = _is_among(old_keys, new_keys), _is_among(new_keys, old_keys)
     before, after = old_at[stays], new_at[was_there]
     has_moved = old.values.codes[before] != new.values.codes[after]
 

@@ -88,10 +88,14 @@ def test_a_file_is_compared_with_constants(of_file, export):
     assert "'a' was 0 and is 1" in said(of_file("a b"), export(counted("ba")))[0]
 
 
-def test_class_names_that_are_picked_by_index_are_a_vocabulary(export):
+@pytest.mark.parametrize("op", ["Gather", "Tile"])
+def test_class_names_in_a_constant_are_a_vocabulary(export, op):
     old, new = (
         export(
-            strings("classes", *names) + node("y", "Gather", "classes", "x", Tparams=STRING, Tindices=INT64),
+            strings("classes", *names)
+            + node(
+                "y", op, "classes", "x", **({"Tparams": STRING, "Tindices": INT64} if op == "Gather" else {"T": STRING})
+            ),
             "",
             dtype="INT64",
         )

@@ -75,7 +75,7 @@ class Entries:
     def _roots(self, expansion: Expansion, outputs: Sequence[tuple[str, Term]], targets: Sequence[Term]) -> Roots:
         expansion.finish()
         roots = Roots(outputs, targets, expansion.strays)
-        leave_out_vocabularies(list(reach(roots.all(), self._budget, through_ops=True)), self._budget)
+        leave_out_vocabularies(roots, self._budget)
         return roots
 
     def _of_entry(self, entry: EntryPoint, names: GraphNames) -> Roots:

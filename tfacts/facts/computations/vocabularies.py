@@ -2,26 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 from tfacts.facts.computations.spelling import has_trait, node_name
-from tfacts.facts.computations.terms import Budget, Slot, Term, literal, resolve
+from tfacts.facts.computations.terms import Budget, Roots, Slot, Term, literal, reach, resolve
 from tfacts.ir.dense import STRING_TYPE, as_dense
 from tfacts.ir.structure import kind_of
 
+_REPEATING = ("tf.BroadcastTo", "tf.ExpandDims", "tf.Tile")
 
-def leave_out_vocabularies(terms: Iterable[Term], budget: Budget) -> None:
-    for term in terms:
+
+def leave_out_vocabularies(roots: Roots, budget: Budget) -> None:
+    for term in list(reach(roots.all(), budget, through_ops=True)):
         if term.op and has_trait(term.op, "imports-table"):
             columns = [_source(operand, budget) for operand in term.operands[1:3]]
             if [each for each in columns if _leave_out(each, "entries")]:
                 for counter in (each for each in columns if each.op and kind_of(each.op.name) == "tf.Range"):
                     counter.operands = [*counter.operands[:1], literal("one for each entry"), *counter.operands[2:]]
         elif term.op and has_trait(term.op, "gathers") and term.operands:
-            source, _ = resolve(term.operands[0], budget)
-            constant = as_dense(source.op.attributes.get("value")) if source.op else None
-            if constant and constant.type == STRING_TYPE and len(constant.shape) == 1:
-                _leave_out(source, "labels")
+            _leave_out_labels(term.operands[0], budget)
+    for _, output in roots.outputs:
+        _leave_out_labels(output, budget)
+
+
+def _leave_out_labels(term: Term, budget: Budget) -> None:
+    """A vector of strings is a list of labels, even if it is repeated for each row."""
+    term = resolve(term, budget)[0]
+    for _ in _REPEATING:
+        if term.op and kind_of(term.op.name) in _REPEATING and term.operands:
+            term = resolve(term.operands[0], budget)[0]
+    constant = as_dense(term.op.attributes.get("value")) if term.op else None
+    if constant and constant.type == STRING_TYPE and len(constant.shape) == 1 and constant.shape[0] > 1:
+        _leave_out(term, "labels")
 
 
 def _source(term: Term, budget: Budget) -> Term:

@@ -6,19 +6,15 @@ graphs, cycles and all. Only what a term waits for has no order; a tie there can
 
 from __future__ import annotations
 
-import re
 from collections import Counter, deque
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from hashlib import sha256
 from typing import NamedTuple
-from zlib import crc32
 
 from tfacts.facts.computations import spelling
+from tfacts.facts.computations.ranks import Ranks, natural
 from tfacts.facts.computations.terms import Budget, Loading, Roots, Slot, Term, reach, resolve
 from tfacts.ir.structure import is_terminator, kind_of
-from tfacts.support.graphs import post_order
-
-_MOST_NAMES = 4
 
 
 class Computation(NamedTuple):
@@ -38,7 +34,7 @@ class Writer:
         self._states: deque[Hashable] = deque([None])
         self._unwritten: deque[Term] = deque()
         self._waits: deque[tuple[str, Sequence[Term]]] = deque()  # each with the place that waits
-        self._ranks = _Ranks(self._numbers, self._first_uses)
+        self._ranks = Ranks(self._numbers, self._first_uses)
 
     def write(self, roots: Roots) -> Computation:
         ops = [
@@ -46,8 +42,8 @@ class Writer:
         ]
         # Where nothing changes state, control edges only say which ops run.
         is_ordered = any(map(spelling.orders_others, ops))
-        targets, ranks = list(roots.targets), _Ranks({}, {})
-        for key, output in sorted(roots.outputs, key=lambda each: (ranks.of(each[1])[0], _natural(each[0]))):
+        targets, ranks = list(roots.targets), Ranks({}, {})
+        for key, output in sorted(roots.outputs, key=lambda each: (ranks.of(each[1]).code, natural(each[0]))):
             self._slots.append(Slot("output", key))
             term, waits = resolve(output, self._budget)
             self._put(f"output {self._mention(term)}")
@@ -121,45 +117,9 @@ class Writer:
         terms = [term for term in reach(waits, self._budget, through_ops=False) if not term.is_literal]
         if len(terms) > 1:
             terms.sort(
-                key=lambda term: (*self._ranks.of(term), _natural(spelling.node_name(term.op)) if term.op else ())
+                key=lambda term: (*self._ranks.of(term), natural(spelling.node_name(term.op)) if term.op else ())
             )
         return terms
 
     def _put(self, line: str) -> None:
         self._hash.update(f"{line}\n".encode("utf-8", "surrogateescape"))
-
-
-class _Edges(dict[Term, Sequence[Term]]):
-    def __init__(self, operands: Callable[[Term], Sequence[Term]]) -> None:
-        self._operands = operands
-
-    def __missing__(self, term: Term) -> Sequence[Term]:
-        return self._operands(term)
-
-
-class _Ranks:
-    """Orders terms by a hash of what they compute, and then by the names of a few slots that they use."""
-
-    def __init__(self, numbers: Mapping[Term, int], first_uses: Mapping[Slot, int]) -> None:
-        self._numbers = numbers
-        self._first_uses = first_uses
-        self._ranks: dict[Term, tuple[int, tuple[Sequence[str], ...]]] = {}
-        self._seen: set[Term] = set()
-
-    def _operands(self, term: Term) -> Sequence[Term]:
-        return () if term in self._numbers else term.operands[: term.loops_from]
-
-    def of(self, start: Term) -> tuple[int, tuple[Sequence[str], ...]]:
-        for term in post_order(_Edges(self._operands), start, self._seen):
-            ranks = [self._ranks.get(each, (0, ())) for each in self._operands(term)]
-            number = self._first_uses.get(term.slot) if term.slot else self._numbers.get(term)
-            text = repr((term.label, number, [code for code, _ in ranks]))
-            names = [_natural(term.slot.name)] if term.slot else [name for _, each in ranks for name in each]
-            is_copy = term.label is None and ranks
-            self._ranks[term] = ranks[0] if is_copy else (crc32(text.encode()), tuple(names[:_MOST_NAMES]))
-        return self._ranks[start]
-
-
-def _natural(name: str) -> Sequence[str]:
-    """Keeps `dense`, `dense_9` and `dense_10` in the order in which they were made."""
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"_?([0-9]+)|/", name) if part]
