@@ -25,8 +25,7 @@ from tfacts.support.paths import AnyPath
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-_INTEGERS = {"i32": "i4", "i64": "i8"}
-_FLOATS = {"f32": "f4", "f64": "f8"}
+_NUMBERS = {"i32": "i4", "i64": "i8", "f32": "f4", "f64": "f8"}  # with NumPy's names
 _VARINT = re.compile(rb"[\x80-\xff]{0,9}[\0-\x7f]")
 
 
@@ -80,7 +79,9 @@ def of_constant(attribute: str, module: Module) -> Column:
         words = [unquote(each).encode("utf-8", "surrogateescape") for each in constant.elements(module)]
         words *= constant.shape[0] if len(words) == 1 else 1
         return _hashed(words, lambda at: _quoted(words[at]))
-    code, contents = (_INTEGERS | _FLOATS).get(constant.type), constant.contents(module)
+    if constant.type not in _NUMBERS:
+        raise Unreadable
+    code, contents = _NUMBERS[constant.type], constant.contents(module)
     try:
         numbers = (
             np.frombuffer(contents, f"<{code}")
@@ -88,7 +89,7 @@ def of_constant(attribute: str, module: Module) -> Column:
             else np.array(constant.elements(module), code)
         )
         return _numbers(np.broadcast_to(numbers, constant.shape))
-    except (TypeError, ValueError, OverflowError):
+    except (ValueError, OverflowError):
         raise Unreadable from None
 
 
@@ -132,7 +133,7 @@ def of_tensor(folder: AnyPath, key: str) -> Column:
     width = (element_width(entry.element) or 0) * element_count(entry.shape[1:])
     if not width or len(data) != count * width:
         raise Unreadable
-    if is_vector and (code := (_INTEGERS | _FLOATS).get(entry.element)):
+    if is_vector and (code := _NUMBERS.get(entry.element)):
         return _numbers(np.frombuffer(data, f"<{code}"))
     return _hashed((data[start : start + width] for start in range(0, len(data), width)), lambda _: "")
 

@@ -42,8 +42,10 @@ class Writer:
         ]
         # Where nothing changes state, control edges only say which ops run.
         is_ordered = any(map(spelling.orders_others, ops))
-        targets, ranks = list(roots.targets), Ranks({}, {})
-        for key, output in sorted(roots.outputs, key=lambda each: (ranks.of(each[1]).code, natural(each[0]))):
+        targets, outputs, ranks = list(roots.targets), list(roots.outputs), Ranks({}, {})
+        if len(outputs) > 1:
+            outputs.sort(key=lambda each: (ranks.of(each[1]).code, natural(each[0])))
+        for key, output in outputs:
             self._slots.append(Slot("output", key))
             term, waits = resolve(output, self._budget)
             self._put(f"output {self._mention(term)}")
