@@ -113,7 +113,7 @@ def test_a_global_tensor_is_a_variable():
 
 @pytest.mark.parametrize(
     ("inputs", "outputs", "kind"),
-    [("ba", "yz", "computation-rewired"), ("ab", "zy", "computation-rewired"), ("ac", "xz", None)],
+    [("ba", "yz", "computation-rewired"), ("ab", "zy", "computation-rewired"), ("ac", "xz", "computation-unchanged")],
 )
 def test_keys_in_other_places_are_a_change_and_new_names_are_not(compare, inputs, outputs, kind):
     def keyed(inputs, outputs):
@@ -123,9 +123,7 @@ def test_keys_in_other_places_are_a_change_and_new_names_are_not(compare, inputs
         )
         return meta_graph(graph, signature("serve", *ports))
 
-    assert {each for each in changes(compare(keyed("ab", "yz"), keyed(inputs, outputs))) if "comput" in each} == {
-        kind
-    } - {None}
+    assert list(changes(compare(keyed("ab", "yz"), keyed(inputs, outputs)))) == [kind]
 
 
 def test_signatures_beyond_the_limit_are_a_blind_spot(compare, monkeypatch):
