@@ -72,4 +72,4 @@ def test_the_path_and_the_matrix_of_a_pool(tmp_path):
         "uninitialized-variable": ["a request", "StatefulPartitionedCall 'bad' calls @get", "ReadVariableOp 'read'"],
         "missing-signature": [],
     }
-    assert report.resources == (("v", "variable", (("any of 21 signatures", True, False),)),)
+    assert report.resources == (("v", "v", "variable", (("any of 21 signatures", True, False),)),)

@@ -135,6 +135,15 @@ def test_a_table_from_constants(tmp_path, graph, size):
     assert list(with_table(tmp_path, graph).tables) == [("words", "string", "int64", size, "constants", False)]
 
 
+def test_a_table_that_the_loader_leaves_unfilled(tmp_path):
+    nothing = node("fill", "NoOp")
+    assert list(with_table(tmp_path / "a", nothing).tables) == [("words", "string", "int64", 0, "", False)]
+    unrun = const("file", "", "STRING") + node("unrun", "InitializeTableFromTextFileV2", "t", "file")
+    declared = 'asset_file_def { tensor_info { name: "file:0" } filename: "words.txt" }'
+    (found,) = with_table(tmp_path / "b", nothing + unrun, {"assets/words.txt": b"a"}, declared).tables
+    assert (found.size, found.source) == (None, "words.txt")
+
+
 def test_a_graph_without_signatures_has_a_table_of_widened_keys(tmp_path):
     graph = node("t", "HashTableV2", key_dtype=INT64, value_dtype=INT64) + const("values", "", "INT64", [2])
     graph += const("narrow", "int_val: 4 int_val: 5", "INT32", [2])
