@@ -5,7 +5,7 @@ import re
 
 import pytest
 from explained import assert_explains, assert_is_for_people
-from graphs import FLOAT, X, meta_graph, node, save, signature
+from graphs import FLOAT, X, handle, meta_graph, node, save, signature
 from served import FIND, SERVE, table
 from support import ALIASES
 
@@ -62,6 +62,18 @@ def test_only_the_first_findings_are_explained(load):
     assert len(json.loads(full.to_json())["answers"]) == 5
 
 
+def test_among_many_signatures_the_one_that_writes_is_named(load):
+    graph = handle("v") + node("set", "AssignVariableOp", "v", "x", dtype=FLOAT) + node("y", "Identity", "x", T=FLOAT)
+    others = "".join(signature(f"other{n}", {"x": "x:0"}, {"y": "y:0"}) for n in range(20))
+    model = load(
+        graph + node("z", "Identity", "x", "^set", T=FLOAT), others + signature("zero", {"x": "x:0"}, {"y": "z:0"})
+    )
+    assert model.explain('read_only("v")').cause == "'zero' writes 'v' at AssignVariableOp 'set'"
+    for question in ("signature-writes-state", 'changes_state("zero", _, _)'):
+        told = str(model.explain(question))
+        assert ("'zero'" in told, "'other" in told) == (True, False)
+
+
 def test_the_rule_chooses_the_target():
     text = """func.func @main(%n: !i) {
       %s = "tf.StackV2"(%n) {elem_type = f32, stack_name = "s"} : (!i) -> tensor<!tf_type.resource>
@@ -96,6 +108,7 @@ def test_every_rule_without_a_finding_says_so():
             assert (answer.holds, answer.cause.startswith(f"The rule {name} has no finding")) == (False, True)
             assert_is_for_people(answer)
     assert "no op calls Python" in str(model.explain("python-callback"))
+    assert "refuse its operands" in str(model.explain("shape-conflict"))
     assert "no pass of the target refuses" in str(model.explain("unbounded-stack"))
 
 

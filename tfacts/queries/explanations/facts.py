@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tfacts.datalog.engine.proofs import Goal
 from tfacts.queries.explanations.explanation import MOST_ANSWERS, Answer, Explanation, Step
-from tfacts.queries.explanations.failures import short_failure, whole_failure
+from tfacts.queries.explanations.failures import is_specific, short_failure, whole_failure
 from tfacts.queries.explanations.nodes import Node, add_steps, leading_cause, more
 from tfacts.queries.explanations.proof_steps import Outliner
 
@@ -35,8 +35,6 @@ def _cause(root: Node, outliner: Outliner) -> Node:
     if root.kind == "fails":
         obstacle = next((node for node in reversed(root.children) if node.kind in ("fails", "blocks")), root)
         marked = leading_cause(obstacle, narrator) if obstacle.kind == "blocks" else None
-        # With no column given, one rule's obstacle does not account for all the rows that are missing.
-        is_specific = root.goal and any(cell is not None for cell in root.goal.cells)
-        return marked or (obstacle if is_specific else root)
+        return marked or (obstacle if root.goal and is_specific(root.goal) else root)
     premises = (node for node in root.children if node.goal and not narrator.template(node.goal).minor)
     return leading_cause(root, narrator) or next(premises, root)

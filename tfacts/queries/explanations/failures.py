@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from tfacts.datalog.engine.proofs import MOST_GOALS, Goal, Miss, goal_of
 from tfacts.datalog.engine.syntax import Atom
 from tfacts.queries.explanations.nodes import Node, leading_cause, more
@@ -13,42 +15,42 @@ _MOST_STEPS = 6
 
 def short_failure(goal: Goal, outliner: Outliner) -> Node:
     """The missing premises that have a phrase, and then what blocks the last of them."""
-    narrator, phrases, root = outliner.narrator, outliner.phrases, outliner.node("fails", goal)
-    misses = _misses(goal, outliner, is_whole=False)
+    root, misses = outliner.node("fails", goal), _misses(goal, outliner, is_whole=False)
     root.rule = misses[0].rule if misses else None
-    # With no column given, the closest rule is tried on any op, and what it lacks there is seldom the point.
-    is_specific = any(cell is not None for cell in goal.cells)
-    for miss in misses:
-        is_users = narrator.is_users(miss.rule)
-        if is_users:
-            root.children += (outliner.node("holds", each) for each in miss.matched)
-        if miss.missing:
-            goal = miss.missing
-            is_plain = not is_specific or narrator.template(goal).minor
-            if is_users or (phrases.of_absence(goal) if is_plain else phrases.denial(goal)):
-                root.children.append(outliner.node("fails", goal))
-        elif blocker := _blocker(miss, outliner):
-            node = outliner.short(blocker, "blocks")
-            if is_users or is_specific or leading_cause(node, narrator):
-                root.children.append(node)
-        elif is_users:
-            root.children.append(_unmet(miss, outliner))
-    first = misses[0].missing if misses else None
-    if (
-        is_specific
-        and not root.children
-        and first
-        and (narrator.declarations[first.relation].doc or phrases.denial(first))
-    ):
-        root.children.append(outliner.node("fails", first))
-    root.children = list(
-        {node.text: node for node in root.children if node.text != root.text or node.children}.values()
-    )
+    nodes = [node for miss in misses for node in _miss_steps(miss, is_specific(goal), outliner)]
+    missing = [miss.missing for miss in misses if miss.missing]
+    if not nodes and missing and is_specific(goal):
+        is_public = outliner.narrator.declarations[missing[0].relation].doc
+        nodes += [outliner.node("fails", missing[0])] if is_public or outliner.phrases.denial(missing[0]) else []
+    root.children += {node.text: node for node in nodes if node.text != root.text or node.children}.values()
     if (hidden := len(root.children) - _MOST_STEPS) > 1:
         root.children[1 : 1 + hidden] = [more(hidden, "step")]
-    if not root.children or root.children[-1].kind != "blocks":
-        root.children += _instead(goal, outliner)
+    if not any(node.kind == "blocks" for node in root.children):
+        root.children += _instead([goal, *missing][-1], outliner)
     return root
+
+
+def is_specific(goal: Goal) -> bool:
+    """With no column given, the closest rule is tried on any op, and what it lacks there is seldom the point."""
+    return any(cell is not None for cell in goal.cells)
+
+
+def _miss_steps(miss: Miss, is_telling: bool, outliner: Outliner) -> Iterator[Node]:
+    """All of a user's rule is told. Unless the miss `is_telling`, a built-in rule needs a phrase for just this."""
+    narrator, phrases = outliner.narrator, outliner.phrases
+    is_users = narrator.is_users(miss.rule)
+    if is_users:
+        yield from (outliner.node("holds", each) for each in miss.matched)
+    if goal := miss.missing:
+        phrase = phrases.denial if is_telling and not narrator.template(goal).minor else phrases.of_absence
+        if is_users or phrase(goal):
+            yield outliner.node("fails", goal)
+    elif blocker := _blocker(miss, outliner):
+        node = outliner.short(blocker, "blocks")
+        if is_users or is_telling or leading_cause(node, narrator):
+            yield node
+    elif is_users:
+        yield _unmet(miss, outliner)
 
 
 def whole_failure(goal: Goal, outliner: Outliner) -> Node:

@@ -67,9 +67,7 @@ def _reasons(check: Check, outliner: Outliner, targets: Sequence[str], full: boo
     analysis = outliner.narrator.analysis
     refusals = (each.finding for each in target_refusals(analysis.module, targets, analysis.ruleset))
     if other := next(refusals, None):
-        return [
-            Node("holds", f"a pass refuses for another reason, which may hide this one: {other.message} ({other.rule})")
-        ]
+        return [Node("holds", f"{other.rule} has a finding, which may hide one of this rule: {other.message}")]
     return [Node("absent", "no pass of the target refuses the model")]
 
 

@@ -45,8 +45,8 @@ def _lacking(rule: Rule, outliner: Outliner) -> Iterator[Node]:
             if sentence and not outliner.prover.matches(each):
                 yield outliner.node("absent", each, sentence)
                 return
-    for atom in rule.body:
-        if isinstance(atom, Atom) and atom.negated and not any(isinstance(term, Variable) for term in atom.arguments):
+    for atom in (each for each in rule.body if isinstance(each, Atom) and each.negated):
+        if not any(isinstance(term, Variable) for term in atom.arguments):
             for row in outliner.prover.matches(goal_of(atom, {}))[:1]:
                 if sentence := outliner.phrases.of_row(fact := Goal(atom.relation, row)):
                     yield outliner.node("blocks", fact, sentence)
