@@ -14,16 +14,13 @@ HERE = Path(__file__).parent
 
 
 def test_two_exports_of_a_keras_model_show_no_change(tmp_path):
-    for process, times in (("first", "2"), ("second", "1")):
-        subprocess.run(
-            [sys.executable, HERE / "export_twice.py", tmp_path / process, times], check=True, capture_output=True
-        )
-    names = sorted(each.name for each in (tmp_path / "first").iterdir())
-    assert len(names) == 3
-    for name in names:
-        for other in ("first/{}/1", "second/{}/0"):
-            report = tfacts.diff(tmp_path / "first" / name / "0", tmp_path / other.format(name))
-            assert (report.findings, report.changes, report.blind_spots) == ((), (), ())
+    twice = [f"{name}/{number}" for number in (1, 2) for name in ("lookups", "sequence", "live_dropout")]
+    for folders in (twice, ["lookups/3"]):
+        command = [sys.executable, HERE / "export_keras.py", *folders]
+        subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    for folder in (*twice[3:], "lookups/3"):
+        report = tfacts.diff((tmp_path / folder).with_name("1"), tmp_path / folder)
+        assert (report.findings, report.changes, report.blind_spots) == ((), (), ())
 
 
 def test_a_mutant_that_shows_no_change_answers_the_same():

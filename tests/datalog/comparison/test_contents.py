@@ -6,6 +6,7 @@ from graphs import FLOAT, const, floats, meta_graph, node, save, signature
 from packages import PATH, asset, package, used
 from releases import computing, placeholder
 from restored_models import SAVER, resource, restore, restore_all
+from served import init
 
 import tfacts
 
@@ -143,3 +144,11 @@ def test_assets_change_come_and_go(tmp_path):
     )
     found = changes(tfacts.diff(old, new))
     assert [found[f"assets-{how}"] for how in ("changed", "added", "removed")] == [("words.txt",), ("new",), ("gone",)]
+
+
+def test_models_without_signatures_are_not_called_the_same(compare):
+    old, new = (
+        meta_graph(placeholder("x") + floats("y", op, "x") + node("idle", "NoOp"), init("idle"))
+        for op in ("Sin", "Cos")
+    )
+    assert any("what they compute was not compared" in each.text for each in compare(old, new).blind_spots)

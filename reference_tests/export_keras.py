@@ -1,6 +1,7 @@
-"""Exports each of some Keras models twice, with the same weights: `python export_twice.py FOLDER [TIMES]`.
+"""Exports Keras models with fixed weights: `python export_keras.py lookups/1 lookups/2`.
 
-It runs with Keras 3 and with Keras 2. Nothing seeds Keras or resets its counters.
+A folder's parent names its model. It runs with Keras 3 and with Keras 2.
+Nothing seeds Keras or resets its counters.
 """
 
 import sys
@@ -53,6 +54,6 @@ def export(build, folder):
 
 
 if __name__ == "__main__":
-    for number in range(int(sys.argv[2]) if sys.argv[2:] else 2):
-        for each in (lookups, sequence, live_dropout):
-            export(each, Path(sys.argv[1], each.__name__, str(number)))
+    builders = {each.__name__: each for each in (lookups, sequence, live_dropout)}
+    for folder in map(Path, sys.argv[1:]):
+        export(builders[folder.parent.name], folder)
