@@ -234,6 +234,15 @@ def test_a_store_that_does_not_answer(server, upload, monkeypatch):
         over.set()
 
 
+def test_a_store_that_is_down(server, no_cloud, monkeypatch):
+    monkeypatch.setenv(server.variable, no_cloud)
+    forget_connections()
+    try:
+        assert "the store cannot be reached" in failure(f"{server.scheme}://models/m")
+    finally:
+        forget_connections()
+
+
 @only_s3
 def test_without_credentials(server, monkeypatch):
     monkeypatch.delenv("AWS_ACCESS_KEY_ID")

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import logging
 import stat
 from collections.abc import Callable, Mapping
 from functools import lru_cache, partial
 from typing import Any
 
+from tfacts.formats.storage.connections import connect
 from tfacts.formats.storage.failures import explain_failure
 from tfacts.formats.storage.ranges import SMALL_FILE, open_ranges
 from tfacts.support.diagnostics import InputError
@@ -15,10 +15,6 @@ from tfacts.support.limits import DEPTH, FILES, STORE_WAIT
 from tfacts.support.paths import FOLDER, Node, Parts, Tree, TreePath
 
 _HADOOP_MARKER = "_$folder$"
-_ATTEMPTS = 2  # s3fs repeats what botocore gives up on, so the default of five makes a dead server a long wait.
-
-# gcsfs logs each failure with a traceback, which Python would print for want of a handler.
-logging.getLogger("gcsfs").addHandler(logging.NullHandler())
 
 
 class Bucket(Tree):
@@ -27,7 +23,7 @@ class Bucket(Tree):
     def __init__(self, scheme: str, bucket: str) -> None:
         super().__init__(f"{scheme}://{bucket}")
         self._scheme, self._bucket = scheme, bucket
-        self._system = _connect(scheme, self.name)
+        self._system = connect(scheme, self.name)
         self._listed: set[Parts] = set()  # All that lies below these is known.
         self._asked: set[Parts] = set()
         self._failures: dict[Parts, InputError] = {}
@@ -99,19 +95,3 @@ class Bucket(Tree):
 
     def _key(self, parts: Parts) -> str:
         return "/".join((self._bucket, *parts))
-
-
-def _connect(scheme: str, place: str) -> Any:
-    """fsspec keeps the connection for the next use. It must keep no listing, which would go stale."""
-    try:
-        import fsspec
-
-        options: dict[str, Any] = {"use_listings_cache": False}
-        if scheme == "s3":
-            own = fsspec.config.conf.get("s3", {}).get("config_kwargs", {})
-            options["config_kwargs"] = {"retries": {"total_max_attempts": _ATTEMPTS}, **own}
-        return fsspec.filesystem(scheme, **options)
-    except ImportError:
-        raise InputError(place, f"to read {scheme}:// URLs, run: pip install 'tfacts[{scheme}]'") from None
-    except Exception as error:
-        raise explain_failure(place, scheme, error) from None

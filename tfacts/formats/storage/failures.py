@@ -13,6 +13,10 @@ _LOG_IN = {
 }
 
 
+class NoConnection(Exception):
+    """gcsfs does not know this error, and so does not try again."""
+
+
 def explain_failure(place: object, scheme: str, error: Exception) -> InputError:
     return InputError(place, f"cannot read: {_cause(scheme, error)}")
 
