@@ -102,6 +102,10 @@ def test_several_models_are_checked_in_workers_and_named_elsewhere(put, cli):
     assert tfacts.diff(f"{archive}/a").compared_with == f"{archive}/a/1"
 
 
+def test_a_name_cannot_command_the_terminal(put):
+    assert "\x1b" not in refusal(put(tar({"\x1b[2J/saved_model.pb": b"", "b/saved_model.pb": b""})))
+
+
 def test_links_and_duplicates(tmp_path, put):
     files = {**without(without(FILES, DATA), "assets/words.txt"), "saved_model.pb": b"replaced below"}
     members = [

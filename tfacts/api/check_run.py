@@ -24,11 +24,13 @@ from tfacts.support.arguments import listed
 from tfacts.support.diagnostics import InputError
 from tfacts.support.input_protection import protect_inputs
 from tfacts.support.shape_syntax import GivenShapes, read_shapes
+from tfacts.support.snapshot import one_snapshot
 
 
 class CheckRun:
     """The models that `paths` name, hold or serve, and the settings to check them with: by default, the nearest."""
 
+    @one_snapshot()
     def __init__(
         self,
         paths: Sequence[str | Path],

@@ -13,8 +13,8 @@ Inputs = Annotated[
     list[str],
     typer.Argument(
         metavar="INPUT",
-        help="A SavedModel, or a folder to search for them; a GraphDef, MetaGraphDef or MLIR file; "
-        "a models.config of TF Serving; or - for standard input.",
+        help="A SavedModel, or a folder or archive to search for them; a GraphDef, MetaGraphDef or MLIR file; "
+        "a models.config of TF Serving; the s3:// or gs:// URL of one of these; or - for standard input.",
     ),
 ]
 Targets = Annotated[

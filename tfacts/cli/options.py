@@ -12,7 +12,9 @@ import typer
 import tfacts
 
 INPUT_ARGUMENT = typer.Argument(
-    metavar="INPUT", help="A SavedModel folder; a GraphDef, MetaGraphDef or MLIR file; or - for standard input."
+    metavar="INPUT",
+    help="A SavedModel folder or archive; a GraphDef, MetaGraphDef or MLIR file; "
+    "the s3:// or gs:// URL of one of these; or - for standard input.",
 )
 Input = Annotated[str, INPUT_ARGUMENT]
 Output = Annotated[str, typer.Option("-o", metavar="FILE", help="Write here, not to standard output.")]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tfacts.formats.folder import LFS_POINTER
 from tfacts.support.diagnostics import InputError
+from tfacts.support.escaping import printable
 from tfacts.support.files import decode
 from tfacts.support.paths import AnyPath, TreePath, exists, is_folder, lexists
 
@@ -16,7 +17,7 @@ MODEL_FOLDERS = ("assets", "assets.extra", "variables")
 _SIDE_FILES = ("fingerprint.pb", "keras_metadata.pb")
 _EXPORT = "load it in Keras and call model.export(FOLDER) to get a SavedModel"
 _ORIGINAL = "give tfacts the SavedModel that it was converted from"
-_UNPACK = "unpack it, or give tfacts a file whose name ends in {}"
+_UNPACK = "unpack it, or give tfacts a file whose name ends in"
 _KERAS = f"this is a .keras archive; {_EXPORT}"
 _ONNX = f"this is an ONNX model; {_ORIGINAL}"
 _CHUNKED = "this is a chunked SavedModel; save it again without the option experimental_image_format"
@@ -24,11 +25,11 @@ _CHECKPOINT = "this belongs to a checkpoint, which holds no graph; give tfacts t
 _OTHER_FORMATS = [
     (LFS_POINTER, "this is a Git LFS pointer, not the model; run 'git lfs pull'"),
     (rb"PK\x03\x04.{26}(?:metadata\.json|config\.json|model\.weights)", _KERAS),
-    (rb"PK\x03\x04", f"this is a zip archive. If it is a .keras model, {_EXPORT}; otherwise {_UNPACK.format('.zip')}"),
+    (rb"PK\x03\x04", f"this is a zip archive. If it is a .keras model, {_EXPORT}; otherwise {_UNPACK} .zip"),
     (rb"\x89HDF\r\n", f"this is an HDF5 (.h5) file of Keras; {_EXPORT}"),
     (rb"....TFL3", f"this is a TensorFlow Lite (.tflite) model; {_ORIGINAL}"),
     (rb"ML\xefR", "this is MLIR bytecode; print it as text first, with mlir-opt or tf-opt"),
-    (rb"\x1f\x8b|.{257}ustar", f"this is a tar or gzip archive; {_UNPACK.format('.tar.gz')}"),
+    (rb"\x1f\x8b|.{257}ustar", f"this is a tar or gzip archive; {_UNPACK} .tar.gz"),
     (rb"\x83\xaf\x70\xd1\x0d\x88\x4a\x3f", _CHUNKED),
     (rb"model_checkpoint_path: ", _CHECKPOINT),
     (rb"\s*<(?i:!doctype|html|\?xml)", "this is a web page, perhaps from a failed download; fetch the model again"),
@@ -80,9 +81,8 @@ def explain_no_model(folder: AnyPath) -> InputError:
         return InputError(folder, _KERAS)
     while lies_in_archive(folder) and len(children) == 1 and children[0].is_dir() and not children[0].is_symlink():
         children = _children(children[0])
-    return InputError(
-        folder, f"this {what} holds no saved_model.pb, and no numbered version that does{_hint(children)}"
-    )
+    hint = printable(_hint(children))
+    return InputError(folder, f"this {what} holds no saved_model.pb, and no numbered version that does{hint}")
 
 
 def _children(folder: AnyPath) -> list[AnyPath]:

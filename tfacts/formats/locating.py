@@ -14,6 +14,7 @@ from tfacts.formats.detection import (
     explain_no_model,
     explain_server_config,
     is_archive,
+    is_archive_name,
     is_server_config,
     lies_in_archive,
     model_file_in,
@@ -61,9 +62,11 @@ def model_folder(path: AnyPath) -> AnyPath:
 
 def names_server_config(path: str) -> bool:
     """Whether an input is a config of TF Serving. One in an archive, or under the name of a model's file, is not."""
+    if path == "-" or is_archive_name(path):  # Opening an archive takes a scan of it.
+        return False
     with suppress(InputError, OSError):
         file = as_path(path)
-        if path != "-" and file.name not in MODEL_FILES and not lies_in_archive(file) and file.is_file():
+        if file.name not in MODEL_FILES and not lies_in_archive(file) and file.is_file():
             with open_file(file.parent, file.name) as opened:
                 return is_server_config(file.name, opened.read(HEAD))
     return False

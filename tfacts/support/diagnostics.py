@@ -8,6 +8,8 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple, Self
 
+from tfacts.support.escaping import printable
+
 
 class Source:
     """A named text."""
@@ -45,7 +47,7 @@ class Diagnostic(NamedTuple):
     message: str
 
     def __str__(self) -> str:
-        return f"{self.place}: {self.severity}: {self.message}"
+        return f"{printable(self.place)}: {self.severity}: {self.message}"
 
 
 class TfactsError(Exception):
