@@ -19,14 +19,14 @@ def changes(report):
 def layers(tmp_path_factory):
     """A model that subtracts its variables from `x`, in this order."""
 
-    def export(weights, order=None, has_checkpoint=True):
+    def export(weights, order=None, has_checkpoint=True, restored=None):
         graph, last = const("path", 'string_val: "model"', "STRING") + restore(*weights), "x"
         for at, (name, values) in enumerate(weights.items()):
             graph += resource(name, len(values), source=f"restore:{at}")
         for name in order or weights:
             graph += floats(f"{name}/sub", "Sub", last, f"{name}/read")
             last = f"{name}/sub"
-        graph += floats("y", "Identity", last) + restore_all(*(f"{name}/set" for name in weights))
+        graph += floats("y", "Identity", last) + restore_all(*(f"{name}/set" for name in restored or weights))
         folder = save(tmp_path_factory.mktemp("model"), computing(graph, sizes=None, rest=SAVER))
         return write(
             folder, checkpoint({name: Tensor(each) for name, each in weights.items()}) if has_checkpoint else {}
@@ -77,6 +77,12 @@ def test_weights_without_a_checkpoint_are_not_called_the_same(layers):
     report = tfacts.diff(layers(WEIGHTS), layers(WEIGHTS, has_checkpoint=False))
     assert "variables-unchanged" not in changes(report)
     assert any("cannot be compared: 'a' and 'b'" in each.text for each in report.blind_spots)
+
+
+def test_a_variable_that_is_no_longer_restored_is_a_change(layers):
+    whole, partial = layers(WEIGHTS), layers(WEIGHTS, restored="a")
+    assert changes(tfacts.diff(whole, partial))["weights-unrestored"] == ("b",)
+    assert changes(tfacts.diff(partial, whole))["weights-restored"] == ("b",)
 
 
 def test_each_slice_is_compared_by_itself(tmp_path):
