@@ -6,11 +6,12 @@ import pytest
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGE = "".join((DOCS / name).read_text(encoding="utf-8") for name in ("tutorial.md", "explanations.md"))
-STEPS = re.findall(r"^```console\n\$ ([^\n]*)\n(.*?)^```$", PAGE, re.MULTILINE | re.DOTALL)
+SESSION = re.compile(r"^```console\n\$ ([^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+STEPS = SESSION.findall(PAGE + (DOCS / "diff.md").read_text("utf-8") + (DOCS.parent / "README.md").read_text("utf-8"))
 
 
 def test_every_block_of_the_page_is_run():
-    assert len(STEPS) == PAGE.count("```") / 2 > 0
+    assert len(SESSION.findall(PAGE)) == PAGE.count("```") / 2 > 0
 
 
 @pytest.mark.parametrize(("command", "shown"), STEPS, ids=[command for command, _ in STEPS])
