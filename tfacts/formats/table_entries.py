@@ -8,12 +8,12 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate, islice, pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 from tfacts.formats import vocabulary
 from tfacts.formats.checkpoint.index import read_index
 from tfacts.formats.dtypes import element_width
-from tfacts.formats.folder import open_file
+from tfacts.formats.folder import may_quote, open_file
 from tfacts.formats.vocabulary import LINE_NUMBER, MOST_BYTES, MOST_LINES, STRING, Layout
 from tfacts.ir.attributes import unquote
 from tfacts.ir.core import Module
@@ -30,7 +30,7 @@ _VARINT = re.compile(rb"[\x80-\xff]{0,9}[\0-\x7f]")
 
 
 class Unreadable(Exception):
-    """The entries are too many, are malformed, or are of a type that is not compared."""
+    """The entries are too many, malformed, outside the model's folder, or of a type that is not compared."""
 
 
 class Column(NamedTuple):
@@ -52,6 +52,12 @@ class Entries(NamedTuple):
             raise Unreadable
         positions = Column(np.arange(sizes.pop()), str)
         return cls(keys or positions, values or positions)
+
+
+def _open(folder: AnyPath, path: str) -> BinaryIO:
+    if not may_quote(folder, path):
+        raise Unreadable
+    return open_file(folder, path)
 
 
 def _numbers(numbers: NDArray[Any]) -> Column:
@@ -94,14 +100,14 @@ def of_constant(attribute: str, module: Module) -> Column:
 
 
 def of_file(folder: AnyPath, path: str, layout: Layout, lines: int, offset: int) -> Entries:
-    with open_file(folder, path) as file:
+    with _open(folder, path) as file:
         read = vocabulary.read_entries(file, layout, lines)
     if read is None or abs(offset) >= 2**62:
         raise Unreadable
 
     def column(numbers: NDArray[Any], index: int, type: str) -> Column:
         def word(at: int) -> str:
-            with open_file(folder, path) as file:
+            with _open(folder, path) as file:
                 return _quoted(vocabulary.field_at(file, at, index, layout.delimiter))
 
         if type == STRING:
@@ -123,7 +129,7 @@ def of_tensor(folder: AnyPath, key: str) -> Column:
         raise Unreadable
     if entry.shape[0] > MOST_LINES or not 0 <= entry.size <= MOST_BYTES or entry.offset < 0:
         raise Unreadable
-    with open_file(folder, entry.path) as file:
+    with _open(folder, entry.path) as file:
         file.seek(entry.offset)
         data = file.read(entry.size)
     count, is_vector = entry.shape[0], len(entry.shape) == 1

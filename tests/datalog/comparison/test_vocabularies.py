@@ -1,7 +1,7 @@
 """What `diff` says of the keys and values of tables."""
 
 import pytest
-from checkpoints import Tensor, checkpoint, write
+from checkpoints import Tensor, checkpoint, data_file, write
 from graphs import INT, STRING, const, meta_graph, node, save, signature
 from packages import PATH, asset, from_file, hash_table
 from releases import placeholder
@@ -106,27 +106,30 @@ def test_class_names_in_a_constant_are_a_vocabulary(export, op):
     ]
 
 
+@pytest.fixture
+def of_checkpoint(export):
+    def run(words, ids):
+        graph = const("path", 'string_val: "model"', "STRING") + restore("keys", "values", types=["STRING", "INT64"])
+        graph += node("t", "MutableHashTableV2", key_dtype=STRING, value_dtype=INT64, shared_name='s: "words"') + FIND
+        graph += node("fill", "LookupTableImportV2", "t", "restore", "restore:1", Tin=STRING, Tout=INT64)
+        keys, values = Tensor([each.encode() for each in words], dtype="STRING"), Tensor(ids, dtype="INT64")
+        return export(graph + restore_all("fill"), SAVER, checkpoint({"keys": keys, "values": values}))
+
+    return run
+
+
 @pytest.mark.parametrize(("words", "ids", "example"), [("ba", [1, 0], None), ("ba", [0, 1], "'a' was 0 and is 1")])
-def test_a_table_in_the_checkpoint_is_compared_by_its_entries(export, words, ids, example):
-    graph = const("path", 'string_val: "model"', "STRING") + restore("keys", "values", types=["STRING", "INT64"])
-    graph += node("t", "MutableHashTableV2", key_dtype=STRING, value_dtype=INT64, shared_name='s: "words"') + FIND
-    graph += node("fill", "LookupTableImportV2", "t", "restore", "restore:1", Tin=STRING, Tout=INT64) + restore_all(
-        "fill"
-    )
-    old, new = (
-        export(
-            graph,
-            SAVER,
-            checkpoint(
-                {
-                    "keys": Tensor([each.encode() for each in keys], dtype="STRING"),
-                    "values": Tensor(values, dtype="INT64"),
-                }
-            ),
-        )
-        for keys, values in (("ab", [0, 1]), (words, ids))
-    )
-    assert [each.rpartition(": ")[2] for each in said(old, new)] == ([example] if example else [])
+def test_a_table_in_the_checkpoint_is_compared_by_its_entries(of_checkpoint, words, ids, example):
+    lines = said(of_checkpoint("ab", [0, 1]), of_checkpoint(words, ids))
+    assert [each.rpartition(": ")[2] for each in lines] == ([example] if example else [])
+
+
+def test_a_checkpoint_outside_the_folder_is_not_quoted(of_checkpoint, tmp_path):
+    old, new = of_checkpoint("a", [0]), of_checkpoint(["hunter2"], [1])
+    (new / data_file()).symlink_to((new / data_file()).rename(tmp_path / "secret"))
+    report = tfacts.diff(old, new)
+    assert "hunter2" not in str(report)
+    assert "ids may have moved in 'words'" in str(report)
 
 
 def test_equal_vocabularies_are_not_read(of_file, monkeypatch):

@@ -10,7 +10,7 @@ from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.engine import Row
 from tfacts.facts.assets import layout_named
 from tfacts.formats.checkpoint.faults import CheckpointFault
-from tfacts.formats.folder import may_quote, path_of_asset
+from tfacts.formats.folder import path_of_asset
 from tfacts.formats.table_entries import Column, Entries, Unreadable, differences, of_constant, of_file, of_tensor
 
 ENTRY_RELATIONS = ("entry_counts", "entry_difference")
@@ -51,9 +51,9 @@ class _Sources:
     def entries(self, part: str) -> Entries:
         folder = self._module.surroundings.folder
         for filename, layout, lines, offset in self._grouped("vocabulary_file").get(part, ()):
-            if folder is None or not may_quote(folder, path := path_of_asset(filename)):
+            if folder is None:
                 raise Unreadable
-            return of_file(folder, path, layout_named(layout), lines, int(offset))
+            return of_file(folder, path_of_asset(filename), layout_named(layout), lines, int(offset))
         columns: dict[int, Column] = {}
         for column, op in self._grouped("vocabulary_constant").get(part, ()):
             columns[column] = of_constant(op.attributes["value"], self._module)
