@@ -13,7 +13,7 @@ from tfacts.datalog.engine.program import Program
 from tfacts.datalog.engine.relation import Relation, bare
 from tfacts.datalog.engine.syntax import Atom, Constant, Row, Rule, positive_atoms
 from tfacts.support.limits import ROWS, Limit
-from tfacts.support.memory import collector_paused, run_on_one_stack
+from tfacts.support.memory import collector_paused
 
 _MOST_NESTED = 30  # At most this many evaluations are nested on Python's stack.
 
@@ -49,23 +49,17 @@ class Database:
 
     def __getitem__(self, name: str) -> Relation:
         if name not in self._relations:
-            if self._nested:
-                self._complete(name)
-            else:
+            is_deep = self._nested >= _MOST_NESTED
+            self._nested += 1
+            try:
                 with collector_paused():
-                    run_on_one_stack(partial(self._complete, name))
+                    # When deeply nested, evaluate bottom-up. That needs no recursion, but may derive unused strata.
+                    for stratum in self.program.strata_for([name]) if is_deep else [self.program.stratum_of[name]]:
+                        if stratum[0] not in self._relations:
+                            self._relations |= self._evaluate(stratum)
+            finally:
+                self._nested -= 1
         return self._relations[name]
-
-    def _complete(self, name: str) -> None:
-        is_deep = self._nested >= _MOST_NESTED
-        self._nested += 1
-        try:
-            # When deeply nested, evaluate bottom-up. That needs no recursion, but may derive unused strata.
-            for stratum in self.program.strata_for([name]) if is_deep else [self.program.stratum_of[name]]:
-                if stratum[0] not in self._relations:
-                    self._relations |= self._evaluate(stratum)
-        finally:
-            self._nested -= 1
 
     def derivation(self, name: str, row: Row) -> Derivation | None:
         """None for a row of the input. Premises are older than their row, so following them always ends."""
