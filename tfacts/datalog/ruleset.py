@@ -18,6 +18,7 @@ from tfacts.support.files import as_source, read_source
 ENGINES = ("embedded", "souffle")
 RULES_FOLDER = Path(__file__).with_name("rules")
 INCLUDE_FOLDER = Path(__file__).with_name("include")
+_OPEN_TYPES = ("Op", "Value", "Block", "Resource")  # Users write rules with these, so none can be hidden.
 
 
 def rule_sources() -> list[Source]:
@@ -58,10 +59,13 @@ class Ruleset:
 
     @cached_property
     def hidden(self) -> Mapping[str, str]:
-        """The new name of each built-in relation that the user's rules hide."""
+        """The new name of each built-in relation or type that the user's rules hide."""
         program = built_in_program()
         names = (name for name in self.user_declarations if name in program.declarations and name not in program.inputs)
-        return {name: f"tfacts_{name}" for name in names}
+        types = (
+            name for name in self.outline.type_parents if name in program.types.declared and name not in _OPEN_TYPES
+        )
+        return {name: f"tfacts_{name}" for name in (*names, *types)}
 
     def built_in(self, relation: str) -> str:
         """The name that a built-in relation has beside the user's rules."""
@@ -110,8 +114,10 @@ def read_ruleset(rules: Sequence[str | Path], engine: str) -> Ruleset:
 
 
 def renamed(source: Source, names: Mapping[str, str]) -> Source:
-    """A copy of a rule file in which some relations have other names."""
+    """A copy of a built-in rule file in which some relations or types have other names. Only types have capitals."""
     if not any(name in source.text for name in names):
         return source
-    found = relation_names(list(scan(source)))
+    tokens = list(scan(source))
+    types = (each for each in tokens if each.kind == "name" and each.text[0].isupper())
+    found = (*relation_names(tokens), *types)
     return Source(source.name, replace_tokens(source, {each: names[each.text] for each in found if each.text in names}))
