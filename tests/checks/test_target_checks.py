@@ -6,7 +6,8 @@ from graphs import FLOAT, X, const, floats, node
 from support import assign, constant, model, read, variable
 
 import tfacts
-from tfacts.checks.catalog import TARGETS, rules
+from tfacts.checks.catalog import rules
+from tfacts.checks.findings import TARGETS
 
 
 def found(checked, *targets):

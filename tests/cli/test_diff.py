@@ -87,3 +87,39 @@ def test_one_baseline_serves_both_commands(cli):
 
 def test_each_folder_of_versions_says_which_one_was_read():
     assert "version 10, compared with 'm', at version 10" in str(tfacts.diff("m", "m"))
+
+
+def test_a_baseline_accepts_one_break_of_an_input_and_not_the_next(tmp_path):
+    def status(dtype, **update):
+        save(tmp_path / "m" / "10", echo(dtype=dtype, names=["serving_default", "explain"]))
+        return tfacts.DiffRun("m", None, tfacts.load_settings(baseline="known.json"), **update).diff().exit_status
+
+    assert (status("DOUBLE", update_baseline=True), status("DOUBLE"), status("STRING")) == (0, 0, 1)
+
+
+def test_a_flag_that_selects_only_the_other_commands_rules_is_refused():
+    with pytest.raises(tfacts.InputError, match="nothing would be checked"):
+        tfacts.DiffRun("m", None, tfacts.load_settings(select=["unfed-placeholder"]))
+    with pytest.raises(tfacts.InputError, match="nothing would be checked"):
+        tfacts.CheckRun(["m"], tfacts.load_settings(select=["type-changed"]))
+
+
+def test_a_users_check_and_type_may_have_names_that_diff_uses(tmp_path):
+    (tmp_path / "own.dl").write_text(
+        """.type Part <: number
+        .decl whole(part: Part)
+        whole(0).
+        check("signature-removed", "note", "mine", "").
+        report("signature-removed", as(part, Op), "mine") :- whole(part)."""
+    )
+    settings = tfacts.load_settings(rules=["own.dl"])
+    (report,) = tfacts.CheckRun(["m/9"], settings).check().reports
+    assert [each.message for each in report.findings if each.rule == "signature-removed"] == ["mine"]
+    assert tfacts.DiffRun("m", None, settings).diff().exit_status == 1
+
+
+def test_a_file_with_a_models_name_is_never_followed_as_a_config(tmp_path):
+    text = f'model_config_list {{ config {{ name: "m" base_path: "{tmp_path}/m" model_platform: "tensorflow" }} }}'
+    for name, status in (("frozen.pb", 2), ("serving.conf", 0)):
+        (tmp_path / name).write_text(text)
+        assert tfacts.CheckRun([name], tfacts.load_settings(jobs=0)).check().exit_status == status

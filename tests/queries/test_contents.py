@@ -195,7 +195,7 @@ def test_every_file_is_counted_once(tmp_path):
     assert list(model.assets) == [("a", 1001), ("b", None), ("spare", 2)]
     sizes = model.describe().sizes
     assert sizes._replace(constants=0) == ((tmp_path / "saved_model.pb").stat().st_size, 0, 3, 1003, 4)
-    assert dict(model.query("part_kilobytes").rows) == {"graph": 1, "checkpoint": 1, "assets": 2, "other": 1}
+    assert dict(model.query("file_kilobytes").rows) == {"graph": 1, "checkpoint": 1, "assets": 2, "other": 1}
 
 
 def test_a_frozen_graph_counts_its_constants_as_they_are_stored(tmp_path):

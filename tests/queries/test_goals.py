@@ -128,7 +128,9 @@ def test_a_frame_has_names_ids_and_locations(model, state, count):
 
 
 def test_the_goals_of_the_docs_run(model):
-    goals = re.findall(r"^\| `(\w+\(.*?)` \|", Path("docs/queries.md").read_text(encoding="utf-8"), re.MULTILINE)
+    goals = re.findall(
+        r"^\| `(?!print|repr)(\w+\(.*?)` \|", Path("docs/queries.md").read_text(encoding="utf-8"), re.MULTILINE
+    )
     assert goals
     assert all(model.query(goal).rows for goal in goals)
 

@@ -46,7 +46,9 @@ class Gate:
     def __init__(self, command: Literal["check", "diff"], settings: Settings, update_baseline: bool) -> None:
         self._rules = settings.diff_rules if command == "diff" else settings.rules
         if not self._rules:
-            raise InputError(command, "every selected rule is also ignored, so nothing would be checked")
+            raise InputError(
+                command, "every selected rule is also ignored, or is another command's, so nothing would be checked"
+            )
         if update_baseline and settings.baseline is None:
             raise InputError("--update-baseline", "name the file, with --baseline or with 'baseline' in the settings")
         if settings.baseline:

@@ -12,10 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tfacts.checks.findings import CONFIG, SEVERITIES, Severity, UserCheck, configured_severity
-
-TARGETS = ("serving", "batching", "tfrt", "xla", "tpu")
-DIFF = "diff"  # The rules of `tfacts diff` have this one target.
+from tfacts.checks.findings import CONFIG, DIFF, SEVERITIES, TARGETS, Severity, UserCheck, configured_severity
 
 
 class Cause(NamedTuple):
@@ -76,6 +73,11 @@ def _cause(name: str, fields: dict[str, Any], check: dict[str, Any]) -> Cause:
     """A cause has its check's `severity` and `about_resources`, unless it gives its own."""
     inherited = {"severity": check["severity"], "key": name, "about_resources": check.get("about_resources", False)}
     return Cause(**inherited | fields)
+
+
+def diff_rules() -> set[str]:
+    """A user's check may have one of these names, since `diff` runs none of those."""
+    return {name for name, rule in rules().items() if DIFF in rule.targets}
 
 
 def rules_with(checks: Iterable[UserCheck], severities: Iterable[tuple[str, Severity]] = ()) -> dict[str, Check]:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tfacts.checks.catalog import TARGETS, rules
-from tfacts.checks.findings import Report, by_severity
+from tfacts.checks.catalog import rules
+from tfacts.checks.findings import TARGETS, Report, by_severity
 from tfacts.checks.targets import target_refusals
 from tfacts.checks.user_checks import UserView, declared_checks
 from tfacts.datalog.analysis import Analysis

@@ -25,7 +25,10 @@ class Subject(NamedTuple):
 def subjects_of(finding: Finding) -> list[Subject]:
     """A finding with no subjects counts as having one, without a name."""
     rows = zip(finding.names, finding.subjects, finding.keys, strict=True) if finding.subjects else [("", "", "")]
-    return [Subject(finding.rule, name, label, stable_key(finding.cause, name), older) for name, label, older in rows]
+    return [
+        Subject(finding.rule, name, label, stable_key(finding.cause, name) + finding.occasion, older)
+        for name, label, older in rows
+    ]
 
 
 def select_rules(report: Report, names: Collection[str]) -> Report:

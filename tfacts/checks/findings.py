@@ -18,6 +18,8 @@ REPORT_FORMATS = ("text", "json", "sarif", "junit", "github", "markdown", "html"
 UNREADABLE = "unreadable-model"
 BLIND_SPOT = "blind-spot"
 
+TARGETS = ("serving", "batching", "tfrt", "xla", "tpu")
+DIFF = "diff"  # The one target of the report and the rules of `tfacts diff`.
 CONFIG = "config"  # The one target of the report on a config of TF Serving, and of the rules that judge it.
 
 
@@ -60,6 +62,9 @@ class Finding(Displayable):
     cause: str = ""  # its name among the rule's causes
     detail: str = ""  # As the rules give it. With the rule and the cause, it picks out the finding's rows.
     relabelled: tuple[tuple[str, str], ...] = ()  # Each subject that is a label, and the name of its resource.
+    occasion: str = (
+        ""  # What else a baseline must match, so that accepting one break of a subject accepts no later one.
+    )
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -8,8 +8,8 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from tfacts.checks.catalog import DIFF, TARGETS, Check, rules_with
-from tfacts.checks.findings import REPORT_FORMATS, SEVERITIES, Severity
+from tfacts.checks.catalog import Check, diff_rules, rules_with
+from tfacts.checks.findings import DIFF, REPORT_FORMATS, SEVERITIES, TARGETS, Severity
 from tfacts.checks.rule_settings import SHARED_KEYS, configured_ruleset, configured_server, settings_table
 from tfacts.checks.settings_file import Entry, unknown
 from tfacts.checks.suppressions import Suppression
@@ -31,6 +31,7 @@ class Settings:
 
     targets: tuple[str, ...] = ()  # If empty, each input gets its default.
     select: tuple[str, ...] = ()  # If empty, every rule is selected.
+    has_select_flag: bool = False  # `select` is from a flag, and so is meant for this very command.
     ignore: tuple[str, ...] = ()
     fail_on: Severity | None = "error"
     format: str = "text"
@@ -56,12 +57,13 @@ class Settings:
     @cached_property
     def diff_rules(self) -> frozenset[str]:
         """The same for `diff`."""
-        return self._selected(name for name, rule in all_checks(self.ruleset).items() if DIFF in rule.targets)
+        return self._selected(diff_rules())
 
     def _selected(self, names: Iterable[str]) -> frozenset[str]:
-        """The two commands share the settings, so a selection that has no rule of one leaves it all of them."""
+        """The two commands share the settings, so a setting that selects no rule of one leaves it all of them."""
         own = frozenset(names)
-        return (own.intersection(self.select) or own).difference(self.ignore)
+        selected = own.intersection(self.select)
+        return (selected if selected or self.has_select_flag else own).difference(self.ignore)
 
     @property
     def outputs(self) -> list[tuple[str, str]]:
@@ -96,7 +98,7 @@ def load_settings(
     if select:
         chosen = _choices("--select", "rule", select, all_checks(settings.ruleset))
         still_ignored = tuple(name for name in settings.ignore if name not in chosen)
-        settings = replace(settings, select=chosen, ignore=still_ignored)
+        settings = replace(settings, select=chosen, has_select_flag=True, ignore=still_ignored)
     if ignore:
         settings = replace(settings, ignore=_choices("--ignore", "rule", ignore, all_checks(settings.ruleset)))
     if jobs is not None and jobs < 0:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 
-from tfacts.checks.catalog import Check, rules, rules_with
+from tfacts.checks.catalog import Check, diff_rules, rules, rules_with
 from tfacts.checks.findings import BLIND_SPOT, SEVERITIES, UNREADABLE, Finding, UserCheck
 from tfacts.checks.messages import evidence_of, site_of, stable_key
 from tfacts.checks.serving import ServingView
@@ -87,7 +87,7 @@ def _without_a_model(ruleset: Ruleset, relation: str) -> Collection[Row]:
 def _validate(check: UserCheck, earlier: Collection[str], ruleset: Ruleset) -> None:
     if not _RULE_ID.fullmatch(check.name):
         problem = f"{check.name!r} cannot be a rule's id; join lower-case words with hyphens, as in 'no-debug-ops'"
-    elif check.name in (*rules(), UNREADABLE, BLIND_SPOT):
+    elif check.name in (*(rules().keys() - diff_rules()), UNREADABLE, BLIND_SPOT):
         problem = f"'{check.name}' is a built-in rule; give your check another id"
     elif check.name in earlier:
         problem = f"the check '{check.name}' is declared twice, in different ways"

@@ -62,7 +62,7 @@ def _part_sizes(ids: Numbering) -> dict[str, int]:
     return sizes
 
 
-def part_kilobytes(ids: Numbering) -> Iterable[Row]:
+def file_kilobytes(ids: Numbering) -> Iterable[Row]:
     return [(part, kilobytes(size)) for part, size in _part_sizes(ids).items()]
 
 
@@ -126,7 +126,7 @@ def vocabulary_keys(ids: Numbering) -> Iterable[Row]:
 
 
 TABLES = (
-    part_kilobytes,
+    file_kilobytes,
     constant_kilobytes,
     part_bytes,
     asset_bytes,

@@ -172,5 +172,5 @@ def is_server_config(name: str, data: bytes) -> bool:
 
 
 def explain_server_config(place: str) -> InputError:
-    remedy = "name one of its models, or give it to 'tfacts check' as a file of its own, outside any model or archive"
+    remedy = "name one of its models, or give it to 'tfacts check' as a .config file, outside any model or archive"
     return InputError(place, f"this is a model server config of TF Serving, not a model; {remedy}")

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from tfacts.formats.detection import (
     HEAD,
-    MODEL_FILES,
     explain_no_model,
     explain_server_config,
     is_archive,
@@ -28,6 +27,7 @@ from tfacts.support.files import trying_to
 from tfacts.support.paths import AnyPath, lexists, normalized, real_path
 
 _UNFINISHED = "this folder has parts of a SavedModel, but no saved_model.pb; finish the upload, or export it again"
+_MODEL_SUFFIXES = (".pb", ".pbtxt", ".meta", ".mlir")
 _MOST_LISTED = 10
 
 
@@ -61,12 +61,13 @@ def model_folder(path: AnyPath) -> AnyPath:
 
 
 def names_server_config(path: str) -> bool:
-    """Whether an input is a config of TF Serving. One in an archive, or under the name of a model's file, is not."""
+    """Whether an input is a config of TF Serving. One in an archive, or under a model's name, is not."""
     if path == "-" or is_archive_name(path):  # Opening an archive takes a scan of it.
         return False
     with suppress(InputError, OSError):
         file = as_path(path)
-        if file.name not in MODEL_FILES and not lies_in_archive(file) and file.is_file():
+        is_named_as_model = file.suffix.lower() in _MODEL_SUFFIXES and "config" not in file.name.lower()
+        if not is_named_as_model and not lies_in_archive(file) and file.is_file():
             with open_file(file.parent, file.name) as opened:
                 return is_server_config(file.name, opened.read(HEAD))
     return False

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
-from tfacts.checks.catalog import DIFF
 from tfacts.checks.changes import describe_changes
-from tfacts.checks.findings import Finding, Report, Step, by_severity
+from tfacts.checks.findings import DIFF, Finding, Report, Step, by_severity
 from tfacts.checks.messages import Evidence, evidence_of, listing, make_finding, site_of
 from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.comparison import compare
@@ -53,7 +53,10 @@ class Difference:
                     evidence_of(subject, name, self._ops[op], self._module)
                 )
         for key, evidence in groups.items():
-            yield make_finding(*key, evidence, site_of(evidence[0].op, self._module), ())
+            finding = make_finding(*key, evidence, site_of(evidence[0].op, self._module), ())
+            yield replace(
+                finding, occasion="".join(f"; {each}" for each in (*finding.entry_points, finding.detail) if each)
+            )
 
     def _blind_spots(self) -> Iterator[Step]:
         groups: dict[str, list[tuple[int, str]]] = {}

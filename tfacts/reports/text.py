@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from textwrap import dedent
 
-from tfacts.checks.catalog import TARGETS
-from tfacts.checks.findings import BLIND_SPOT, UNREADABLE, Finding, Report
+from tfacts.checks.findings import BLIND_SPOT, TARGETS, UNREADABLE, Finding, Report
 from tfacts.reports.colours import Paint, painter
 from tfacts.reports.summary import advice, basis, outcome, path, summary, suppression_note
 from tfacts.support.escaping import defuse_commands, printable, printable_lines

@@ -1,5 +1,5 @@
 import pytest
-from graphs import FLOAT, INT, binary, const, floats, node
+from graphs import FLOAT, INT, binary, const, floats, meta_graph, node, signature
 from releases import computing, echo, parsing, placeholder
 
 import tfacts
@@ -174,3 +174,19 @@ def test_public_functions_of_mlir_are_signatures():
         for type in ("f32", "i32")
     )
     assert [each.rule for each in tfacts.diff(old, new).findings] == ["type-changed", "type-changed"]
+
+
+def test_plain_strings_and_examples_do_not_replace_each_other(found):
+    plain, parsed = echo(["in"], dtype="STRING", sizes=[-1]), parsing(age=("INT64", [], False))
+    assert found(plain, parsed) == found(parsed, plain) == [("error", "feature-changed", "in")]
+
+
+def test_a_transposed_output_is_reshaped_beside_another_input(found):
+    def release(graph):
+        inputs = {"x": ("x:0", "FLOAT", [-1, -1]), "z": ("z:0", "FLOAT", [-1, 3])}
+        return meta_graph(
+            placeholder("x", sizes=[-1, -1]) + placeholder("z") + graph, signature("s", inputs, {"y": "y:0"})
+        )
+
+    swapped = const("order", "int_val: [1, 0]", "INT32", [2]) + floats("y", "Transpose", "x", "order", Tperm=INT)
+    assert ("error", "output-reshaped", "y") in found(release(floats("y", "Neg", "x")), release(swapped))

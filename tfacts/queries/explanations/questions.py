@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from tfacts.checks.catalog import DIFF, Check
-from tfacts.checks.findings import BLIND_SPOT, CONFIG, UNREADABLE
+from tfacts.checks.catalog import Check
+from tfacts.checks.findings import BLIND_SPOT, CONFIG, DIFF, UNREADABLE
 from tfacts.checks.user_checks import all_checks
 from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.ruleset import Ruleset
