@@ -138,6 +138,8 @@ def replaced(text, old, new):
         (COUNTER, 'input: "^add_b"', ""),
         (RECURSIVE, '"Sin"', '"Cos"'),
         (floats("y", "Custom", "x", token='s: "[CLS]"'), "CLS", "SEP"),
+        (floats("y", "Custom", "x", container='s: "mp4"'), "mp4", "webm"),
+        (floats("y", "Custom", "x", device='s: "left"'), "left", "right"),
     ],
     ids=lambda text: text[-24:],
 )
@@ -154,6 +156,7 @@ def test_a_real_change_shows(checksum, graph, old, new):
         (MODEL, 's: "w"', 's: "dense_3/w"'),
         (V1_LOOP, "while/", "while_1/"),
         (node("y", "PyFunc", "x", Tin=ONE, Tout=ONE, token='s: "pyfunc_0"'), "pyfunc_0", "pyfunc_7"),
+        (unary("dense_1", "Sin") + floats("y", "Custom", "x", f=func("dense_1")), "dense_1", "dense_2"),
     ],
     ids=lambda text: text[-24:],
 )

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _NUMBERS = {"i32": "i4", "i64": "i8", "f32": "f4", "f64": "f8"}  # with NumPy's names
+_MOST_REPEATED = 1000  # entries, if each column is one element that stands for all
 _VARINT = re.compile(rb"[\x80-\xff]{0,9}[\0-\x7f]")
 
 
@@ -47,8 +48,9 @@ class Entries(NamedTuple):
         """A missing column counts from 0."""
         import numpy as np
 
-        sizes = {len(each.codes) for each in (keys, values) if each}
-        if len(sizes) != 1:
+        given = [each.codes for each in (keys, values) if each]
+        sizes = set(map(len, given))
+        if len(sizes) != 1 or all(len(each) > _MOST_REPEATED and not any(each.strides) for each in given):
             raise Unreadable
         positions = Column(np.arange(sizes.pop()), str)
         return cls(keys or positions, values or positions)
@@ -83,8 +85,8 @@ def of_constant(attribute: str, module: Module) -> Column:
         raise Unreadable
     if constant.type == STRING:
         words = [unquote(each).encode("utf-8", "surrogateescape") for each in constant.elements(module)]
-        words *= constant.shape[0] if len(words) == 1 else 1
-        return _hashed(words, lambda at: _quoted(words[at]))
+        hashes = np.fromiter(map(hash, words), "i8")
+        return Column(_spread(hashes, constant.shape), lambda at: _quoted(words[at % len(words)]))
     if constant.type not in _NUMBERS:
         raise Unreadable
     code, contents = _NUMBERS[constant.type], constant.contents(module)
@@ -94,9 +96,19 @@ def of_constant(attribute: str, module: Module) -> Column:
             if isinstance(contents, bytes)
             else np.array(constant.elements(module), code)
         )
-        return _numbers(np.broadcast_to(numbers, constant.shape))
     except (ValueError, OverflowError):
         raise Unreadable from None
+    codes, text = _numbers(numbers)
+    return Column(_spread(codes, constant.shape), lambda at: text(at % len(numbers)))
+
+
+def _spread(codes: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+    """One element may stand for all, and then takes no more memory."""
+    import numpy as np
+
+    if len(codes) not in (1, shape[0]):
+        raise Unreadable
+    return np.broadcast_to(codes, shape)
 
 
 def of_file(folder: AnyPath, path: str, layout: Layout, lines: int, offset: int) -> Entries:

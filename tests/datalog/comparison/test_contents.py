@@ -5,7 +5,7 @@ from checkpoints import Partitioned, Tensor, checkpoint, data_file, write
 from graphs import FLOAT, const, floats, meta_graph, node, save, signature
 from packages import PATH, asset, package, used
 from releases import computing, placeholder
-from restored_models import SAVER, resource, restore, restore_all
+from restored_models import SAVER, reference, resource, restore, restore_all
 from served import init
 
 import tfacts
@@ -65,6 +65,18 @@ def test_a_layer_in_the_middle_does_not_shift_the_others(layers):
     assert found["variables-unchanged"] == ("w", "w_2")
     assert found["ops-added"] == ("ReadVariableOp", "Sub")
     assert "variables-changed" not in found
+
+
+def test_a_copy_of_the_old_weights_does_not_hide_the_new_ones(layers):
+    found = changes(tfacts.diff(layers({"w": [1]}), layers({"w": [2], "w_old": [1]})))
+    assert (found["variables-changed"], found["variables-added"]) == (("w",), ("w_old",))
+
+
+@pytest.mark.parametrize("name", ["save_counter", "rnn/StateVar", "seed_generator_state"])
+def test_a_name_excuses_only_a_variable_that_no_request_computes_with(layers, name):
+    weights = [{"w": [1], name: [value]} for value in (1, 2)]
+    assert changes(tfacts.diff(*map(layers, weights)))["variables-changed"] == (name,)
+    assert not tfacts.diff(*(layers(each, order="w") for each in weights)).changes
 
 
 def test_a_reshaped_variable_has_its_shapes_named(layers):
@@ -158,3 +170,16 @@ def test_models_without_signatures_are_not_called_the_same(compare):
         for op in ("Sin", "Cos")
     )
     assert any("what they compute was not compared" in each.text for each in compare(old, new).blind_spots)
+
+
+def test_a_new_reference_variable_does_not_shift_the_others(tmp_path):
+    def export(**weights):
+        graph = const("path", 'string_val: "model"', "STRING") + restore(*weights)
+        for at, name in enumerate(weights):
+            graph += reference(name, 1).replace('input: "restore"', f'input: "restore:{at}"')
+        graph += floats("y", "AddN", *(f"{name}/read" for name in weights), N=f"i: {len(weights)}")
+        text = computing(graph + restore_all(*(f"{name}/set" for name in weights)), rest=SAVER)
+        files = checkpoint({name: Tensor([each]) for name, each in weights.items()})
+        return write(save(tmp_path / str(len(weights)), text), files)
+
+    assert changes(tfacts.diff(export(w=1, w_1=2), export(w=1, w_1=9, w_2=2)))["variables-added"] == ("w_1",)

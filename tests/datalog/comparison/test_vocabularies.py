@@ -148,3 +148,50 @@ def test_a_file_outside_the_folder_is_not_compared(of_file, tmp_path):
     assert "the entries could not be read, so ids may have moved in 'words'" in [
         each.text for each in report.blind_spots
     ]
+
+
+@pytest.fixture
+def of_tables(export):
+    def run(op="AddN", **tables):
+        graph = const("unknown", "", "INT64") + node("fill", "NoOp", *(f"^{name}/fill" for name in tables))
+        for name, words in tables.items():
+            graph += hash_table(name, shared_name=f's: "{name}"') + strings(f"{name}/keys", *words)
+            graph += const(f"{name}/ids", f"int64_val: {list(range(len(words)))}", "INT64", [len(words)])
+            graph += node(
+                f"{name}/fill", "LookupTableImportV2", name, f"{name}/keys", f"{name}/ids", Tin=STRING, Tout=INT64
+            )
+            graph += node(f"{name}/find", "LookupTableFindV2", name, "x", "unknown", Tin=STRING, Tout=INT64)
+        return export(graph + node("y", op, *(f"{name}/find" for name in tables), T=INT64, N=f"i: {len(tables)}"))
+
+    return run
+
+
+def test_a_copy_of_the_old_vocabulary_does_not_hide_that_ids_moved(of_tables):
+    lines = said(of_tables(city="abc"), of_tables(city="cba", legacy="abc"))
+    assert lines[0].startswith("warning: in the vocabulary 'city', the ids moved")
+    assert "new table: 'legacy'" in lines
+
+
+def test_vocabularies_that_cannot_be_paired_are_a_blind_spot(of_tables):
+    old = of_tables(city="abc", job="xyz")
+    (spot,) = tfacts.diff(old, of_tables("Pack", town="cba", work="zyx")).blind_spots
+    assert spot.text.endswith("ids may have moved in 'town' and 'work'")
+    assert not tfacts.diff(old, of_tables("Pack", town="abc", work="xyz")).blind_spots
+
+
+def test_the_size_counts_even_if_the_file_is_no_asset(export):
+    old, new = (export(PATH + hash_table(shared_name='s: "words"') + from_file(size=n) + FIND) for n in (1000, 10))
+    assert said(old, new) == ["the vocab_size of the table 'words' went from 1000 to 10"]
+    assert "ids may have moved in 'words'" in str(tfacts.diff(old, new))
+
+
+def test_one_word_many_times_over_is_not_expanded(export):
+    old, new = (export(const("y", f'string_val: "{word}"', "STRING", [9_000_000]), "") for word in "ab")
+    assert said(old, new) == ["other weights in 1 constant: 'y'"]
+
+
+def test_all_vocabularies_share_one_limit(of_tables, monkeypatch):
+    monkeypatch.setattr("tfacts.datalog.comparison.entries._MOST_ENTRIES", 3)
+    report = tfacts.diff(of_tables(city="abc", job="xyz"), of_tables(city="cba", job="zyx"))
+    assert [each.subjects for each in report.findings] == [("city",)]
+    assert "ids may have moved in 'job'" in str(report)

@@ -12,8 +12,10 @@ from tfacts.facts.assets import layout_named
 from tfacts.formats.checkpoint.faults import CheckpointFault
 from tfacts.formats.folder import path_of_asset
 from tfacts.formats.table_entries import Column, Entries, Unreadable, differences, of_constant, of_file, of_tensor
+from tfacts.support.units import counted
 
 ENTRY_RELATIONS = ("entry_counts", "entry_difference")
+_MOST_ENTRIES = 30_000_000  # Once so many of a model are read, no further vocabulary is.
 
 
 class EntryFacts:
@@ -38,7 +40,7 @@ class EntryFacts:
 
 def _described(kinds: Iterable[tuple[str, int, str]], size: int) -> Iterator[Row]:
     for how, count, example in kinds:
-        amount = f"{count:,} key{'' if count == 1 else 's'}" if how == "added" else f"{count:,} of {size:,} keys"
+        amount = counted(count, "key") if how == "added" else f"{count:,} of {counted(size, 'key')}"
         yield how, amount, example
 
 
@@ -47,8 +49,16 @@ class _Sources:
         self._analysis = analysis
         self._module = analysis.module
         self._grouped = cache(analysis.grouped)
+        self._entries_left = _MOST_ENTRIES
 
     def entries(self, part: str) -> Entries:
+        if self._entries_left <= 0:
+            raise Unreadable
+        entries = self._read(part)
+        self._entries_left -= len(entries.keys.codes)
+        return entries
+
+    def _read(self, part: str) -> Entries:
         folder = self._module.surroundings.folder
         for filename, layout, lines, offset in self._grouped("vocabulary_file").get(part, ()):
             if folder is None:

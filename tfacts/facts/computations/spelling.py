@@ -20,19 +20,20 @@ ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"  # as a `shared_name`
 _LINKING = ("shared_name", "_tpu_replicate")
 # A custom op may mean anything by these.
 _OWN_LINKING = (*_LINKING, "frame_name", "stack_name", "tensor_array_name", "token", "var_name")
-_IGNORED = {"allowed_devices", "container", "control_ret_attrs", "debug_name", "device", "use_node_name_sharing"}
+_OWN_IGNORED = ("allowed_devices", "container", "debug_name", "device", "use_node_name_sharing")
 _IGNORED_OF = {
     "tf.Assert": {"T", "summarize"},
     "tf.CheckNumerics": {"message"},
     "tf.CheckNumericsV2": {"message"},
     "tf.PreventGradient": {"message"},
-    # The size belongs to the vocabulary.
+    # The rules compare the size, with the vocabulary.
     "tf.InitializeTableFromTextFile": {"vocab_size"},
     "tf.InitializeTableFromTextFileV2": {"vocab_size"},
 }
 _MEANINGFUL = ("_XlaMustCompile", "_kernel")
 _SEEDS = ("seed", "seed2")
 _ANNOTATION = re.compile(r"_|tf\._|tfg\.|tf_saved_model\.")
+_DENSE = re.compile(r"dense(_resource)?<")
 _SAVER_SUFFIX = re.compile(r"_temp_[0-9a-f]{32}(?=/part)")
 _HARMLESS_STATE = ("MustExecute", "RandomGenerator")
 _HARMLESS_TRAITS = {"random", "reads-handle", "makes-table", "makes-variable", "prints"}
@@ -47,14 +48,22 @@ def linking_attributes(op: Operation) -> tuple[str, ...]:
     return _OWN_LINKING if lookup(kind_of(op.name)) else _LINKING
 
 
+@cache
+def _ignored_attributes(name: str) -> set[str]:
+    kind = kind_of(name)
+    if lookup(kind) or is_frame(name):
+        return {"control_ret_attrs", *_OWN_IGNORED, *_IGNORED_OF.get(kind, ())}
+    return set() if name.startswith("tfg.") else {"device"}  # A node's device is an annotation.
+
+
 def label_of(op: Operation, module: Module, callees: dict[str, str]) -> str:
     """`callees` has a stand-in for the name of each function that the op refers to."""
     kind = kind_of(op.name)
     definition = op_def(kind.removeprefix("tf."))
-    defaults, ignored = definition.defaults if definition else {}, _IGNORED_OF.get(kind, ())
+    defaults, ignored = definition.defaults if definition else {}, _ignored_attributes(op.name)
     linking, parts = linking_attributes(op), {}
     for name, text in op.attributes.items():
-        if name in _IGNORED or name in ignored or text == defaults.get(name) or (name in linking and text[0] == '"'):
+        if name in ignored or text == defaults.get(name) or (name in linking and text[0] == '"'):
             continue
         if name == "metadata" and definition and "Dataset" in kind:
             continue  # It holds the dataset's name, with a counter.
@@ -62,7 +71,8 @@ def label_of(op: Operation, module: Module, callees: dict[str, str]) -> str:
             if as_integer(text) != 0:
                 parts["seed"] = "some"  # Each export may draw its own.
         elif not _ANNOTATION.match(name) or (name in _MEANINGFUL and text != "false"):
-            parts[name] = attribute_checksum(text, module) if "dense" in text else rename_symbols(text, callees)
+            renamed = rename_symbols(text, callees)
+            parts[name] = attribute_checksum(renamed, module) if _DENSE.search(renamed) else renamed
     # A node's attributes give its types. In MLIR, a TensorFlow op's shapes only follow from its operands.
     types = [] if op.name.startswith("tfg.") else [each.type for each in data_results(op)]
     types = list(map(element_type, types)) if op.name.startswith(("tf.", "tf_")) else types
@@ -133,14 +143,14 @@ def may_reach_any_state(op: Operation) -> bool:
     return may_change_state(op.name) and not is_source
 
 
-def _is_frame(name: str) -> bool:
+def is_frame(name: str) -> bool:
     return name in TERMINATORS or name.startswith("tf_executor.")
 
 
 @cache
 def is_stateful(name: str) -> bool:
     info = lookup(kind_of(name))
-    return not _is_frame(name) and (info is None or info.effects != () or may_change_state(name))
+    return not is_frame(name) and (info is None or info.effects != () or may_change_state(name))
 
 
 @cache
@@ -148,7 +158,7 @@ def may_change_state(name: str) -> bool:
     """Whether the order of an op of this name and other ops can matter."""
     kind = kind_of(name)
     own_traits = traits().get(kind, ())
-    if kind == "tf.Assert" or _HARMLESS_TRAITS.intersection(own_traits) or _is_frame(name):
+    if kind == "tf.Assert" or _HARMLESS_TRAITS.intersection(own_traits) or is_frame(name):
         return False
     info = lookup(kind)
     if info is None or "in-place" in own_traits or "python" in own_traits:
