@@ -81,12 +81,13 @@ def of_constant(attribute: str, module: Module) -> Column:
     import numpy as np
 
     constant = as_dense(attribute)
-    if constant is None or len(constant.shape) != 1 or constant.shape[0] > MOST_LINES:
+    count = element_count(constant.shape) if constant else 0
+    if constant is None or count not in constant.shape or count > MOST_LINES:
         raise Unreadable
     if constant.type == STRING:
         words = [unquote(each).encode("utf-8", "surrogateescape") for each in constant.elements(module)]
         hashes = np.fromiter(map(hash, words), "i8")
-        return Column(_spread(hashes, constant.shape), lambda at: _quoted(words[at % len(words)]))
+        return Column(_spread(hashes, count), lambda at: _quoted(words[at % len(words)]))
     if constant.type not in _NUMBERS:
         raise Unreadable
     code, contents = _NUMBERS[constant.type], constant.contents(module)
@@ -99,16 +100,16 @@ def of_constant(attribute: str, module: Module) -> Column:
     except (ValueError, OverflowError):
         raise Unreadable from None
     codes, text = _numbers(numbers)
-    return Column(_spread(codes, constant.shape), lambda at: text(at % len(numbers)))
+    return Column(_spread(codes, count), lambda at: text(at % len(numbers)))
 
 
-def _spread(codes: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+def _spread(codes: NDArray[Any], count: int) -> NDArray[Any]:
     """One element may stand for all, and then takes no more memory."""
     import numpy as np
 
-    if len(codes) not in (1, shape[0]):
+    if len(codes) not in (1, count):
         raise Unreadable
-    return np.broadcast_to(codes, shape)
+    return np.broadcast_to(codes, count)
 
 
 def of_file(folder: AnyPath, path: str, layout: Layout, lines: int, offset: int) -> Entries:

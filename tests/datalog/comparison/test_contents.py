@@ -2,9 +2,9 @@
 
 import pytest
 from checkpoints import Partitioned, Tensor, checkpoint, data_file, write
-from graphs import FLOAT, const, floats, meta_graph, node, save, signature
+from graphs import FLOAT, call, const, floats, function, inner, meta_graph, node, save, signature
 from packages import PATH, asset, package, used
-from releases import computing, placeholder
+from releases import computing, echo, parsing, placeholder
 from restored_models import SAVER, reference, resource, restore, restore_all
 from served import init
 
@@ -183,3 +183,26 @@ def test_a_new_reference_variable_does_not_shift_the_others(tmp_path):
         return write(save(tmp_path / str(len(weights)), text), files)
 
     assert changes(tfacts.diff(export(w=1, w_1=2), export(w=1, w_1=9, w_2=2)))["variables-added"] == ("w_1",)
+
+
+def test_a_variable_has_the_shape_that_the_checkpoint_gives_it(layers):
+    new = write(layers({"a": [1]}), checkpoint({"a": Tensor([1, 2])}))
+    assert changes(tfacts.diff(layers({"a": [1]}), new))["weights-reshaped"] == ("a",)
+
+
+def test_the_default_of_a_feature_goes_by_the_feature(compare):
+    old = parsing(age=("FLOAT", [1], True))
+    new = old.replace(const("age_default", "", shape=[1]), const("age_default", "float_val: 9", shape=[1]))
+    assert changes(compare(old, new))["defaults-changed"] == ("age",)
+
+
+def test_a_captured_constant_is_named_after_its_use(compare):
+    body = inner("norm/Sub", "Sub", "a", "b", T=FLOAT)
+    graph = function("f", {"a": FLOAT, "b": FLOAT}, {"r": "norm/Sub:z:0"}, body)
+    graph += call("y", "f", {"x": FLOAT, "Const_6": FLOAT})
+    old, new = (computing(const("Const_6", f"float_val: {mean}", shape=[3]) + graph) for mean in (1, 2))
+    assert changes(compare(old, new))["constants-changed"] == ("Const_6 of norm/Sub",)
+
+
+def test_any_change_says_what_is_the_same(compare):
+    assert "computation-unchanged" in changes(compare(echo(), echo(names=("serving_default", "other"))))

@@ -2,10 +2,10 @@
 
 import pytest
 from checkpoints import Tensor, checkpoint, data_file, write
-from graphs import INT, STRING, const, meta_graph, node, save, signature
+from graphs import FLOAT, INT, STRING, const, meta_graph, node, save, signature
 from packages import PATH, asset, from_file, hash_table
 from releases import placeholder
-from restored_models import SAVER, restore, restore_all, strings
+from restored_models import SAVER, resource, restore, restore_all, strings
 from served import INT64, init
 
 import tfacts
@@ -195,3 +195,41 @@ def test_all_vocabularies_share_one_limit(of_tables, monkeypatch):
     report = tfacts.diff(of_tables(city="abc", job="xyz"), of_tables(city="cba", job="zyx"))
     assert [each.subjects for each in report.findings] == [("city",)]
     assert "ids may have moved in 'job'" in str(report)
+
+
+def test_labels_may_have_an_axis_for_the_rows(export):
+    def labels(words, sizes):
+        values = " ".join(f'string_val: "{each}"' for each in words)
+        graph = const("classes", values, "STRING", sizes) + node("y", "Tile", "classes", "x", T=STRING)
+        return export(graph, "", dtype="INT64")
+
+    assert "0 was 'a' and is 'b'" in said(labels("ab", [1, 2]), labels("ba", [1, 2]))[0]
+    assert "the computation of 'serve' changed" in said(labels("ab", [1, 2]), labels("ab", [2, 1]))
+
+
+def test_class_names_in_a_variable_are_a_vocabulary(export):
+    graph = const("path", 'string_val: "model"', "STRING") + restore("names", types=["STRING"])
+    graph += resource("names", 2).replace("DT_FLOAT", "DT_STRING") + restore_all("names/set")
+    graph += node("y", "Gather", "names/read", "x", Tparams=STRING, Tindices=INT64)
+    old, new = (
+        export(graph, SAVER, checkpoint({"names": Tensor(names, dtype="STRING")}), "INT64")
+        for names in ([b"cat", b"dog"], [b"dog", b"cat"])
+    )
+    assert said(old, new)[0].endswith("'names', the ids moved for 2 of 2 keys: 0 was 'cat' and is 'dog'")
+
+
+def test_other_hash_buckets_are_a_warning(export, of_file):
+    old, new = (export(node("y", "StringToHashBucketFast", "x", num_buckets=f"i: {n}"), "") for n in (100, 200))
+    assert said(old, new)[0] == "warning: 'serve' hashes strings into 200 buckets in place of 100"
+    (finding,) = tfacts.diff(of_file("a", BUCKETS), of_file("a", BUCKETS.replace("i: 5", "i: 6"))).findings
+    assert "their number went from 5 to 6" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("op", "rows", "warns"), [("Identity", 50, True), ("Identity", 200, False), ("Sign", 50, False)]
+)
+def test_fewer_rows_for_the_ids_of_a_request_are_a_warning(export, op, rows, warns):
+    graph = node("ids", op, "x", T=INT64) + node("y", "Gather", "table", "ids", Tparams=FLOAT, Tindices=INT64)
+    old, new = (export(const("table", shape=[n, 2]) + graph, "", dtype="INT64") for n in (100, rows))
+    expected = ["requests pick rows of 'table' by id, and the rows went from 100 to 50"] * warns
+    assert [each.message for each in tfacts.diff(old, new).findings] == expected

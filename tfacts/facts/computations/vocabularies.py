@@ -24,14 +24,15 @@ def leave_out_vocabularies(roots: Roots, budget: Budget) -> None:
 
 
 def _leave_out_labels(term: Term, budget: Budget) -> None:
-    """A vector of strings is a list of labels, even if it is repeated for each row."""
+    """A vector of strings is a list of labels, even if it has further axes of size 1, or is repeated for each row."""
     term = resolve(term, budget)[0]
     for _ in _REPEATING:
         if term.op and kind_of(term.op.name) in _REPEATING and term.operands:
             term = resolve(term.operands[0], budget)[0]
     constant = as_dense(term.op.attributes.get("value")) if term.op else None
-    if constant and constant.type == STRING_TYPE and len(constant.shape) == 1 and constant.shape[0] > 1:
-        _leave_out(term, "labels")
+    axes = [size != 1 for size in constant.shape] if constant and constant.type == STRING_TYPE else []
+    if constant and sum(axes) == 1 and all(constant.shape) and _leave_out(term, "labels"):
+        term.label = f"labels along {axes}"
 
 
 def _source(term: Term, budget: Budget) -> Term:
