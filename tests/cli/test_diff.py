@@ -1,8 +1,8 @@
 import json
 
 import pytest
-from graphs import save
-from releases import echo
+from graphs import floats, save
+from releases import computing, echo, placeholder
 
 import tfacts
 from tfacts.checks.findings import REPORT_FORMATS
@@ -123,3 +123,33 @@ def test_a_file_with_a_models_name_is_never_followed_as_a_config(tmp_path):
     for name, status in (("frozen.pb", 2), ("serving.conf", 0)):
         (tmp_path / name).write_text(text)
         assert tfacts.CheckRun([name], tfacts.load_settings(jobs=0)).check().exit_status == status
+
+
+def test_a_half_uploaded_highest_version_is_not_passed_over(tmp_path):
+    (tmp_path / "m" / "11" / "variables").mkdir(parents=True)
+    with pytest.raises(tfacts.InputError, match="'11', holds no model"):
+        tfacts.diff("m")
+
+
+def test_a_new_error_of_check_is_an_error_unless_the_settings_tolerate_it(tmp_path):
+    save(tmp_path / "old", computing(floats("y", "AddV2", "x", "x")))
+    save(tmp_path / "new", computing(placeholder("unfed") + floats("y", "AddV2", "x", "unfed")))
+    (finding,) = (each for each in tfacts.diff("old", "new").findings if each.severity == "error")
+    assert (finding.rule, finding.severity, finding.subjects) == ("fails-check", "error", ("unfed-placeholder",))
+    assert "'unfed'" in finding.message
+    assert not tfacts.diff("new", "new").findings
+    assert tfacts.DiffRun("old", "new", tfacts.load_settings(ignore=["unfed-placeholder"])).diff().exit_status == 0
+
+
+def test_a_baseline_tells_keys_apart_by_their_counters(tmp_path):
+    def status(version, **update):
+        save(tmp_path / "n" / str(version), echo([f"input_{version}"]))
+        return tfacts.DiffRun("n", None, tfacts.load_settings(baseline="known.json"), **update).diff().exit_status
+
+    save(tmp_path / "n" / "1", echo(["input_1"]))
+    assert (status(2, update_baseline=True), status(3)) == (0, 1)
+
+
+def test_an_unreadable_old_model_is_not_blamed_on_the_new_one():
+    (report,) = tfacts.DiffRun("gone", "m/9", tfacts.load_settings()).diff().reports
+    assert str(report).startswith("m/9: not compared")

@@ -17,7 +17,7 @@ from tfacts.checks.findings import Report
 from tfacts.checks.settings import Settings, load_settings
 from tfacts.formats.locating import two_highest_versions
 from tfacts.formats.source import require_chosen
-from tfacts.queries.difference import Difference
+from tfacts.queries.difference import FAILS_CHECK, Difference
 from tfacts.support.diagnostics import InputError
 from tfacts.support.memory import collector_paused
 from tfacts.support.progress import step
@@ -64,6 +64,7 @@ class DiffRun:
     ) -> None:
         """Reads no model yet. Raises if a report or a new baseline would overwrite an input, or each other."""
         settings = settings or load_settings()
+        self._tolerated = {*settings.ignore, *(name for name, severity in settings.severity if severity != "error")}
         self._gate = Gate("diff", settings, update_baseline)
         if "" in (old, new):
             raise InputError("diff", "an input is empty; for the working directory, write '.'")
@@ -77,7 +78,10 @@ class DiffRun:
     def diff(self) -> CheckResult:
         """The result has one report. If a model cannot be read, that has an `error`."""
         report = guarded(partial(_compare_paths, self._load, self.old), self.new)
-        return self._gate.judge([replace(report, compared_with=self.old)])
+        kept = (
+            each for each in report.findings if each.rule != FAILS_CHECK or self._tolerated.isdisjoint(each.subjects)
+        )
+        return self._gate.judge([replace(report, findings=tuple(kept), compared_with=self.old)])
 
 
 @one_snapshot()

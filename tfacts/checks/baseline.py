@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeAlias
 
+from tfacts.checks.catalog import diff_rules
 from tfacts.checks.discovery import model_identity
 from tfacts.checks.filtering import Subject, rules_checked, subjects_of, suppress_subjects
 from tfacts.checks.findings import Report
@@ -137,9 +138,10 @@ def _pair(present: Known, known: Known, resources: Collection[str]) -> tuple[Kno
     unless the model still has a resource of the entry's own name: that one was mended, not renamed.
     """
     accepted, used = present & known, present & known
+    exact = diff_rules()  # A client writes the names in their findings, counters and all.
     renamed: defaultdict[Entry, list[Entry]] = defaultdict(list)
     for entry in (known - used).elements():
-        if entry[2].partition(":")[2] not in resources:
+        if entry[2].partition(":")[2] not in resources and entry[1] not in exact:
             renamed[_without_counters(entry)].append(entry)
     for entry in (present - accepted).elements():
         if candidates := renamed[_without_counters(entry)]:

@@ -20,7 +20,7 @@ from tfacts.formats.detection import (
 )
 from tfacts.formats.folder import open_file
 from tfacts.formats.storage import as_path
-from tfacts.formats.versions import readable_version, version_number, versions_in
+from tfacts.formats.versions import readable_version, served_version, version_number, versions_in
 from tfacts.ir.surroundings import Version
 from tfacts.support.diagnostics import InputError
 from tfacts.support.files import trying_to
@@ -74,12 +74,17 @@ def names_server_config(path: str) -> bool:
 
 
 def two_highest_versions(given: str) -> tuple[str, str]:
-    """The paths of the two highest versions that hold a model, the lower one first."""
+    """The paths of the last version below the highest that holds a model, and of the highest."""
     if names_server_config(given):
         raise explain_server_config(given)
     base = model_folder(as_path(given))
     with trying_to("read", base):
-        names = [each.name for each in versions_in(base) if each.content == "model"] if base.is_dir() else []
+        versions = versions_in(base) if base.is_dir() else []
+    names = [each.name for each in versions if each.content == "model"]
+    if (served := served_version(versions)) is not None and served not in names:
+        raise InputError(
+            given, f"its highest version, '{served}', holds no model; finish the upload, or name two versions"
+        )
     if len(names) < 2:
         found = f"has only the version '{names[0]}'" if names else "is no folder of numbered versions"
         raise InputError(given, f"this {found}; to compare, give two models or a folder with two versions")

@@ -6,20 +6,24 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from tfacts.checks.catalog import rules
 from tfacts.checks.changes import describe_changes
 from tfacts.checks.findings import DIFF, Finding, Report, Step, by_severity
-from tfacts.checks.messages import Evidence, evidence_of, listing, make_finding, site_of
+from tfacts.checks.messages import Evidence, evidence_of, listing, make_finding, site_of, worded_finding
+from tfacts.checks.serving import ServingView
 from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.comparison import compare
 from tfacts.datalog.ruleset import Ruleset
 from tfacts.formats.versions import readable_version, served_version
 from tfacts.ir.core import Module, Operation
 
+FAILS_CHECK = "fails-check"
+
 
 class Difference:
     def __init__(self, old: Module, new: Module, ruleset: Ruleset) -> None:
         before, after = (Analysis(_without_data(each), {}, ruleset) for each in (old, new))
-        self._comparison = compare(before, after)
+        self._analysis, self._comparison = after, compare(before, after)
         self._module, self._old_versions = new, old.surroundings.versions
         self._ops: list[Any] = list(after.entities["Op"])
         self._requests: dict[Operation, list[str]] = {}
@@ -30,7 +34,7 @@ class Difference:
     def report(self, old_name: str, new_name: str) -> Report:
         return Report(
             new_name,
-            findings=by_severity(self._findings()),
+            findings=by_severity([*self._new_errors(), *self._findings()]),
             blind_spots=tuple(self._blind_spots()),
             targets=(DIFF,),
             requests=tuple(name for names in self._requests.values() for name in names),
@@ -45,6 +49,20 @@ class Difference:
     def _rows(self, relation: str) -> list[Any]:
         return sorted(self._comparison[relation])
 
+    def _new_errors(self) -> Iterator[Finding]:
+        """These keep the words and the place that `check` gives them."""
+        if new := set(self._comparison["new_fault"]):
+            for each in ServingView(self._analysis).findings("finding"):
+                if (
+                    (each.rule, each.cause) in new
+                    and each.severity == "error"
+                    and "serving" in rules()[each.rule].targets
+                ):
+                    finding = worded_finding(
+                        FAILS_CHECK, "new", each.message, (each.rule,), each.site, each.path, each.entry_points
+                    )
+                    yield replace(finding, predicts=each.predicts, occasion=f"; {each.fingerprint}")
+
     def _findings(self) -> Iterator[Finding]:
         groups: dict[tuple[str, str, str], list[Evidence]] = {}
         for rule, cause, subject, detail, entry, op in self._rows("finding"):
@@ -53,6 +71,7 @@ class Difference:
                     evidence_of(subject, name, self._ops[op], self._module)
                 )
         for key, evidence in groups.items():
+            evidence.sort(key=lambda each: each.entry != "serving_default")  # A message names only the first few.
             finding = make_finding(*key, evidence, site_of(evidence[0].op, self._module), ())
             yield replace(
                 finding, occasion="".join(f"; {each}" for each in (*finding.entry_points, finding.detail) if each)

@@ -15,21 +15,25 @@ def outcome(reports: Sequence[Report]) -> str:
     severities = Counter(finding.severity for report in reports for finding in report.findings)
     parts = [counted(severities[severity], severity) for severity in SEVERITIES if severities[severity]]
     if unreadable := sum(report.error is not None for report in reports):
-        failure = (
-            "not fully checked"
-            if any(each.error and CONFIG in each.targets for each in reports)
-            else "could not be read"
-        )
+        failure = _failure([report for report in reports if report.error is not None])
         parts.append(f"{unreadable:,} {failure}" if len(reports) > 1 else failure)
     if changes := sum(not each.kind.endswith("-unchanged") for report in reports for each in report.changes):
         parts = [*parts, counted(changes, "other change")] if parts else ["no findings", counted(changes, "change")]
     is_same = bool(reports) and all(report.compared_with and not report.suppressed for report in reports)
-    parts = parts or ["no change" if is_same else "no findings"]
+    if not parts and is_same:
+        parts = ["no change found" if any(report.blind_spots for report in reports) else "no change"]
+    parts = parts or ["no findings"]
     if suppressed := sum(len(report.suppressed) for report in reports):
         parts.append(f"{suppressed:,} suppressed")
     if blind_spots := sum(len(report.blind_spots) for report in reports):
         parts.append(counted(blind_spots, "blind spot"))
     return ", ".join(parts)
+
+
+def _failure(failed: Sequence[Report]) -> str:
+    if any(CONFIG in report.targets for report in failed):
+        return "not fully checked"
+    return "not compared" if any(report.compared_with for report in failed) else "could not be read"
 
 
 def title(reports: Sequence[Report]) -> str:

@@ -1,5 +1,5 @@
 import pytest
-from graphs import FLOAT, INT, binary, const, floats, meta_graph, node, signature
+from graphs import FLOAT, INT, binary, const, floats, meta_graph, node, shape, signature
 from releases import computing, echo, parsing, placeholder
 
 import tfacts
@@ -152,6 +152,19 @@ def test_a_new_feature_needs_a_default(compare, found):
     assert found(parsing(**age), optional) == found(optional, parsing(**age)) == []
     assert ("optional-feature-added", "height") in kinds(compare(parsing(**age), optional))
     assert ("feature-dropped", "height") in kinds(compare(optional, parsing(**age)))
+
+
+def test_a_renamed_optional_feature_is_a_warning(found):
+    old, new = parsing(age=("INT64", [], True)), parsing(Age=("INT64", [], True))
+    assert found(old, new) == [("warning", "feature-changed", "age")]
+
+
+def test_losing_a_placeholder_with_default_is_a_warning(found):
+    new = computing(floats("y", "Neg", "x"))
+    fallback = const("zero", shape=[1, 3]) + node(
+        "x", "PlaceholderWithDefault", "zero", dtype=FLOAT, shape=shape(-1, 3)
+    )
+    assert found(new.replace(placeholder("x"), fallback), new) == [("warning", "input-required", "x")]
 
 
 def test_graphs_without_signatures_are_compared_by_their_likely_ports(tmp_path):

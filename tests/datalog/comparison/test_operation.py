@@ -1,7 +1,7 @@
 import pytest
 from graphs import FLOAT, INT, const, floats, handle, node, save
 from releases import computing
-from served import NOISE
+from served import NOISE, init
 
 import tfacts
 
@@ -10,7 +10,9 @@ COUNTS = computing(
     handle("calls")
     + const("one")
     + node("count", "AssignAddVariableOp", "calls", "one", dtype=FLOAT)
-    + floats("y", "Neg", "x", "^count")
+    + node("start", "AssignVariableOp", "calls", "one", dtype=FLOAT)
+    + floats("y", "Neg", "x", "^count"),
+    rest=init("start"),
 )
 RANDOM = computing(NOISE + floats("y", "AddV2", "x", "noise"))
 MIXES = computing(const("axis", "int_val: 0", "INT32") + floats("y", "Cumsum", "x", "axis", Tidx=INT))

@@ -20,11 +20,18 @@ def comparison_program() -> Program:
 
 
 def compare(old: Analysis, new: Analysis) -> Database:
-    load = partial(_load, {"old": old, "new": new})
+    analyses = {"old": old, "new": new}
+    load = partial(_load, analyses)
     # The rules first say which vocabularies differ. Only those are read.
     pairs = Database(comparison_program(), load)
     entries = EntryFacts(old, new, lambda: pairs["differing_vocabularies"])
-    return Database(comparison_program(), lambda name: entries.rows[name] if name in ENTRY_RELATIONS else load(name))
+    # The old model is checked only if the new one has a finding.
+    selectors = {("fault", 0): lambda model: _load({model: analyses[model]}, "fault")}
+    return Database(
+        comparison_program(),
+        lambda name: entries.rows[name] if name in ENTRY_RELATIONS else load(name),
+        selectors=selectors,
+    )
 
 
 def _load(analyses: Mapping[str, Analysis], relation: str) -> Iterable[Row]:
