@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
-from tfacts.facts.numbering import Numbering, Row
+from tfacts.facts.numbering import Numbering, Row, shared
 from tfacts.formats.checkpoint import INDEX_FILE
 from tfacts.formats.checkpoint.faults import CheckpointFault
 from tfacts.formats.checkpoint.slices import parse_slice
@@ -64,13 +63,9 @@ class _Checkpoint:
                 self.parts[key, slice] = self.index.parts(key, wanted)
 
 
-_CHECKPOINTS: WeakKeyDictionary[Numbering, _Checkpoint] = WeakKeyDictionary()
-
-
+@shared
 def checkpoint_of(ids: Numbering) -> _Checkpoint:
-    if ids not in _CHECKPOINTS:
-        _CHECKPOINTS[ids] = _Checkpoint(ids)
-    return _CHECKPOINTS[ids]
+    return _Checkpoint(ids)
 
 
 def _of_kind(ids: Numbering, kind: str) -> Iterator[tuple[Operation, int]]:

@@ -7,9 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain, islice, repeat
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
-from tfacts.facts.numbering import LARGEST_NUMBER, Numbering, Row
+from tfacts.facts.numbering import LARGEST_NUMBER, Numbering, Row, shared
 from tfacts.facts.server import release_of
 from tfacts.ir.attributes import UNIT, as_array, as_integer
 from tfacts.ir.core import Attributes, Operation
@@ -78,13 +77,9 @@ class _Forms:
         return [(number, form, each, _values(form, each)) for number, form, each in found if each]
 
 
-_FORMS: WeakKeyDictionary[Numbering, _Forms] = WeakKeyDictionary()
-
-
+@shared
 def _forms(ids: Numbering) -> _Forms:
-    if ids not in _FORMS:
-        _FORMS[ids] = _Forms(ids)
-    return _FORMS[ids]
+    return _Forms(ids)
 
 
 @lru_cache(maxsize=4096)

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from copy import copy
-from weakref import WeakKeyDictionary
 
 from tfacts.facts import node_forms
-from tfacts.facts.numbering import Numbering, Row
+from tfacts.facts.numbering import Numbering, Row, shared
 from tfacts.facts.server import kernel_rows, op_types
 from tfacts.ops.editions import editions
 from tfacts.ops.registry import Attribute, OpDef, op_def, release_op_def
 from tfacts.ops.releases import graph_versions, releases
-
-_BY_NEWEST: WeakKeyDictionary[Numbering, Numbering] = WeakKeyDictionary()
 
 
 def _definitions(ids: Numbering) -> Iterator[tuple[int, str, OpDef]]:
@@ -65,14 +62,16 @@ def edition_fixes_type(ids: Numbering) -> Iterable[Row]:
                     yield edition, op_type, side, position, free.type[1:], fixed.type
 
 
+@shared
+def _without_release(ids: Numbering) -> Numbering:
+    other = copy(ids)
+    other.module = ids.module._replace(server=ids.module.server._replace(tf_version=None))
+    return other
+
+
 def _by_newest(ids: Numbering) -> Numbering:
     """The same numbers, for a server of the newest release."""
-    if ids.module.server.tf_version is None:
-        return ids
-    if ids not in _BY_NEWEST:
-        _BY_NEWEST[ids] = other = copy(ids)
-        other.module = ids.module._replace(server=ids.module.server._replace(tf_version=None))
-    return _BY_NEWEST[ids]
+    return ids if ids.module.server.tf_version is None else _without_release(ids)
 
 
 def newest_form(ids: Numbering) -> Iterable[Row]:

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import chain
-from weakref import WeakKeyDictionary
 
 from tfacts.facts.assets import asset_names, read_assets
 from tfacts.facts.byte_sizes import kilobytes, stored_bytes
 from tfacts.facts.checkpoint import checkpoint_of
-from tfacts.facts.numbering import Numbering, Row
+from tfacts.facts.numbering import Numbering, Row, shared
 from tfacts.facts.signatures import shape_text
 from tfacts.formats.checkpoint.faults import CheckpointFault
 from tfacts.formats.checkpoint.slices import parse_slice
@@ -18,19 +17,20 @@ from tfacts.formats.dtypes import dtype_name, element_width
 from tfacts.formats.folder import file_size, file_sizes, path_of_asset
 from tfacts.formats.source import origin_of
 from tfacts.formats.vocabulary import distinct_keys
+from tfacts.ir.dense import split_type
 from tfacts.ir.types import TensorType, as_tensor, element_count, held_tensor
 
 _GLOBAL_TENSOR = "tf_saved_model.global_tensor"
 _PARTS = {"variables": "checkpoint", "assets": "assets"}  # by the folder that holds them
-_FILES: WeakKeyDictionary[Numbering, dict[str, int]] = WeakKeyDictionary()
 
 
+@shared
 def _files(ids: Numbering) -> dict[str, int]:
     """The bytes of each file in the model's folder, and of each asset, wherever a link leads."""
-    if (folder := ids.module.surroundings.folder) and ids not in _FILES:
-        declared = {path: file_size(folder, path) for path in map(path_of_asset, asset_names(ids))}
-        _FILES[ids] = file_sizes(folder) | {path: size for path, size in declared.items() if size is not None}
-    return _FILES.get(ids, {})
+    if not (folder := ids.module.surroundings.folder):
+        return {}
+    declared = {path: file_size(folder, path) for path in map(path_of_asset, asset_names(ids))}
+    return file_sizes(folder) | {path: size for path, size in declared.items() if size is not None}
 
 
 def _graph_bytes(ids: Numbering) -> int:
@@ -49,7 +49,7 @@ def _constant_bytes(ids: Numbering) -> int:
         constants = (node.attr for node in chain(*bodies) if node.op in ("Const", "HostConst"))
         size = sum(attributes["value"].tensor.ByteSize() for attributes in constants if "value" in attributes)
     else:
-        size = sum(len(attributes.get("value", "").rpartition(" : ")[0]) for attributes in ids.attributes.values())
+        size = sum(len(split_type(attributes.get("value", ""))[0]) for attributes in ids.attributes.values())
     return min(size, _graph_bytes(ids))
 
 
@@ -110,7 +110,7 @@ def declared_handle(ids: Numbering) -> Iterable[Row]:
 
 def declared_global(ids: Numbering) -> Iterable[Row]:
     for op, number in ids.by_name.get(_GLOBAL_TENSOR, {}).items():
-        stated = op.attributes.get("value", "").rpartition(" : ")[2] or op.attributes.get("type", "")
+        stated = split_type(op.attributes.get("value", ""))[1] or op.attributes.get("type", "")
         yield number, *_described(as_tensor(stated), stored_bytes(op, ids.module))
 
 

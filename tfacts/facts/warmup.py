@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
 from tfacts.facts.graph_entries import entries_of
-from tfacts.facts.numbering import LARGEST_NUMBER, Numbering, Row
+from tfacts.facts.numbering import LARGEST_NUMBER, Numbering, Row, shared
 from tfacts.facts.signatures import shape_text
 from tfacts.formats.folder import WARMUP_FILE, may_quote, state_of
 
@@ -16,16 +15,16 @@ if TYPE_CHECKING:
     from tfacts.formats.warmup import Request, Warmup
 
 _STANDARD_TEXTS = ("", *(f"tensorflow/serving/{method}" for method in ("predict", "classify", "regress")))
-_WARMUPS: WeakKeyDictionary[Numbering, Warmup] = WeakKeyDictionary()
 
 
+@shared
 def _warmup(ids: Numbering) -> Warmup | None:
     folder = ids.module.surroundings.folder
-    if ids not in _WARMUPS and folder and state_of(folder, WARMUP_FILE):
-        from tfacts.formats.warmup import read_warmup
+    if not folder or not state_of(folder, WARMUP_FILE):
+        return None
+    from tfacts.formats.warmup import read_warmup
 
-        _WARMUPS[ids] = read_warmup(folder, WARMUP_FILE, str if may_quote(folder, WARMUP_FILE) else _hiding(ids))
-    return _WARMUPS.get(ids)
+    return read_warmup(folder, WARMUP_FILE, str if may_quote(folder, WARMUP_FILE) else _hiding(ids))
 
 
 def _hiding(ids: Numbering) -> Callable[[str], str]:

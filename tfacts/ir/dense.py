@@ -47,3 +47,9 @@ def as_dense(attribute: str | None) -> Dense | None:
     if tensor is None or tensor.shape is None or None in tensor.shape:
         return None
     return Dense(attribute, tuple(size or 0 for size in tensor.shape), tensor.element)
+
+
+def split_type(attribute: str) -> tuple[str, str]:
+    """The elements and the type of a constant in any notation."""
+    elements, _, type = attribute.rpartition(" : ")
+    return elements, type

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 
-from tfacts.facts.computations import spelling
+from tfacts.facts.computations import effects, spelling
+from tfacts.facts.computations.effects import has_trait
 from tfacts.facts.computations.inlining import inline
 from tfacts.facts.computations.library import Library
-from tfacts.facts.computations.spelling import has_trait
 from tfacts.facts.computations.terms import Budget, Frame, Key, Lazy, Slot, Term, literal
 from tfacts.ir.attributes import as_string
 from tfacts.ir.core import Block, Operation, Value
@@ -75,14 +75,14 @@ class Expansion:
 
     def ending(self, frame: Frame, block: Block) -> list[Term]:
         """What must have run when the block ends."""
-        effects = self._library.effects(block)
+        ops = self._library.effects(block)
         if not is_graph(block):
-            self._budget.spend(len(effects))
-            frame.previous.update(zip(effects[1:], effects, strict=False))
-            return self._terms(frame, effects[-1:])
+            self._budget.spend(len(ops))
+            frame.previous.update(zip(ops[1:], ops, strict=False))
+            return self._terms(frame, ops[-1:])
         if block.last is None or not block.last.operands:
             return self._terms(frame, list(block)[:-1])  # It fetches nothing, and runs whole.
-        self.strays += self._terms(frame, [op for op in effects if spelling.has_effect(op.name)])
+        self.strays += self._terms(frame, [op for op in ops if effects.has_effect(op.name)])
         return self._terms(frame, control_operands(block.last))
 
     def _fill_block(self, frame: Frame, block: Block, term: Term) -> None:
@@ -117,7 +117,7 @@ class Expansion:
             term.operands = self._terms(frame, data)
         elif kind in ("tf.Const", "arith.constant") and op.results and not data:
             term.operands = [spelling.constant_term(op, self._library.module)]
-        elif spelling.names_state(op) and not data:
+        elif effects.names_state(op) and not data:
             term.operands = [self._handle(op)]
         else:
             if kind == "tf.Assert":  # The rest is its message.
@@ -127,7 +127,7 @@ class Expansion:
             term.operands = [*self._terms(frame, data), *self._context(frame, op)]
             term.waits += frame.start
             term.loops_from = 0 if has_trait(op, "next-iteration") else None
-            if any(map(spelling.is_handle, op.results)) and not any(map(spelling.is_handle, data)):
+            if any(map(effects.is_handle, op.results)) and not any(map(effects.is_handle, data)):
                 term.state = self._state(op)
                 term.operands.append(self._library.link("state", term.state))
 
@@ -142,10 +142,10 @@ class Expansion:
         if op.block and (owner := op.block.owner) and (owner.name not in ISOLATED or op.block is not owner.body):
             keys.append(op.block)
         context = [*self._terms(frame, keys), *map(self._function, self._library.callees(op).values()), *frame.scope]
-        if spelling.names_state(op):
+        if effects.names_state(op):
             return [*context, self._handle(op)]
         for attribute in spelling.linking_attributes(op):
-            if (text := as_string(op.attributes.get(attribute))) and text != spelling.ANONYMOUS:
+            if (text := as_string(op.attributes.get(attribute))) and text != effects.ANONYMOUS:
                 context.append(self._library.link(attribute, text))
         return context
 
@@ -153,9 +153,9 @@ class Expansion:
     def _state(op: Operation) -> Hashable:
         """Two handles that may name one resource have the same."""
         name = as_string(op.attributes.get("shared_name"))
-        if name and name != spelling.ANONYMOUS:
+        if name and name != effects.ANONYMOUS:
             return name
-        return (spelling.names_state(op) and spelling.node_name(op)) or op
+        return (effects.names_state(op) and spelling.node_name(op)) or op
 
     def _handle(self, op: Operation) -> Term:
         name = state if isinstance(state := self._state(op), str) else ""
@@ -191,4 +191,4 @@ def _copy(copy: Term, original: Lazy) -> None:
 
 
 def _is_effect(value: Value) -> bool:
-    return isinstance(value.owner, Operation) and spelling.has_effect(value.owner.name)
+    return isinstance(value.owner, Operation) and effects.has_effect(value.owner.name)

@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from tfacts.facts.computations import spelling
+from tfacts.facts.computations.effects import has_trait
 from tfacts.facts.computations.library import returned
 from tfacts.facts.computations.terms import Frame, Lazy, Term
 from tfacts.ir.core import Operation, Value
@@ -25,7 +26,7 @@ def inline(expansion: Expansion, frame: Frame, op: Operation, callees: Sequence[
     inner = Frame([Term("compiled", frame.scope)] if spelling.is_compiled(op, *callees) else frame.scope, start)
     if kind_of(op.name) == "tf.While":
         return _loop(expansion, inner, op, callees, operands)
-    if spelling.has_trait(op, "branches"):
+    if has_trait(op, "branches"):
         return _branches(expansion, inner, op, callees, operands)
     done = expansion.enter(callees[0], inner, operands)
     return [done], [partial(expansion.term, inner, each) for each in returned(callees[0])]

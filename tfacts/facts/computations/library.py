@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable
 
-from tfacts.facts.computations import spelling
-from tfacts.facts.computations.spelling import has_trait
+from tfacts.facts.computations import effects, spelling
+from tfacts.facts.computations.effects import has_trait
 from tfacts.facts.computations.terms import Term
 from tfacts.facts.numbering import Numbering
 from tfacts.ir.calls import Call
@@ -76,7 +76,7 @@ class Library:
         """The ops that are more than a function of their operands, in the order of the text."""
         if block not in self._effects:
             self._effects[block] = [
-                op for op in block if op.regions or op in self._calls or spelling.is_stateful(op.name)
+                op for op in block if op.regions or op in self._calls or effects.is_stateful(op.name)
             ]
         return self._effects[block]
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from tfacts.facts.computations.spelling import has_trait, node_name
+from tfacts.facts.computations.effects import has_trait
+from tfacts.facts.computations.spelling import node_name
 from tfacts.facts.computations.terms import Budget, Roots, Slot, Term, literal, reach, resolve
 from tfacts.ir.dense import STRING_TYPE, as_dense
 from tfacts.ir.structure import kind_of

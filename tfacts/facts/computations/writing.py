@@ -11,7 +11,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
-from tfacts.facts.computations import spelling
+from tfacts.facts.computations import effects, spelling
 from tfacts.facts.computations.ranks import Ranks, natural
 from tfacts.facts.computations.terms import Budget, Loading, Roots, Slot, Term, reach, resolve
 from tfacts.ir.structure import is_terminator, kind_of
@@ -41,7 +41,7 @@ class Writer:
             term.op for term in reach(roots.all(), self._budget, through_ops=True) if term.op and not term.is_literal
         ]
         # Where nothing changes state, control edges only say which ops run.
-        is_ordered = any(map(spelling.orders_others, ops))
+        is_ordered = any(map(effects.orders_others, ops))
         targets, outputs, ranks = list(roots.targets), list(roots.outputs), Ranks({}, {})
         if len(outputs) > 1:
             outputs.sort(key=lambda each: (ranks.of(each[1]).code, natural(each[0])))
@@ -64,7 +64,7 @@ class Writer:
         while terms or self._waits:
             terms, self._waits = [*terms, *(term for _, waits in self._waits for term in waits)], deque()
             for term in self._sorted(terms):
-                if term not in self._numbers and not (term.op and spelling.has_trait(term.op, "infallible")):
+                if term not in self._numbers and not (term.op and effects.has_trait(term.op, "infallible")):
                     self._put(f"{title} {self._mention(term)}")
                     self._drain(is_ordered)
             terms = ()

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from tfacts.facts import symbols
-from tfacts.facts.computations import spelling
+from tfacts.facts.computations import effects, spelling
+from tfacts.facts.computations.effects import has_trait
 from tfacts.facts.computations.expansion import Expansion
 from tfacts.facts.computations.library import Library, is_plain, returned
-from tfacts.facts.computations.spelling import has_trait
 from tfacts.facts.computations.terms import Budget, Frame, Loading, Roots, Slot, Term, literal, reach, resolve
 from tfacts.facts.computations.vocabularies import leave_out_vocabularies
 from tfacts.facts.graph_entries import asset, entries_of
@@ -25,7 +25,7 @@ from tfacts.ir.structure import FUNCTIONS, data_results, is_terminator
 from tfacts.ir.types import CONTROLS, element_type
 
 
-class Entries:
+class EntryPoints:
     def __init__(self, ids: Numbering, budget: Budget) -> None:
         self._ids = ids
         self._budget = budget
@@ -57,7 +57,7 @@ class Entries:
         steps: dict[Hashable, list[Term]] = {}
         starts = (term for each in roots for term in each.all())
         for term in list(reach(starts, self._budget, through_ops=True)):
-            if term.op and spelling.orders_others(term.op):
+            if term.op and effects.orders_others(term.op):
                 for state in self._filled_by(term, term.op):
                     steps.setdefault(state, []).append(term)
         return steps
@@ -70,7 +70,7 @@ class Entries:
             # The checkpoint's checksums speak for this step.
             step.label, step.operands = None, ()
             return ()
-        return states or ([None] if spelling.may_reach_any_state(op) else [])
+        return states or ([None] if effects.may_reach_any_state(op) else [])
 
     def _roots(self, expansion: Expansion, outputs: Sequence[tuple[str, Term]], targets: Sequence[Term]) -> Roots:
         expansion.finish()
