@@ -53,7 +53,11 @@ def export(build, folder):
         model.save(str(folder))
 
 
-if __name__ == "__main__":
+def main(folders):
     builders = {each.__name__: each for each in (lookups, sequence, live_dropout)}
-    for folder in map(Path, sys.argv[1:]):
+    for folder in map(Path, folders):
         export(builders[folder.parent.name], folder)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
