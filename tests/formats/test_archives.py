@@ -274,3 +274,12 @@ def test_seeking_in_joined_gzip_streams():
         stream.seek(start)
         stream.mark(5000)
         assert stream.read(size) == data[start : start + size]
+
+
+@pytest.mark.parametrize(
+    ("name", "mode", "compression"),
+    [("m.tar.xz", "w:xz", "xz"), ("m.tar.bz2", "w:bz2", "bzip2"), ("m.tgz", "w:xz", "xz")],
+)
+def test_another_compression_is_named(put, name, mode, compression):
+    with pytest.raises(tfacts.InputError, match=f"compressed with {compression}, which tfacts does not read"):
+        tfacts.load(put(tar(FILES, mode=mode), name))

@@ -20,7 +20,8 @@ from tfacts.formats.storage.copying import copy_from_tree
 from tfacts.ir.types import element_count
 from tfacts.support.diagnostics import InputError
 from tfacts.support.files import trying_to
-from tfacts.support.paths import AnyPath, TreePath, real_path
+from tfacts.support.paths import AnyPath, real_path
+from tfacts.support.trees import TreePath
 
 
 def copy_companions(model_file: AnyPath, target: Path, is_unchanged: bool) -> dict[Path, Path]:

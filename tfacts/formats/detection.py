@@ -10,7 +10,8 @@ from tfacts.formats.folder import LFS_POINTER
 from tfacts.support.diagnostics import InputError
 from tfacts.support.escaping import printable
 from tfacts.support.files import decode
-from tfacts.support.paths import AnyPath, TreePath, exists, is_folder, lexists
+from tfacts.support.paths import AnyPath, exists, is_folder, lexists
+from tfacts.support.trees import TreePath
 
 BINARY_MODEL, TEXT_MODEL, _CHUNKED_MODEL = MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt", "saved_model.cpb")
 MODEL_FOLDERS = ("assets", "assets.extra", "variables")
@@ -22,6 +23,14 @@ _KERAS = f"this is a .keras archive; {_EXPORT}"
 _ONNX = f"this is an ONNX model; {_ORIGINAL}"
 _CHUNKED = "this is a chunked SavedModel; save it again without the option experimental_image_format"
 _CHECKPOINT = "this belongs to a checkpoint, which holds no graph; give tfacts the SavedModel's folder, or a .meta file"
+_COMPRESSED = "this is compressed with {}, which tfacts does not read; unpack it, or pack the model as .tar.gz or .zip"
+_COMPRESSIONS = {
+    "xz": rb"\xfd7zXZ\x00",
+    "bzip2": rb"BZh[1-9]1AY&SY",
+    "Zstandard": rb"\x28\xb5\x2f\xfd",
+    "LZ4": rb"\x04\x22\x4d\x18",
+    "7-Zip": rb"7z\xbc\xaf\x27\x1c",
+}
 _OTHER_FORMATS = [
     (LFS_POINTER, "this is a Git LFS pointer, not the model; run 'git lfs pull'"),
     (rb"PK\x03\x04.{26}(?:metadata\.json|config\.json|model\.weights)", _KERAS),
@@ -30,6 +39,7 @@ _OTHER_FORMATS = [
     (rb"....TFL3", f"this is a TensorFlow Lite (.tflite) model; {_ORIGINAL}"),
     (rb"ML\xefR", "this is MLIR bytecode; print it as text first, with mlir-opt or tf-opt"),
     (rb"\x1f\x8b|.{257}ustar", f"this is a tar or gzip archive; {_UNPACK} .tar.gz"),
+    *((pattern, _COMPRESSED.format(name)) for name, pattern in _COMPRESSIONS.items()),
     (rb"\x83\xaf\x70\xd1\x0d\x88\x4a\x3f", _CHUNKED),
     (rb"model_checkpoint_path: ", _CHECKPOINT),
     (rb"\s*<(?i:!doctype|html|\?xml)", "this is a web page, perhaps from a failed download; fetch the model again"),

@@ -12,7 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, Literal
 
-from tfacts.support.paths import AnyPath, TreePath, entries, exists, is_folder, is_within, real_path
+from tfacts.support.paths import AnyPath, entries, exists, is_folder, is_within, real_path
+from tfacts.support.trees import TreePath
 
 WARMUP_FILE = "assets.extra/tf_serving_warmup_requests"
 LFS_POINTER = rb"(?:\xef\xbb\xbf)?version https://git-lfs"  # a pattern for the start of a file

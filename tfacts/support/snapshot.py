@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from tfacts.support.diagnostics import InputError
-from tfacts.support.paths import Tree
+from tfacts.support.trees import Tree
 
 _MOST_KEPT = 8
 _kept: ContextVar[dict[str, Tree | InputError] | None] = ContextVar("kept", default=None)

@@ -12,7 +12,7 @@ from tfacts.formats.storage.failures import explain_failure
 from tfacts.formats.storage.ranges import SMALL_FILE, open_ranges
 from tfacts.support.diagnostics import InputError
 from tfacts.support.limits import DEPTH, FILES, STORE_WAIT
-from tfacts.support.paths import FOLDER, Node, Parts, Tree, TreePath
+from tfacts.support.trees import FOLDER, Node, Parts, Tree, TreePath
 
 _HADOOP_MARKER = "_$folder$"
 

@@ -9,7 +9,8 @@ from pathlib import Path, PurePath
 
 from tfacts.support.diagnostics import InputError
 from tfacts.support.files import trying_to
-from tfacts.support.paths import AnyPath, TreePath, real_path
+from tfacts.support.paths import AnyPath, real_path
+from tfacts.support.trees import TreePath
 
 
 def copy_from_tree(folder: TreePath, names: Sequence[str], target: Path) -> None:

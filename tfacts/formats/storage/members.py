@@ -19,7 +19,7 @@ from tfacts.formats.storage.ranges import open_ranges
 from tfacts.support.diagnostics import InputError
 from tfacts.support.escaping import excerpt, printable
 from tfacts.support.limits import ARCHIVE_RATIO, ARCHIVE_SIZE, DEPTH, FILES
-from tfacts.support.paths import Node, Parts, Tree, split
+from tfacts.support.trees import Node, Parts, Tree, split
 
 LONGEST_NAME = 4096
 _ANY_RATIO = 10**9  # Up to this size any ratio is allowed, since weights that are all zero reach the highest.

@@ -11,7 +11,7 @@ from tfacts.formats.storage.gzip_stream import GzipStream
 from tfacts.formats.storage.members import Archive
 from tfacts.formats.storage.ranges import FIRST_BLOCK, RangeFile
 from tfacts.support.limits import FILES
-from tfacts.support.paths import FOLDER, Node
+from tfacts.support.trees import FOLDER, Node
 
 _BLOCK = tarfile.BLOCKSIZE
 _LONGEST_HEADER = 1 << 20

@@ -14,7 +14,7 @@ from tfacts.formats.storage.members import LONGEST_NAME, Archive
 from tfacts.formats.storage.ranges import FIRST_BLOCK, RangeFile
 from tfacts.support.diagnostics import InputError
 from tfacts.support.limits import FILES
-from tfacts.support.paths import FOLDER, Node
+from tfacts.support.trees import FOLDER, Node
 
 ZIP_MAGICS = (b"PK\x03\x04", b"PK\x05\x06")
 _ENCRYPTED, _UTF_8 = 0x1, 0x800
