@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 import pytest
-from graphs import FLOAT, meta_graph, node, save
+from graphs import FLOAT, meta_graph, node, save, signature
 from served import SERVE, X
 
 import tfacts
@@ -52,7 +52,7 @@ UNUSED = main(["f32"], ("Cast", "f64")).replace("@main", "private @train")
     ("model", "expected"),
     [
         (main(["f32"], ("Neg", "f32"), rest=UNUSED), []),
-        (main(["f64"], ("Neg", "f64"), ("Const", "f64")), ["the input 'arg0' is float64"]),
+        (main(["f64"], ("Neg", "f64"), ("Const", "f64")), ["the input 'arg0' of 'main' is float64"]),
         (main(["f32"], ("Cast", "f64"), ("Neg", "f64"), ("Cast", "f32")), ["this casts to float64"]),
         (
             main(["f32"], ("Const", "f64"), ("Const", "f64"), ("Neg", "f64")),
@@ -71,9 +71,9 @@ def test_float64_is_reported_where_it_comes_in(model, expected):
         (main(["*xf32"], ("Neg", "*xf32")), []),
         (main(["?xf32", "?x2xi64", "2xi64"], ("Neg", "?xf32")), []),
         (main([], ("Const", "f32")), []),
-        (main(["1x3xf32"], ("Neg", "1x3xf32")), ["the input 'arg0' has a first dimension fixed at 1"]),
-        (main(["?xf32", "2xi64"], ("Neg", "?xf32")), ["the input 'arg1' has a first dimension fixed at 2"]),
-        (main(["?x3xf32"], ("L2Loss", "*xf32")), ["the output 'result0' is a scalar"]),
+        (main(["1x3xf32"], ("Neg", "1x3xf32")), ["the input 'arg0' of 'main' has a first dimension fixed at 1"]),
+        (main(["?xf32", "2xi64"], ("Neg", "?xf32")), ["the input 'arg1' of 'main' has a first dimension fixed at 2"]),
+        (main(["?x3xf32"], ("L2Loss", "*xf32")), ["the output 'result0' of 'main' is a scalar"]),
     ],
 )
 def test_a_fixed_batch_is_reported_at_its_cause(model, expected):
@@ -83,5 +83,15 @@ def test_a_fixed_batch_is_reported_at_its_cause(model, expected):
 def test_a_graph_without_signatures_is_judged_by_its_placeholders(tmp_path):
     graph = node("x", "Placeholder", dtype="type: DT_DOUBLE", shape="shape { dim { size: 8 } }")
     (tmp_path / "graph.pbtxt").write_text(graph + node("y", "Neg", "x", T="type: DT_DOUBLE"))
-    assert findings("dynamic_batch", tmp_path / "graph.pbtxt") == ["the input 'x:0' has a first dimension fixed at 8"]
+    assert findings("dynamic_batch", tmp_path / "graph.pbtxt") == [
+        "the input 'x:0' of 'main' has a first dimension fixed at 8"
+    ]
     assert len(findings("no_float64", tmp_path / "graph.pbtxt")) == 1
+
+
+@pytest.mark.parametrize("policy", ["no_float64", "dynamic_batch"])
+def test_signatures_that_share_an_input_are_told_apart(tmp_path, policy):
+    graph = node("x", "Placeholder", dtype="type: DT_DOUBLE", shape="shape { dim { size: 8 } }")
+    graph += node("y", "Neg", "x", T="type: DT_DOUBLE")
+    declared = "".join(signature(name, {"x": ("x:0", "DOUBLE", [8])}, {"y": "y:0"}) for name in "ab")
+    assert len(set(findings(policy, save(tmp_path, meta_graph(graph, declared))))) == 2
