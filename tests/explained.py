@@ -2,15 +2,17 @@
 
 import re
 
+from tfacts.checks.catalog import rules
 from tfacts.datalog.ruleset import built_in_program
 
 
 def assert_is_for_people(explanation):
-    """No row of a built-in relation, no place in a rule file, and no more than a screen."""
+    """No row of a private relation, no place in a rule file, and no more than a screen."""
     lines = [answer.cause for answer in explanation.answers] + [step.text for step in explanation.steps]
-    built_in = (line for line in lines if not line.endswith((") holds", ") does not hold")))  # These are a user's.
-    rows = set(re.findall(r"(?<![\w'])(\w+)\(", "\n".join(built_in))) - {"argument", "input", "result", "row"}
-    assert not rows & built_in_program().declarations.keys(), str(explanation)
+    rows = set(re.findall(r"(?<![\w'])(\w+)\(", "\n".join(lines))) - {"argument", "input", "result", "row"}
+    private = {name for name, each in built_in_program().declarations.items() if not each.doc}
+    is_users_check = "(" not in explanation.fact and explanation.fact not in rules()  # Its names may hide private ones.
+    assert is_users_check or not rows & private, str(explanation)
     assert ".dl:" not in str(explanation)
     assert len(str(explanation).splitlines()) <= 18 * len(explanation.answers), str(explanation)
 

@@ -169,6 +169,8 @@ def test_every_relation_is_explained_as_the_engine_has_it(text):
         ("hoistable(-1)", "there is no op -1"),
         ('hoistable("999")', "no op starts at 999"),
         ('calls("@outr", _)', "did you mean '@outer'"),
+        ('stateless_signature("serv")', "no signature or other entry point 'serv'; did you mean 'serve'"),
+        ('stateless_signature("predict")', "it has serve"),
         ('operand(_, "x", _)', "'index' is a number"),
     ],
 )
@@ -194,7 +196,7 @@ def test_a_users_rule_shows_the_closest_rule_and_its_failed_literal(tmp_path):
         large(f) :- function(f, _, _), size = count : in_function(_, f), size > 3.""",
     )
     assert subject.explain("large(@serve)").holds
-    assert_in_order(subject.explain("large(@inner)"), "size (2) > 3", "So nothing shows that @inner is large.")
+    assert_in_order(subject.explain("large(@inner)"), "size (2) > 3", "So large(@inner) does not hold.")
     assert_in_order(subject.explain("large(@inner)", full=True), "my.dl:5]", "The function is large.", "size (2) > 3")
 
 
@@ -210,16 +212,24 @@ def test_rules_that_only_need_each_other_end(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("comment", "sentence"),
-    [
-        ("`function` has this size. More is said here.", "@inner has the size 2"),
-        ("The function is small.", "@inner is small (size: 2)"),
-        ("The function's `size` is small.", "@inner's `size` is small (size: 2)"),
-    ],
+    ("comment", "meaning"),
+    [("/// The function has this `size`. More is said here.", ": The function has this `size`"), ("// A note.", "")],
 )
-def test_a_comment_becomes_a_sentence(tmp_path, comment, sentence):
-    rules = f"/// {comment}\n.decl small(function: Op, size: number)\nsmall(f, 2) :- function(f, _, _)."
-    assert with_rules(tmp_path, rules).explain("small(@inner, _)").steps[0].text == sentence
+def test_a_row_without_a_phrase_comes_with_its_public_comment(tmp_path, comment, meaning):
+    rules = f"{comment}\n.decl small(function: Op, size: number)\nsmall(f, 2) :- function(f, _, _)."
+    assert with_rules(tmp_path, rules).explain("small(@inner, _)").steps[0].text == f"small(@inner, 2) holds{meaning}"
+
+
+@pytest.mark.parametrize(("other", "is_cut"), [("b/first", True), ("b/last", False)])
+def test_a_long_name_is_spelt_out_once_unless_its_end_is_ambiguous(other, is_cut):
+    name = "scope/" * 10 + "last"
+    text = f"""func.func @f(%x: !f) -> !f {{
+      %a = "tf.Neg"(%x) : (!f) -> !f loc("{name}")
+      %b = "tf.Neg"(%a) : (!f) -> !f loc("{other}")
+      return %b : !f
+    }}"""
+    told = str(model(text).explain(f'hoistable("{other}")'))
+    assert (told.count(f"'{name}'") == 1, "'.../last'" in told) == (is_cut, is_cut)
 
 
 def test_a_notebook_gets_text_and_no_markup():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from textwrap import wrap
 
@@ -10,6 +11,8 @@ from tfacts.queries.explanations.explanation import MARKS, Answer, Explanation, 
 from tfacts.support.escaping import defuse_commands, printable
 
 _DEEPEST_INDENT = 24  # Without a bound, the text would grow quadratically with the length of a chain.
+_QUOTED = re.compile(r"'([^'\s]+)'")
+_LONG_NAME = 50
 
 
 def render(explanation: Explanation) -> str:
@@ -20,8 +23,11 @@ def render(explanation: Explanation) -> str:
     defined = {""}
     for answer in explanation.answers:
         tree = range(answer.step, ends.pop(answer.step))
-        lines += [_sentence(answer.cause), *([f"  at {answer.place}"] if answer.place else [])]
-        lines += _whole_tree(steps, tree, defined) if explanation.full else _short_tree(steps, tree, answer)
+        head = [_sentence(answer.cause), *([f"  at {answer.place}"] if answer.place else [])]
+        if explanation.full:
+            lines += [*head, *_whole_tree(steps, tree, defined)]
+        else:
+            lines += _abbreviated([*head, *_short_tree(steps, tree, answer)])
         lines += (f"  {label:10}{text}" for label, text in (("predicts", answer.predicts), ("fix", answer.fix)) if text)
         lines.append("")
     if explanation.verdict not in (explanation.cause, steps[0].text):
@@ -32,6 +38,20 @@ def render(explanation: Explanation) -> str:
 def _sentence(text: str) -> str:
     """A name keeps its case."""
     return re.sub(r"^[a-z](?=[a-z-]* )", lambda first: first[0].upper(), text).removesuffix(".") + "."
+
+
+def _abbreviated(lines: Sequence[str]) -> list[str]:
+    """After its first mention a long name loses its scopes, unless another name ends in the same way."""
+    tails = {name: name.rpartition("/")[2] for line in lines for name in _QUOTED.findall(line)}
+    counts, seen = Counter(tails.values()), set()
+
+    def mention(match: re.Match[str]) -> str:
+        name = match[1]
+        is_cut = name in seen and len(name) >= _LONG_NAME and "/" in name and counts[tails[name]] == 1
+        seen.add(name)
+        return f"'.../{tails[name]}'" if is_cut else match[0]
+
+    return [_QUOTED.sub(mention, line) for line in lines]
 
 
 def _short_tree(steps: Sequence[Step], tree: range, answer: Answer) -> Iterator[str]:

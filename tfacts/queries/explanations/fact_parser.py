@@ -58,7 +58,7 @@ def _cell(argument: str, column: Column, base: str, narrator: Narrator) -> int |
         if len(entries) == 1:  # A node may have the name of its signature.
             return int(entries.pop())
     if column.type in ("Op", "Value") and (is_string or re.fullmatch(r"@.+|[0-9]+:[0-9]+", name)):
-        return _find(name, column.type, narrator)
+        return _find(name, column, narrator)
     if base == "number" and column.type not in ("Op", "Value"):
         raise _error(f"'{column.name}' is a number, not {argument}")
     if not is_string:
@@ -68,19 +68,22 @@ def _cell(argument: str, column: Column, base: str, narrator: Narrator) -> int |
         resources = {resource for resource, _ in narrator.analysis.numbered("resource")}
         if name not in resources:
             known = set(map(narrator.names.label, resources))
-            listed = f"; it has {', '.join(sorted(known)[:_MOST_CANDIDATES]) or 'none'}"
-            more = ", ..." * (len(known) > _MOST_CANDIDATES)
-            raise _error(f"the model has no resource '{name}'{suggestion(name, known) or listed + more}")
+            raise _error(f"the model has no resource '{name}'{_hint(name, known)}")
     return name
+
+
+def _hint(name: str, known: set[str]) -> str:
+    listed = f"; it has {', '.join(sorted(known)[:_MOST_CANDIDATES]) or 'none'}"
+    return suggestion(name, known) or listed + ", ..." * (len(known) > _MOST_CANDIDATES)
 
 
 def _unescaped(match: re.Match[str]) -> str:
     return {"n": "\n", "r": "\r", "t": "\t"}.get(match[1], match[1])
 
 
-def _find(name: str, type: str, narrator: Narrator) -> int:
+def _find(name: str, column: Column, narrator: Narrator) -> int:
     """The number of the op of that name, or of its result."""
-    analysis = narrator.analysis
+    analysis, type = narrator.analysis, column.type
     ops: Any = analysis.entities["Op"]
     functions = {op: symbol_name(ops[function]) for op, function in analysis.numbered("in_function")}
     by_name: dict[str, list[int]] = {}
@@ -91,9 +94,12 @@ def _find(name: str, type: str, narrator: Narrator) -> int:
     found = [each for each in by_name.get(name, ()) if _is_symbol(ops[each], name)] or by_name.get(name)
     if not found and re.fullmatch(r"[0-9]+(:[0-9]+)?", name):
         positions = analysis.numbered("op_position")
-        found = [op for op, line, column in positions if line and name in (f"{line}", f"{line}:{column}")]
+        found = [op for op, line, start in positions if line and name in (f"{line}", f"{line}:{start}")]
         if not found:
             raise _error(f"no op starts at {name}")
+    if not found and column.name == "entry" and not name.startswith("@"):
+        entries = {each for _, each, _ in analysis.numbered("entry_point")}
+        raise _error(f"the model has no signature or other entry point '{name}'{_hint(name, entries)}")
     if not found:
         raise _error(f"no op is named '{name}'{suggestion(name, by_name)}")
     found = sorted({number for number in found if ops[number].name not in _WRAPPERS} or set(found))

@@ -8,12 +8,10 @@ from typing import Any, NamedTuple
 
 from tfacts.datalog.engine.proofs import Goal, Prover
 from tfacts.datalog.engine.syntax import Column
-from tfacts.queries.explanations import comments
 from tfacts.queries.explanations.names import ENTRY_COLUMNS
 from tfacts.queries.explanations.narrator import Narrator
 
 _NAMED_TYPES = ("Op", "Value", "Block", "Resource")
-_INTERNAL_TYPES = ("Context", "Form", "Point", "Activation")  # Their numbers say nothing to a person.
 _NOUNS = {"entry": "entry point", "merger": "signature", "function": "function", "callee": "function"}
 
 
@@ -56,21 +54,14 @@ class Phrases:
         return None
 
     def always(self, goal: Goal, holds: bool) -> Sentence:
-        """Without a phrase, the relation's comment serves. Failing that, a user's or a public relation has its name."""
+        """Without a phrase the row is written as in a rule, with the first sentence of its `///` comment."""
         if sentence := self.of_row(goal) if holds else self.denial(goal):
             return sentence
-        declaration, fields = self._narrator.declarations[goal.relation], self._fields(goal)
-        entity = _main_entity(self._entities(fields))
-        if None in goal.cells or not (declaration.doc or self._narrator.built_in_name(goal.relation)):
-            cells = ", ".join("_" if each.cell is None else self._words(each, quoted=True) for each in fields)
-            return Sentence(f"{goal.relation}({cells}) {'holds' if holds else 'does not hold'}", entity)
-        mentions = {
-            each.column.name: comments.Mention(self._words(each, quoted=True), each.column.type in _NAMED_TYPES)
-            for each in fields
-            if each.column.type not in _INTERNAL_TYPES
-        }
-        text = comments.filled(comments.first_sentence(declaration) or goal.relation.replace("_", " "), mentions)
-        return Sentence(text if holds else f"nothing shows that {text}", entity)
+        fields = self._fields(goal)
+        cells = ", ".join("_" if each.cell is None else self._words(each, quoted=True) for each in fields)
+        meaning = self._narrator.declarations[goal.relation].doc.partition(". ")[0].removesuffix(".")
+        verdict = "does not hold" if not holds else f"holds: {meaning}" if meaning else "holds"
+        return Sentence(f"{goal.relation}({cells}) {verdict}", _main_entity(self._entities(fields)))
 
     def proof_rows(self, fact: Goal) -> Iterator[Goal]:
         """The rows of the proof, the nearest first. The proof of a minor row is about something else."""
