@@ -63,7 +63,7 @@ SEEDED += node("y", "StatelessRandomUniform", "shape", "seed", dtype=FLOAT, T=IN
         (CLOCK, True, False, "reads the clock at Timestamp"),
         (NOISE + write("noise"), False, None, "draws random numbers at RandomUniform, which may reach an output"),
         (PATH + node("y", "ReadFile", "path"), True, None, "reads a file at ReadFile"),
-        (PYTHON, None, False, "calls Python at PyFunc"),
+        (PYTHON, None, None, "calls Python at PyFunc"),
         (node("y", "Mine", "x"), None, None, "runs Mine, which is not understood"),
     ],
     ids=lambda each: "" if isinstance(each, str) and "node" in each else None,
@@ -72,6 +72,49 @@ def test_state_and_chance(tmp_path, graph, stateless, deterministic, reason):
     (found,) = tfacts.load(save(tmp_path, meta_graph(X + graph, fetching("y:0")))).signatures.values()
     assert (found.is_stateless, found.is_deterministic) == (stateless, deterministic)
     assert found.reasons.get("deterministic", found.reasons.get("stateless")) == reason
+
+
+@pytest.mark.parametrize("op", ["PyFuncStateless", "EagerPyFunc"])
+def test_python_is_neither_random_nor_deterministic(tmp_path, op):
+    graph = X + PYTHON.replace("PyFunc", op)
+    (found,) = tfacts.load(save(tmp_path, meta_graph(graph, fetching("y:0")))).signatures.values()
+    assert (found.is_deterministic, found.reasons["deterministic"]) == (None, f"calls Python at {op}")
+
+
+@pytest.mark.parametrize(
+    ("graph", "state", "chance"),
+    [
+        (floats("y", "Neg", "x"), None, None),
+        (write("x"), "AssignAddVariableOp", None),
+        (PATH + node("w", "WriteFile", "path", "path"), "WriteFile", None),
+        (iterator("IteratorV2"), "IteratorGetNext", None),
+        (NOISE, None, "RandomUniform"),
+        (CLOCK, None, "Timestamp"),
+        (PATH + node("y", "ReadFile", "path"), None, "ReadFile"),
+        (PYTHON, "PyFunc", "PyFunc"),
+        (node("y", "Mine", "x"), "Mine", "Mine"),
+        (
+            function("f", {"x": FLOAT}, {"y": "y:y:0"}, inner("y", "Mine", "x")) + call("y", "f", {"x": FLOAT}),
+            "Mine",
+            "Mine",
+        ),
+    ],
+    ids=lambda each: "" if isinstance(each, str) and "node" in each else None,
+)
+def test_a_graph_without_signatures_is_judged_by_all_its_nodes(tmp_path, graph, state, chance):
+    (tmp_path / "graph.pbtxt").write_text(X + graph)
+    model = tfacts.load(tmp_path / "graph.pbtxt")
+    (found,) = model.signatures.values()
+    assert (found.is_stateless, found.is_deterministic) == (None if state else True, None if chance else True)
+    for verdict, op in (("stateful", state), ("random", chance)):
+        assert not op or f"may be {verdict}: a client may run any node, such as {op}" in str(found)
+
+
+def test_a_refuted_verdict_is_not_told_as_an_open_one(tmp_path):
+    model = tfacts.load(save(tmp_path, meta_graph(X + CLOCK, fetching("y:0"))))
+    (name,) = model.signatures
+    told = str(model.explain(f'deterministic_signature("{name}")'))
+    assert "varies by chance" in told and "not known" not in told
 
 
 def test_a_custom_op_that_the_user_vouches_for_is_understood(tmp_path):

@@ -132,12 +132,12 @@ def from_constants(*keys, name="fill"):
     ],
 )
 def test_a_table_from_constants(tmp_path, graph, size):
-    assert list(with_table(tmp_path, graph).tables) == [("words", "string", "int64", size, "constants", False)]
+    assert list(with_table(tmp_path, graph).tables) == [("words", "string", "int64", size, "constants", False, False)]
 
 
 def test_a_table_that_the_loader_leaves_unfilled(tmp_path):
     nothing = node("fill", "NoOp")
-    assert list(with_table(tmp_path / "a", nothing).tables) == [("words", "string", "int64", 0, "", False)]
+    assert list(with_table(tmp_path / "a", nothing).tables) == [("words", "string", "int64", 0, "", False, False)]
     unrun = const("file", "", "STRING") + node("unrun", "InitializeTableFromTextFileV2", "t", "file")
     declared = 'asset_file_def { tensor_info { name: "file:0" } filename: "words.txt" }'
     (found,) = with_table(tmp_path / "b", nothing + unrun, {"assets/words.txt": b"a"}, declared).tables
@@ -150,7 +150,7 @@ def test_a_graph_without_signatures_has_a_table_of_widened_keys(tmp_path):
     graph += node("keys", "Cast", "narrow", SrcT="type: DT_INT32", DstT=INT64)
     graph += node("fill", "LookupTableImportV2", "t", "keys", "values", Tin=INT64, Tout=INT64)
     (tmp_path / "graph.pbtxt").write_text(graph)
-    assert list(tfacts.load(tmp_path / "graph.pbtxt").tables) == [("t", "int64", "int64", 2, "constants", False)]
+    assert list(tfacts.load(tmp_path / "graph.pbtxt").tables) == [("t", "int64", "int64", 2, "constants", False, False)]
 
 
 @pytest.mark.parametrize(
@@ -167,7 +167,7 @@ def test_a_table_from_a_file(tmp_path, text, key, value, lines, size):
     graph = const("file", "", "STRING") + node("fill", "InitializeTableFromTextFileV2", "t", "file", **layout)
     declared = 'asset_file_def { tensor_info { name: "file:0" } filename: "words.txt" }'
     model = with_table(tmp_path, graph, {"assets/words.txt": text}, declared)
-    assert list(model.tables) == [("words", "string", "int64", size, "words.txt", False)]
+    assert list(model.tables) == [("words", "string", "int64", size, "words.txt", False, False)]
 
 
 @pytest.mark.parametrize(("kind", "size"), [("MutableHashTableV2", 2), ("MutableDenseHashTableV2", None)])
@@ -178,7 +178,10 @@ def test_a_table_from_the_checkpoint(tmp_path, kind, size):
     graph += node("fill", "LookupTableImportV2", "t", "restore", "restore:1", Tin=STRING, Tout=INT64)
     files = checkpoint({"k": Tensor([b"a", b"b"], dtype="STRING"), "v": Tensor([1, 2], dtype="INT64")})
     model = tfacts.load(Model(graph, files).save(tmp_path))
-    assert (list(model.tables), list(model.variables)) == ([("words", "string", "int64", size, "checkpoint", True)], [])
+    assert (list(model.tables), list(model.variables)) == (
+        [("words", "string", "int64", size, "checkpoint", True, False)],
+        [],
+    )
 
 
 def test_every_file_is_counted_once(tmp_path):
@@ -205,3 +208,21 @@ def test_a_frozen_graph_counts_its_constants_as_they_are_stored(tmp_path):
     sizes = tfacts.load(tmp_path / "frozen.pb").describe().sizes
     assert sizes._replace(constants=0) == (len(data), 0, 0, 0, 0)
     assert 4000 < sizes.constants < 4050
+
+
+def test_a_table_that_no_request_uses_says_so(tmp_path):
+    spare = node("spare", "MutableHashTableV2", key_dtype=STRING, value_dtype=INT64, shared_name='s: "spare"')
+    tables = with_table(
+        tmp_path, spare + node("size", "LookupTableSizeV2", "spare") + node("fill", "NoOp", "^spare")
+    ).tables
+    assert {each.name: each.is_unused for each in tables} == {"spare": True, "words": False}
+    assert str(tables).endswith("mutable, unused\n")
+
+
+def test_parts_are_a_sequence_and_go_by_name(tmp_path):
+    files = checkpoint({"w": Tensor([1, 2, 3]), "b": scalar()})
+    found = tfacts.load(Model(restore("w") + answer(resource("w", -1)), files).save(tmp_path)).variables
+    assert (found["w"], found["b"]) == (found[0], found[-1]) == found[:]
+    assert ("w" in found, found[0] in found, "absent" in found) == (True, True, False)
+    with pytest.raises(KeyError, match="absent"):
+        found["absent"]

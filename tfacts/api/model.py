@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from tfacts.checks.findings import Report
     from tfacts.queries.explanations.explanation import Explanation
     from tfacts.queries.summary import Summary
-    from tfacts.queries.summary.parts import Asset, LookupTable, Signature, Variable
+    from tfacts.queries.summary.parts import Assets, LookupTables, Signature, Variables
     from tfacts.queries.tables import Table
 
 
@@ -101,7 +101,7 @@ class Model:
 
     @cached_property
     @collector_paused()
-    def variables(self) -> tuple[Variable, ...]:
+    def variables(self) -> Variables:
         """The variables of `describe`, the largest first."""
         from tfacts.queries.summary.contents import variables
 
@@ -109,7 +109,7 @@ class Model:
 
     @cached_property
     @collector_paused()
-    def tables(self) -> tuple[LookupTable, ...]:
+    def tables(self) -> LookupTables:
         """The lookup tables of `describe`."""
         from tfacts.queries.summary.contents import tables
 
@@ -117,7 +117,7 @@ class Model:
 
     @cached_property
     @collector_paused()
-    def assets(self) -> tuple[Asset, ...]:
+    def assets(self) -> Assets:
         """The assets of `describe`."""
         from tfacts.queries.summary.contents import assets
 

@@ -2,6 +2,7 @@
 
 import sys
 from enum import StrEnum
+from pathlib import PurePath
 from typing import Annotated, Any
 
 import typer
@@ -10,12 +11,21 @@ import tfacts
 from tfacts.cli.options import Input, Output, Profile, Reading, takes_colour
 
 Format = StrEnum("Format", ["TEXT", "JSON", "MARKDOWN", "HTML"])
+_BY_SUFFIX = {
+    ".json": Format.JSON,
+    ".md": Format.MARKDOWN,
+    ".markdown": Format.MARKDOWN,
+    ".html": Format.HTML,
+    ".htm": Format.HTML,
+}
 
 
 def show(
     *,
     source: Input,
-    form: Annotated[Format, typer.Option("--format", help="How to show the model.")] = Format.TEXT,
+    form: Annotated[
+        Format | None, typer.Option("--format", help="How to show the model. [default: by the suffix of -o, or text]")
+    ] = None,
     full: Annotated[
         bool, typer.Option("--all", help="Show every row, and every MetaGraph. JSON and HTML always do.")
     ] = False,
@@ -24,6 +34,7 @@ def show(
     profile: Profile = False,
 ) -> None:
     """Show what a model is: its signatures, variables, tables, assets and ops."""
+    form = form or _BY_SUFFIX.get(PurePath(output).suffix.lower(), Format.TEXT)
     rules = reading.rules()
     file = tfacts.OutputFile(output, inputs=[source], rules=rules)
     content, arguments = tfacts.InputFile(source), reading.arguments()

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from tfacts.datalog.analysis import Analysis
+from tfacts.formats.folder import WARMUP_FILE
 from tfacts.formats.source import origin_of
 from tfacts.formats.versions import readable_version
 from tfacts.queries.summary.contents import assets, sizes, tables, variables
-from tfacts.queries.summary.parts import Asset, Function, LookupTable, OpCount, Signature, Sizes, Variable
+from tfacts.queries.summary.parts import Assets, Function, LookupTables, OpCount, Signature, Sizes, Variables
 from tfacts.queries.summary.reasons import first_of
 from tfacts.queries.summary.signatures import signatures
 from tfacts.support.display import Displayable
@@ -29,14 +30,15 @@ class Summary(Displayable):
     oldest_release_reason: str  # What the release before that lacks, or the newest if none loads it.
     custom_ops: tuple[str, ...]
     signatures: dict[str, Signature]
-    variables: tuple[Variable, ...]  # the largest first
-    tables: tuple[LookupTable, ...]
-    assets: tuple[Asset, ...]
+    variables: Variables  # the largest first
+    tables: LookupTables
+    assets: Assets
     ops: tuple[OpCount, ...]  # the most frequent first
     sizes: Sizes
     init_op: str | None = None  # The node that the loader runs after it has restored the variables.
     functions: tuple[Function, ...] = ()
     newest_release: str | None = None  # The last release that loads it, if the newest does not.
+    warmup_file: str | None = None  # Its path in the model's folder.
 
 
 def summarize(analysis: Analysis, model: str, kind: str) -> Summary:
@@ -62,6 +64,7 @@ def summarize(analysis: Analysis, model: str, kind: str) -> Summary:
         init_op=next((name for _, _, name, role in analysis["graph_entry"] if role == "init"), None),
         functions=tuple(Function(name, tuple(each for _, each in rows)) for name, rows in traces.items()),
         newest_release=newest,
+        warmup_file=WARMUP_FILE if (WARMUP_FILE, "file") in analysis["file_state"] else None,
     )
 
 

@@ -7,7 +7,7 @@ from tfacts.queries.summary.parts import Asset, Assets, LookupTable, LookupTable
 from tfacts.queries.summary.signatures import parse_shape
 
 
-def variables(analysis: Analysis) -> tuple[Variable, ...]:
+def variables(analysis: Analysis) -> Variables:
     """The largest first."""
     uses = dict(analysis["variable_use"])
     found = (
@@ -17,18 +17,21 @@ def variables(analysis: Analysis) -> tuple[Variable, ...]:
     return Variables(sorted(found, key=lambda each: -(each.bytes or 0)))
 
 
-def tables(analysis: Analysis) -> tuple[LookupTable, ...]:
+def tables(analysis: Analysis) -> LookupTables:
     """By name."""
     labels, entries = dict(analysis["resource_label"]), dict(analysis["table_entries"])
     sources = {table: ", ".join(each for (each,) in rows) for table, rows in analysis.grouped("table_source").items()}
+    unused = set(analysis.members("unused_table"))
     found = (
-        LookupTable(labels[table], key, value, entries.get(table), sources.get(table, ""), mutability == "mutable")
-        for table, key, value, mutability in analysis["model_table"]
+        LookupTable(
+            labels[table], key, value, entries.get(table), sources.get(table, ""), kind == "mutable", table in unused
+        )
+        for table, key, value, kind in analysis["model_table"]
     )
     return LookupTables(sorted(found, key=lambda each: each.name))
 
 
-def assets(analysis: Analysis) -> tuple[Asset, ...]:
+def assets(analysis: Analysis) -> Assets:
     """By name."""
     return Assets(Asset(name, _bytes(size)) for name, size in analysis["asset_bytes"])
 

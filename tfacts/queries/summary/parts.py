@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple, TypeAlias
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, SupportsIndex, TypeAlias, TypeVar, overload
 
 from tfacts.support.display import Displayable
 
@@ -76,6 +77,7 @@ class LookupTable(NamedTuple):
     size: int | None
     source: str  # The asset that fills it, or else `constants`, `checkpoint` or nothing.
     is_mutable: bool
+    is_unused: bool = False  # No request uses it.
 
 
 class Asset(NamedTuple):
@@ -100,16 +102,37 @@ class Sizes(NamedTuple):
 
 
 class Signatures(Displayable, dict[str, Signature]):
-    """By name. This and the tuples below differ from plain ones only in how they print."""
+    """By name. It differs from a plain dict only in how it prints."""
 
 
-class Variables(Displayable, tuple[Variable, ...]):
+_Part = TypeVar("_Part", Variable, LookupTable, Asset)
+
+
+class _Named(Displayable, tuple[_Part, ...]):
+    """A tuple whose members can also be looked up by name."""
+
+    @cached_property
+    def _by_name(self) -> dict[str, _Part]:
+        return {each.name: each for each in self}
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._by_name if isinstance(key, str) else super().__contains__(key)
+
+    @overload
+    def __getitem__(self, key: SupportsIndex | str) -> _Part: ...
+    @overload
+    def __getitem__(self, key: slice) -> tuple[_Part, ...]: ...
+    def __getitem__(self, key: Any) -> Any:
+        return self._by_name[key] if isinstance(key, str) else super().__getitem__(key)
+
+
+class Variables(_Named[Variable]):
     pass
 
 
-class LookupTables(Displayable, tuple[LookupTable, ...]):
+class LookupTables(_Named[LookupTable]):
     pass
 
 
-class Assets(Displayable, tuple[Asset, ...]):
+class Assets(_Named[Asset]):
     pass

@@ -9,10 +9,10 @@ from typing import Any
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.core import Operation
 from tfacts.ir.entry_points import ENTRY_POINT
-from tfacts.ir.structure import FUNCTIONS, kind_of
+from tfacts.ir.structure import kind_of
 from tfacts.ops import traits
 
-_CHANCE = {"python": "calls Python at {op}", "clock": "reads the clock at {op}"}
+_CHANCE = {"clock": "reads the clock at {op}"}
 _OPEN = {
     "python": "calls Python at {op}",
     "shuffles": "may shuffle at {op}",
@@ -62,6 +62,10 @@ class Reasons:
     def _labels(self) -> dict[str, str]:
         return dict(self._analysis["resource_label"])
 
+    @cached_property
+    def _whole_graphs(self) -> set[Operation]:
+        return set(self._analysis.members("whole_graph"))
+
     def stateless(self, entry: Operation) -> str:
         if not (changes := self._rows("changes_state", entry)):
             return self._open(entry, "state")
@@ -80,8 +84,8 @@ class Reasons:
         op = next(op for op, each in self._rows("unknown_behaviour", entry) if each == aspect)
         if op.name == ENTRY_POINT:
             return "names a tensor that the graph lacks"
-        if op.name in ("tfg.graph", *FUNCTIONS):
-            return "the graph has no signatures"
+        if entry in self._whole_graphs:
+            return f"a client may run any node, such as {_type(op)}"
         return _by_trait(op, _OPEN, "runs {op}, which is not understood")
 
     def batching(self, entry: Operation) -> str:

@@ -128,9 +128,9 @@ def tables(listed: Sequence[LookupTable]) -> Section:
             each.name,
             f"{each.key_dtype} -> {each.value_dtype}",
             "size unknown" if each.size is None else counted(each.size, "key"),
-            _joined(each.is_mutable and "mutable", each.source and f"from {each.source}"),
+            _joined(each.is_mutable and "mutable", each.source and f"from {each.source}", each.is_unused and "unused"),
         )
-        for each in sorted(listed, key=lambda each: -(each.size or 0))
+        for each in sorted(listed, key=lambda each: (each.is_unused, -(each.size or 0)))
     ]
     return Section("Tables", "", Listing("table", (_NAME, _DTYPE, _SIZE, Column("Notes", "remark")), rows))
 

@@ -48,8 +48,7 @@ def remarks(signature: Signature, *, full: bool) -> Iterator[tuple[str, str]]:
     """What there is to say of a signature beside its tensors, each with its label."""
     if signature.is_guess:
         yield "guessed", "the graph declares no signature; --input and --output name its tensors"
-    explained = (each for each in verdicts(signature) if each.tone == "warning" or not signature.is_guess)
-    yield from ((each.text, each.reason) for each in explained if each.reason)
+    yield from ((each.text, each.reason) for each in verdicts(signature) if each.reason)
     if signature.has_unknown_features:
         yield "features", "it also parses some whose names or defaults are computed"
     if signature.method and (full or signature.method != _USUAL_METHOD):
@@ -111,6 +110,8 @@ def overview(summary: Summary, *, full: bool) -> Iterator[tuple[str, str]]:
         yield "Custom ops", ", ".join(summary.custom_ops)
     if files := _files(summary):
         yield "Size", files
+    if summary.warmup_file:
+        yield "Warm-up", summary.warmup_file
     if summary.init_op and full:
         yield "Init op", summary.init_op
     if not summary.signatures:
