@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tfacts.facts import Numbering
-from tfacts.facts.inferred import inference_of
+from tfacts.facts.checkpoint import restored_shapes
 from tfacts.inference.contexts import Context
-from tfacts.inference.run import BATCH
+from tfacts.inference.run import BATCH, infer
 from tfacts.inference.sizes import Polynomial
 from tfacts.inference.tensors import UNKNOWN
 from tfacts.ir.attributes import as_string
@@ -91,7 +91,7 @@ class Seen(NamedTuple):
 
 class Inferred:
     def __init__(self, module, merged, counts):
-        self._inference, self._counts = inference_of(Numbering(module), merged=merged), counts
+        self._inference, self._counts = infer(module, restored_shapes(Numbering(module)), merged=merged), counts
         self._roots = {
             EntryPoint.of(op).name: context for op, context in self._inference.roots.items() if op.name == ENTRY_POINT
         }
