@@ -234,8 +234,7 @@ class Model:
 
     def _summary_analysis(self) -> Analysis:
         """It takes a MetaGraph that was only a guess, and verifies no weights."""
-        server = self._module.server._replace(verifies_weights=False)
-        return Analysis(self._module._replace(server=server), {}, self._ruleset)
+        return Analysis(self._module.without_weights(), {}, self._ruleset)
 
     def _analysis(self, passes: Sequence[str]) -> Analysis:
         require_chosen(self._module)

@@ -62,9 +62,8 @@ class Finding(Displayable):
     cause: str = ""  # its name among the rule's causes
     detail: str = ""  # As the rules give it. With the rule and the cause, it picks out the finding's rows.
     relabelled: tuple[tuple[str, str], ...] = ()  # Each subject that is a label, and the name of its resource.
-    occasion: str = (
-        ""  # What else a baseline must match, so that accepting one break of a subject accepts no later one.
-    )
+    # What else a baseline must match, so that accepting one break of a subject accepts no later one.
+    occasion: str = ""
 
     @property
     def names(self) -> tuple[str, ...]:

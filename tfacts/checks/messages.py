@@ -12,7 +12,7 @@ from tfacts.formats.source import GraphSource
 from tfacts.ir.core import Module, Operation
 from tfacts.ir.functions import enclosing_function, symbol_name
 from tfacts.ir.labels import node_label
-from tfacts.ir.structure import FUNCTIONS, kind_of
+from tfacts.ir.structure import FUNCTIONS, short_kind
 
 _MOST_NAMED = 5
 _RETURNS = ("func.return", "tfg.return")
@@ -35,16 +35,12 @@ def site_of(op: Operation, module: Module) -> Site:
     return Site(source.name, *source.line_and_column(offset), node)
 
 
-def op_type(op: Operation) -> str:
-    return kind_of(op.name).removeprefix("tf.")
-
-
 def evidence_of(subject: str, entry: str | None, op: Operation, module: Module) -> Evidence:
     """An empty subject means the op."""
     if subject:
         return Evidence(subject, entry, op)
     function = enclosing_function(op)
-    name = node_label(op, module) or op_type(op) + (f" in @{symbol_name(function)}" if function else "")
+    name = node_label(op, module) or short_kind(op.name) + (f" in @{symbol_name(function)}" if function else "")
     return Evidence(name, entry, op)
 
 
@@ -54,7 +50,7 @@ def describe(op: Operation, module: Module) -> str:
     if op.name in _RETURNS and (function := enclosing_function(op)):
         return f"the end of @{symbol_name(function)}"
     label = node_label(op, module)
-    return f"{op_type(op)} '{label}'" if label and label != op_type(op) else op_type(op)
+    return f"{short_kind(op.name)} '{label}'" if label and label != short_kind(op.name) else short_kind(op.name)
 
 
 def listing(names: Sequence[str], load_steps: Collection[str] = ()) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -23,8 +23,12 @@ _OPEN_TYPES = ("Op", "Value", "Block", "Resource")  # Users write rules with the
 
 def rule_sources() -> list[Source]:
     """The schema and all the built-in rules."""
-    paths = *facts.SCHEMA, *sorted(RULES_FOLDER.rglob("*.dl"))
-    return [as_source(str(path), path.read_bytes()) for path in paths]  # The size limit applies only to inputs.
+    return own_sources([*facts.SCHEMA, *sorted(RULES_FOLDER.rglob("*.dl"))])
+
+
+def own_sources(paths: Iterable[Path]) -> list[Source]:
+    """Rule files of this package. The size limit applies only to inputs."""
+    return [as_source(str(path), path.read_bytes()) for path in paths]
 
 
 @cache

@@ -14,7 +14,7 @@ from tfacts.inference.state import State
 from tfacts.inference.strided import AxisSlice, axis_slices
 from tfacts.inference.tensors import UNKNOWN
 from tfacts.ir.attributes import as_array, as_integer
-from tfacts.ir.structure import kind_of
+from tfacts.ir.structure import short_kind
 
 if TYPE_CHECKING:
     from tfacts.facts.unfolding import Step
@@ -45,7 +45,7 @@ _SETTINGS = {
 
 def step_nodes(ids: Numbering, op_types: Container[str]) -> Iterator[tuple[Step, Node]]:
     """The steps of these types, each as inference sees it."""
-    wanted = {name: type for name in ids.by_name if (type := kind_of(name).removeprefix("tf.")) in op_types}
+    wanted = {name: type for name in ids.by_name if (type := short_kind(name)) in op_types}
     state = State()
     for step in unfolding_of(ids).steps:
         if step.op.name in wanted:

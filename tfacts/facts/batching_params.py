@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from tfacts.facts.numbering import LARGEST_NUMBER, Numbering, Row
+from tfacts.facts.numbering import Numbering, Row, clamped
 from tfacts.formats.folder import state_of
 
 if TYPE_CHECKING:
@@ -22,10 +22,6 @@ def _params(ids: Numbering) -> BatchingParams | None:
     return BatchingParams("misplaced") if state_of(folder, f"assets.extra/{BATCHING_FILE}") else None
 
 
-def _cut(value: int) -> int:
-    return max(-LARGEST_NUMBER, min(value, LARGEST_NUMBER))
-
-
 def batching_params_fault(ids: Numbering) -> Iterable[Row]:
     return [(params.fault, params.line)] if (params := _params(ids)) and params.fault else []
 
@@ -39,11 +35,11 @@ def batching_param(ids: Numbering) -> Iterable[Row]:
         }
         for name, value in values.items():
             if value is not None:
-                yield name, _cut(value)
+                yield name, clamped(value)
 
 
 def allowed_batch_size(ids: Numbering) -> Iterable[Row]:
-    return [(_cut(size),) for size in params.allowed_batch_sizes] if (params := _params(ids)) else []
+    return [(clamped(size),) for size in params.allowed_batch_sizes] if (params := _params(ids)) else []
 
 
 TABLES = (batching_params_fault, batching_param, allowed_batch_size)

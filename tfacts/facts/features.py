@@ -17,7 +17,7 @@ from tfacts.ir.attributes import as_array, as_sizes, as_string
 from tfacts.ir.core import Operation, Value
 from tfacts.ir.dense import as_dense
 from tfacts.ir.node_types import argument_types
-from tfacts.ir.structure import data_operands, data_results, kind_of
+from tfacts.ir.structure import data_operands, data_results, kind_of, short_kind
 from tfacts.ir.types import element_type
 from tfacts.ops import group_sizes, lookup, traits
 from tfacts.ops.registry import OpDef, op_def
@@ -99,7 +99,7 @@ class _Parser:
 
 def _parsers(ids: Numbering) -> Iterator[tuple[int, _Parser]]:
     for op, number in ids.named(lambda name: "parses-features" in traits().get(kind_of(name), ())):
-        if definition := op_def(kind_of(op.name).removeprefix("tf.")):
+        if definition := op_def(short_kind(op.name)):
             yield number, _Parser(ids, op, definition)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from tfacts.facts.numbering import Numbering, Row
+from tfacts.facts.objects import meta_graph_of
 from tfacts.formats.saved_functions import saved_functions
 from tfacts.formats.source import Origin, origin_of
 from tfacts.support.paths import lexists
@@ -41,12 +42,12 @@ def corrupt_asset(ids: Numbering) -> Iterable[Row]:
 
 
 def written_by(ids: Numbering) -> Iterable[Row]:
-    read = (origin := origin_of(ids.module)) and origin.meta_graph
+    read = meta_graph_of(ids)
     return [(version,)] if read and (version := read.meta_info_def.tensorflow_version) else []
 
 
 def saved_function(ids: Numbering) -> Iterable[Row]:
-    read = (origin := origin_of(ids.module)) and origin.meta_graph
+    read = meta_graph_of(ids)
     traces = dict.fromkeys(saved_functions(read.object_graph_def)) if read else {}
     return [(name, index, arguments) for index, (name, arguments) in enumerate(traces)]
 

@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 from itertools import chain, islice, repeat
 from typing import NamedTuple
 
-from tfacts.facts.numbering import LARGEST_NUMBER, Numbering, Row, shared
+from tfacts.facts.numbering import LARGEST_NUMBER, Numbering, Row, clamped, shared
 from tfacts.facts.server import release_of
 from tfacts.ir.attributes import UNIT, as_array, as_integer
 from tfacts.ir.core import Attributes, Operation
@@ -199,11 +199,7 @@ def form_size(ids: Numbering) -> Iterable[Row]:
         for name, attribute in definition.attributes.items():
             if attribute.minimum is not None and name in values:
                 size = as_integer(values[name])
-                yield (
-                    number,
-                    name,
-                    len(as_array(values[name])) if size is None else max(-LARGEST_NUMBER, min(size, LARGEST_NUMBER)),
-                )
+                yield number, name, len(as_array(values[name])) if size is None else clamped(size)
 
 
 def form_inputs(ids: Numbering) -> Iterable[Row]:

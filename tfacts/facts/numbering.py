@@ -75,6 +75,10 @@ class Numbering:
 Table: TypeAlias = Callable[[Numbering], Iterable[Row]]
 
 
+def clamped(number: int) -> int:
+    return max(-LARGEST_NUMBER, min(number, LARGEST_NUMBER))
+
+
 def shared(compute: Callable[[Numbering], T]) -> Callable[[Numbering], T]:
     """Compute once for each numbering what several tables need. The result must not refer to the numbering."""
     results: WeakKeyDictionary[Numbering, T] = WeakKeyDictionary()

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from tfacts.facts.graph_entries import entries_of
 from tfacts.facts.numbering import LARGEST_NUMBER, Numbering, Row
+from tfacts.facts.objects import meta_graph_of
 from tfacts.formats.dtypes import DATA_TYPES, REFERENCE_OFFSET, dtype_name, element_type
-from tfacts.formats.source import origin_of
 from tfacts.ir.core import Operation
 from tfacts.ir.function_signatures import input_ports, is_entry_function, output_ports
 from tfacts.ir.functions import symbol_name
@@ -57,14 +57,13 @@ def signature_encoding(ids: Numbering) -> Iterable[Row]:
 
 
 def signature_component(ids: Numbering) -> Iterable[Row]:
-    origin = origin_of(ids.module)
-    if origin is None or origin.meta_graph is None:
+    if (meta_graph := meta_graph_of(ids)) is None:
         return
     from tfacts.formats.meta_graphs import entry_key, tensors_of
 
     for number, entry, _ in entries_of(ids):
         if entry.method is not None:
-            declared = origin.meta_graph.signature_def[entry.name]
+            declared = meta_graph.signature_def[entry.name]
             for side, infos, names in (
                 ("input", declared.inputs, entry.feeds),
                 ("output", declared.outputs, entry.fetches),
@@ -107,15 +106,14 @@ def declared_open(ids: Numbering) -> Iterable[Row]:
 
 
 def signature_default(ids: Numbering) -> Iterable[Row]:
-    origin = origin_of(ids.module)
-    if origin is None or origin.meta_graph is None:
+    if (meta_graph := meta_graph_of(ids)) is None:
         return
     from tfacts.formats.fed_tensors import fed_tensor
     from tfacts.formats.meta_graphs import entry_key
 
     for number, entry, _ in entries_of(ids):
         if entry.method is not None:
-            defaults = origin.meta_graph.signature_def[entry.name].defaults
+            defaults = meta_graph.signature_def[entry.name].defaults
             yield from ((number, entry_key(key), fed_tensor(defaults[key]).dtype) for key in sorted(defaults))
 
 

@@ -51,6 +51,7 @@ _TEXT_MESSAGES = {
     **dict.fromkeys(("meta_info_def", "graph_def", "saver_def", "collection_def", "signature_def"), "MetaGraphDef"),
     **dict.fromkeys(("node", "library", "versions", "version"), "GraphDef"),
 }
+MODEL_SUFFIXES = (".pb", ".pbtxt", ".meta", ".mlir")
 _ARCHIVE_SUFFIXES = (".tar.gz", ".tgz", ".tar", ".zip")
 HEAD = 1 << 16  # So many bytes at the start of a file tell its format.
 
@@ -105,7 +106,7 @@ def _hint(children: list[AnyPath]) -> str:
     for child in children:
         if child.suffix in (".keras", ".h5"):
             return f". {child.name} is a Keras model; {_EXPORT}"
-        if child.suffix in (".pb", ".pbtxt", ".meta", ".mlir") and child.name not in _SIDE_FILES:
+        if child.suffix in MODEL_SUFFIXES and child.name not in _SIDE_FILES:
             return f"; did you mean {child}?"
         if is_archive_name(child.name) and not lies_in_archive(child):
             return f"; did you mean {child}?"

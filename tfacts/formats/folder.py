@@ -17,9 +17,8 @@ from tfacts.support.trees import TreePath
 
 WARMUP_FILE = "assets.extra/tf_serving_warmup_requests"
 LFS_POINTER = rb"(?:\xef\xbb\xbf)?version https://git-lfs"  # a pattern for the start of a file
-_LFS_POINTER_SIZES = range(
-    23, 160
-)  # No other file is read to see if it is a pointer, which takes a request in a store.
+# No other file is read to see if it is a pointer, which takes a request in a store.
+_LFS_POINTER_SIZES = range(23, 160)
 _MOST_ENTRIES = 200_000  # A link could lead to a whole disk.
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from tfacts.formats.detection import (
     HEAD,
+    MODEL_SUFFIXES,
     explain_no_model,
     explain_server_config,
     is_archive,
@@ -27,7 +28,6 @@ from tfacts.support.files import trying_to
 from tfacts.support.paths import AnyPath, lexists, normalized, real_path
 
 _UNFINISHED = "this folder has parts of a SavedModel, but no saved_model.pb; finish the upload, or export it again"
-_MODEL_SUFFIXES = (".pb", ".pbtxt", ".meta", ".mlir")
 _MOST_LISTED = 10
 
 
@@ -66,7 +66,7 @@ def names_server_config(path: str) -> bool:
         return False
     with suppress(InputError, OSError):
         file = as_path(path)
-        is_named_as_model = file.suffix.lower() in _MODEL_SUFFIXES and "config" not in file.name.lower()
+        is_named_as_model = file.suffix.lower() in MODEL_SUFFIXES and "config" not in file.name.lower()
         if not is_named_as_model and not lies_in_archive(file) and file.is_file():
             with open_file(file.parent, file.name) as opened:
                 return is_server_config(file.name, opened.read(HEAD))

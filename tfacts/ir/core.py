@@ -262,6 +262,10 @@ class Module(NamedTuple):
         """Some MLIR text, with the constants that were left undecoded spelled out."""
         return DEFERRED_CONSTANT.sub(lambda match: self.constants[int(match[1])](), text) if self.constants else text
 
+    def without_weights(self) -> Module:
+        """The same module, for an analysis that must not read the checkpoint's data."""
+        return self._replace(server=self.server._replace(verifies_weights=False))
+
     def clone(self) -> Module:
         return self._replace(root=self.root.clone({}))
 

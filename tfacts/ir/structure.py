@@ -45,6 +45,11 @@ def kind_of(name: str) -> str:
     return _STATEFULNESS.sub("", node_name(name))
 
 
+def short_kind(name: str) -> str:
+    """The kind as TensorFlow spells it, such as `MatMul`."""
+    return kind_of(name).removeprefix("tf.")
+
+
 def is_terminator(op: Operation) -> bool:
     return op.name in TERMINATORS
 

@@ -22,7 +22,7 @@ FAILS_CHECK = "fails-check"
 
 class Difference:
     def __init__(self, old: Module, new: Module, ruleset: Ruleset) -> None:
-        before, after = (Analysis(_without_data(each), {}, ruleset) for each in (old, new))
+        before, after = (Analysis(each.without_weights(), {}, ruleset) for each in (old, new))
         self._analysis, self._comparison = after, compare(before, after)
         self._module, self._old_versions = new, old.surroundings.versions
         self._ops: list[Any] = list(after.entities["Op"])
@@ -84,8 +84,3 @@ class Difference:
         for text, rows in groups.items():
             names = listing(list(dict.fromkeys(name for _, name in rows if name)))
             yield Step(f"{text} {names}".rstrip(), site_of(self._ops[rows[0][0]], self._module))
-
-
-def _without_data(module: Module) -> Module:
-    """The checksums in a checkpoint's index tell which weights changed, so its data is never read."""
-    return module._replace(server=module.server._replace(verifies_weights=False))

@@ -10,13 +10,12 @@ from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.comparison.entries import ENTRY_RELATIONS, EntryFacts
 from tfacts.datalog.engine import Database, Program, Row
 from tfacts.datalog.program_cache import cached_program
-from tfacts.support.files import as_source
+from tfacts.datalog.ruleset import own_sources
 
 
 @cache
 def comparison_program() -> Program:
-    paths = sorted(Path(__file__).parent.glob("*.dl"))
-    return cached_program([as_source(str(path), path.read_bytes()) for path in paths], "comparison")
+    return cached_program(own_sources(sorted(Path(__file__).parent.glob("*.dl"))), "comparison")
 
 
 def compare(old: Analysis, new: Analysis) -> Database:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from tfacts.datalog.engine import Database, Row
 from tfacts.datalog.program_cache import cached_program
-from tfacts.support.files import as_source
+from tfacts.datalog.ruleset import own_sources
 
 
 def judge_config(facts: Mapping[str, Iterable[Row]]) -> Database:
     path = Path(__file__).with_name("config.dl")
-    return Database(cached_program([as_source(str(path), path.read_bytes())], "server-config"), facts.__getitem__)
+    return Database(cached_program(own_sources([path]), "server-config"), facts.__getitem__)

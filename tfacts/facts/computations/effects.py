@@ -6,12 +6,12 @@ from functools import cache
 
 from tfacts.ir.attributes import as_string
 from tfacts.ir.core import Operation, Value
+from tfacts.ir.graph_nodes import ANONYMOUS
 from tfacts.ir.structure import TERMINATORS, data_operands, data_results, kind_of
 from tfacts.ir.types import is_reference, is_resource
 from tfacts.ops import lookup
 from tfacts.ops.table import traits
 
-ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"  # as a `shared_name`
 _HARMLESS_STATE = ("MustExecute", "RandomGenerator")
 _HARMLESS_TRAITS = {"random", "reads-handle", "makes-table", "makes-variable", "prints"}
 

@@ -12,6 +12,7 @@ from tfacts.facts.computations.library import Library
 from tfacts.facts.computations.terms import Budget, Frame, Key, Lazy, Slot, Term, literal
 from tfacts.ir.attributes import as_string
 from tfacts.ir.core import Block, Operation, Value
+from tfacts.ir.graph_nodes import ANONYMOUS
 from tfacts.ir.structure import (
     ISOLATED,
     control_operands,
@@ -145,7 +146,7 @@ class Expansion:
         if effects.names_state(op):
             return [*context, self._handle(op)]
         for attribute in spelling.linking_attributes(op):
-            if (text := as_string(op.attributes.get(attribute))) and text != effects.ANONYMOUS:
+            if (text := as_string(op.attributes.get(attribute))) and text != ANONYMOUS:
                 context.append(self._library.link(attribute, text))
         return context
 
@@ -153,7 +154,7 @@ class Expansion:
     def _state(op: Operation) -> Hashable:
         """Two handles that may name one resource have the same."""
         name = as_string(op.attributes.get("shared_name"))
-        if name and name != effects.ANONYMOUS:
+        if name and name != ANONYMOUS:
             return name
         return (effects.names_state(op) and spelling.node_name(op)) or op
 

@@ -6,13 +6,13 @@ import os
 from functools import partial
 from pathlib import Path
 
-from tfacts.formats.detection import MODEL_FILES, is_archive_name
+from tfacts.formats.detection import MODEL_FILES, MODEL_SUFFIXES, is_archive_name
 from tfacts.support.paths import AnyPath
 from tfacts.support.snapshot import shared_tree
 from tfacts.support.trees import TreePath
 from tfacts.support.urls import is_url, split_url
 
-_FILE_SUFFIXES = (".pb", ".pbtxt", ".meta", ".mlir", ".config")
+_FILE_SUFFIXES = (*MODEL_SUFFIXES, ".config")
 
 
 def as_path(text: str | Path) -> AnyPath:

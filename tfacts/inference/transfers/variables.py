@@ -6,16 +6,14 @@ from tfacts.inference.node import Node, known
 from tfacts.inference.tensors import SCALAR, Cell, Shape, Tensor, of_rank, vector
 from tfacts.inference.transfers import transfer
 from tfacts.ir.attributes import as_string
-from tfacts.ir.graph_nodes import name_of
+from tfacts.ir.graph_nodes import ANONYMOUS, name_of
 from tfacts.ir.types import held_tensor
-
-_ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"  # With this shared name, each run of the op makes a new variable.
 
 
 def _variable(node: Node, declared: Shape) -> frozenset[Cell]:
     shared = as_string(node.op.attributes.get("shared_name")) or ""
     name = shared or ("" if node.type == "VarHandleOp" else name_of(node.op))
-    is_own = name == _ANONYMOUS or not (name or node.type == "VarHandleOp")
+    is_own = name == ANONYMOUS or not (name or node.type == "VarHandleOp")
     container = as_string(node.op.attributes.get("container")) or "localhost"
     return frozenset([Cell(node.op if is_own else (container, name), declared)])
 

@@ -22,6 +22,7 @@ from tfacts.queries.explanations.phrases import Sentence
 from tfacts.queries.explanations.proof_steps import Outliner
 from tfacts.rewriter.pipelines import TARGET_PASSES
 from tfacts.support.diagnostics import InputError
+from tfacts.support.units import counted
 
 _MOST_OTHER_ROWS = 2
 
@@ -49,7 +50,7 @@ def explain_findings(check: Check, analysis: Analysis, targets: Sequence[str], f
             add_steps(steps, [root], found.outliner.narrator)
     if total > len(answers):
         add_steps(steps, [more(total - len(answers), "finding")], outliner.narrator)
-    verdict = f"The rule {check.name} has {total:,} finding{'s' * (total > 1)}"
+    verdict = f"The rule {check.name} has {counted(total, 'finding')}"
     if not total:
         verdict = f"The rule {check.name} has no finding in this model"
         verdict += f", for the target {' or '.join(targets)}" if targets != ("serving",) else ""

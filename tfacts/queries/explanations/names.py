@@ -7,14 +7,13 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import Any
 
-from tfacts.checks.messages import op_type
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.attributes import as_string
 from tfacts.ir.core import Block, Operation, Value
 from tfacts.ir.entry_points import ASSET, ENTRY_POINT, EntryPoint
 from tfacts.ir.functions import enclosing_function, symbol_name
 from tfacts.ir.labels import node_label
-from tfacts.ir.structure import without_controls
+from tfacts.ir.structure import short_kind, without_controls
 from tfacts.queries.entities import name_and_place
 from tfacts.queries.labels import labels
 
@@ -105,6 +104,6 @@ class Names:
         if op.name in ("func.return", "tfg.return") and (function := enclosing_function(op)):
             return f"the end of {function_name(function)}"
         label = node_label(op, self._analysis.module) or as_string(op.attributes.get("shared_name"))
-        if not label or label == op_type(op):
-            return op_type(op)
-        return f"'{label}'" if f"/{op_type(op)}" in label else f"{op_type(op)} '{label}'"
+        if not label or label == short_kind(op.name):
+            return short_kind(op.name)
+        return f"'{label}'" if f"/{short_kind(op.name)}" in label else f"{short_kind(op.name)} '{label}'"

@@ -9,6 +9,7 @@ from tfacts.datalog.engine.proofs import Goal
 from tfacts.datalog.engine.syntax import Rule
 from tfacts.queries.explanations.explanation import Kind, Step
 from tfacts.queries.explanations.narrator import Narrator
+from tfacts.support.units import counted
 
 
 @dataclass(eq=False)
@@ -30,7 +31,7 @@ class Node:
 
 
 def more(number: int, what: str) -> Node:
-    return Node("note", f"{number:,} more {what}{'s' * (number > 1)}; --full shows {'them' if number > 1 else 'it'}")
+    return Node("note", f"{counted(number, f'more {what}')}; --full shows {'them' if number > 1 else 'it'}")
 
 
 def leading_cause(root: Node, narrator: Narrator) -> Node | None:

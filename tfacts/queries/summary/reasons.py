@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.core import Operation
 from tfacts.ir.entry_points import ENTRY_POINT
-from tfacts.ir.structure import kind_of
+from tfacts.ir.structure import kind_of, short_kind
 from tfacts.ops import traits
 
 _CHANCE = {"clock": "reads the clock at {op}"}
@@ -51,12 +51,10 @@ class Reasons:
 
     def __init__(self, analysis: Analysis) -> None:
         self._analysis = analysis
-        self._grouped: dict[str, dict[Operation, list[tuple[Any, ...]]]] = {}
+        self._grouped = cache(analysis.grouped)
 
     def _rows(self, relation: str, entry: Operation) -> Sequence[tuple[Any, ...]]:
-        if relation not in self._grouped:
-            self._grouped[relation] = self._analysis.grouped(relation)
-        return self._grouped[relation].get(entry, ())
+        return self._grouped(relation).get(entry, ())
 
     @cached_property
     def _labels(self) -> dict[str, str]:
@@ -71,9 +69,9 @@ class Reasons:
             return self._open(entry, "state")
         op, what = changes[0]
         if what not in self._labels:
-            return f"changes {what} at {_type(op)}"
+            return f"changes {what} at {short_kind(op.name)}"
         written = first_of(f"'{self._labels[each]}'" for _, each in changes if each in self._labels)
-        return f"writes {written} at {_type(op)}"
+        return f"writes {written} at {short_kind(op.name)}"
 
     def deterministic(self, entry: Operation) -> str:
         if not (causes := self._rows("varies_by_chance", entry)):
@@ -85,25 +83,21 @@ class Reasons:
         if op.name == ENTRY_POINT:
             return "names a tensor that the graph lacks"
         if entry in self._whole_graphs:
-            return f"a client may run any node, such as {_type(op)}"
+            return f"a client may run any node, such as {short_kind(op.name)}"
         return _by_trait(op, _OPEN, "runs {op}, which is not understood")
 
     def batching(self, entry: Operation) -> str:
         if errors := self._rows("batching_error", entry):
             op, _, cause = errors[0]
             keys = first_of(f"'{key}'" for each, key, _ in self._rows("unmergeable", entry) if each == cause)
-            return _UNSAFE.get(cause, "mixes the rows of a batch at {op}").format(op=_type(op), keys=keys)
+            return _UNSAFE.get(cause, "mixes the rows of a batch at {op}").format(op=short_kind(op.name), keys=keys)
         op, cause = self._rows("batching_doubt", entry)[0]
-        return _UNPROVEN.get(cause, "{op} is not known to keep rows apart").format(op=_type(op))
+        return _UNPROVEN.get(cause, "{op} is not known to keep rows apart").format(op=short_kind(op.name))
 
 
 def _by_trait(op: Operation, phrases: Mapping[str, str], default: str) -> str:
     found = (phrases[trait] for trait in traits().get(kind_of(op.name), ()) if trait in phrases)
-    return next(found, default).format(op=_type(op))
-
-
-def _type(op: Operation) -> str:
-    return kind_of(op.name).removeprefix("tf.")
+    return next(found, default).format(op=short_kind(op.name))
 
 
 def first_of(phrases: Iterable[str]) -> str:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from tfacts.facts.signatures import shape_text as declared_shape_text
 from tfacts.queries.summary import Summary
 from tfacts.queries.summary.parts import Shape, Signature, Variable
 from tfacts.support.units import counted, human_bytes
@@ -76,7 +77,7 @@ def signature_totals(signatures: Sequence[Signature]) -> str:
 
 
 def shape_text(shape: Shape) -> str:
-    return "unknown rank" if shape is None else f"[{', '.join('?' if size is None else str(size) for size in shape)}]"
+    return "unknown rank" if shape is None else declared_shape_text(shape)
 
 
 def size_text(sizes: Iterable[int | None]) -> str:
