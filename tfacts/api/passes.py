@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tfacts.rewriter import known_passes, parse_passes
-from tfacts.rewriter.base import Pass, option_text
+from tfacts.rewriter.base import Pass, option_text, takes_text
 from tfacts.support.arguments import listed
 
 
@@ -16,6 +16,6 @@ def list_passes(passes: Sequence[str] | None = None) -> dict[str, str]:
 def _help(of: type[Pass]) -> str:
     lines = [of.__doc__ or ""]
     for name, field in of.option_fields().items():
-        choices = "|".join(field.metadata["choices"]) or "true|false"
-        lines += [f"{name}={choices} (default: {option_text(field.default)})", f"  {field.metadata['help']}"]
+        choices = "TEXT" if takes_text(field) else "|".join(field.metadata["choices"]) or "true|false"
+        lines += [f"{name}={choices} (default: {option_text(field.default) or 'none'})", f"  {field.metadata['help']}"]
     return "\n".join(lines)

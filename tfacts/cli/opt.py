@@ -20,6 +20,7 @@ _SWITCHES = (
     "allow-unregistered-dialect",
     "verify-each",
 )
+_NESTING = re.compile(r'("(?:[^"\\]|\\.)*")|[\w.]+\s*\(|\)')  # The group keeps what is quoted.
 
 
 @dataclass
@@ -86,7 +87,7 @@ def _parse_flags(arguments: list[str]) -> _Flags:
             flags.output = value
         elif name == "shape":
             flags.shapes.append(value)
-        elif pipeline := re.sub(r"[\w.]+\s*\(|\)", "", value).strip():  # Every pass runs on the whole module.
+        elif pipeline := _NESTING.sub(r"\1", value).strip():  # Every pass runs on the whole module.
             flags.passes.append(pipeline)
     if len(flags.inputs) > 1:
         raise InputError("opt", f"expected one input, found {' and '.join(flags.inputs)}")

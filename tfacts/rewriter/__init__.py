@@ -13,12 +13,12 @@ from tfacts.datalog.analysis import Analysis
 from tfacts.datalog.ruleset import Ruleset
 from tfacts.ir.core import Module
 from tfacts.rewriter import passes
-from tfacts.rewriter.base import Pass
+from tfacts.rewriter.base import QUOTED, Pass
 from tfacts.rewriter.summaries import census, describe_change
 from tfacts.support.diagnostics import Diagnostic, InputError, suggestion
 from tfacts.support.progress import step
 
-_ONE_PASS = r"\s*([\w-]+)\s*(?:\{([^{}]*)\})?\s*"
+_ONE_PASS = rf'(?s:\s*([\w-]+)\s*(?:\{{((?:[^{{}}"]|{QUOTED})*)\}})?\s*)'
 
 
 @cache

@@ -16,15 +16,28 @@ T = TypeVar("T", bool, str)
 Plan: TypeAlias = Iterable[Callable[[], None]]  # the edits to make, in order
 
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+QUOTED = r'"(?:[^"\\]|\\.)*"'  # A backslash makes the next character plain.
+_NAME = re.compile(r"[\s,]*(?P<name>[^\s,=]*)(?P<equals>\s*=\s*)?")
+_WORD = re.compile(rf"{QUOTED}|[^\s,]*", re.DOTALL)
+_TEXT = re.compile(rf"{QUOTED}|\S*", re.DOTALL)
 
 
 def option(default: T, help: str, choices: tuple[str, ...] = ()) -> T:
-    """Declare an option of a pass: a boolean, or a string from `choices`."""
+    """Declare an option of a pass: a boolean, a string from `choices`, or any text if there are none."""
     return field(default=default, metadata={"help": help, "choices": choices})
 
 
 def option_text(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def quote_option(text: str) -> str:
+    """Write any text so that it can stand as an option's value."""
+    return '"' + re.sub(r'["\\]', r"\\\g<0>", text) + '"'
+
+
+def takes_text(declared: Field[Any]) -> bool:
+    return isinstance(declared.default, str) and not declared.metadata["choices"]
 
 
 def run_phase(plan: Callable[[Analysis], Plan], analysis: Analysis) -> None:
@@ -80,18 +93,32 @@ class Pass(ABC):
 
     @classmethod
     def with_options(cls, text: str) -> Self:
-        """Parse options such as `a=true b=false`. A boolean option without a value is true."""
-        known, values = cls.option_fields(), {}
-        for setting in re.sub(r"\s*=\s*", "=", text).replace(",", " ").split():
-            name, has_value, value = setting.partition("=")
+        """Parse options such as `a=true b=x,y c="some text"`. A boolean option without a value is true."""
+        known, values, position = cls.option_fields(), {}, 0
+        while (setting := _NAME.match(text, position)) and (setting["name"] or setting["equals"]):
+            name, value, position = setting["name"], None, setting.end()
             if name not in known:
                 hint = suggestion(name, known) or f"; it has {', '.join(known) or 'none'}"
                 raise InputError("--pass", f"'{cls.name}' has no option '{name}'{hint}")
-            is_switch = isinstance(known[name].default, bool)
-            choices: dict[str, object] = {word: word for word in known[name].metadata["choices"]} or {**_BOOLEANS}
-            word = (value.lower() if has_value else "true") if is_switch else value
-            if word not in choices:
-                allowed = "true or false" if is_switch else " or ".join(choices)
-                raise InputError("--pass", f"the option '{name}' must be {allowed}, not '{value}'")
-            values[known[name].name] = choices[word]
+            if setting["equals"] and (found := (_TEXT if takes_text(known[name]) else _WORD).match(text, position)):
+                value, position = _unquote(found[0]), found.end()
+            values[known[name].name] = _option_value(name, known[name], value)
         return cls(**values)
+
+
+def _unquote(value: str) -> str:
+    is_quoted = re.fullmatch(QUOTED, value, re.DOTALL)
+    return re.sub(r"\\(.)", r"\1", value[1:-1], flags=re.DOTALL) if is_quoted else value
+
+
+def _option_value(name: str, declared: Field[Any], value: str | None) -> object:
+    if isinstance(declared.default, bool):
+        word = "true" if value is None else value.lower()
+        if word not in _BOOLEANS:
+            raise InputError("--pass", f"the option '{name}' must be true or false, not '{value}'")
+        return _BOOLEANS[word]
+    if (choices := declared.metadata["choices"]) and value not in choices:
+        raise InputError("--pass", f"the option '{name}' must be {' or '.join(choices)}, not '{value or ''}'")
+    if value is None:
+        raise InputError("--pass", f"the option '{name}' needs a value")
+    return value
