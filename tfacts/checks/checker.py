@@ -30,15 +30,22 @@ def checked_targets(module: Module, targets: Sequence[str]) -> tuple[str, ...]:
     return tuple(target for target in TARGETS if target in targets)
 
 
+def target_options(module: Module, targets: Sequence[str]) -> dict[str, str]:
+    """What the rules are told of the targets, as the user gave them."""
+    if "xla" not in checked_targets(module, targets):
+        return {}
+    return {"xla": "named" if targets else "implied"}
+
+
 def finding_relation(targets: Sequence[str]) -> str:
     return "batching_finding" if "batching" in targets else "finding"
 
 
 def check_module(module: Module, name: str, targets: Sequence[str], ruleset: Ruleset, resources: bool) -> Report:
     """Without `resources`, the report lists them only if it may have findings, for which a baseline needs them."""
+    analysis = Analysis(module, target_options(module, targets), ruleset)
     targets = checked_targets(module, targets)
     user_checks = declared_checks(ruleset)
-    analysis = Analysis(module, {}, ruleset)
     view = UserView(analysis)
     ((release,),) = analysis["server_release"]
     report = Report(

@@ -87,12 +87,11 @@ def _targets(check: Check, analysis: Analysis, given: Sequence[str]) -> tuple[st
 
 def _found(check: Check, outliner: Outliner, targets: Sequence[str]) -> Iterator[_Found]:
     analysis = outliner.narrator.analysis
-    if _is_refusal(check):
-        yield from _refused(check, analysis, targets)
-    elif check.name in rules():
+    if check.name in rules():
         relation = finding_relation(targets)
         for finding in by_severity(each for each in UserView(analysis).findings(relation) if each.rule == check.name):
             yield _Found(finding, outliner, _rows(finding, outliner, relation))
+        yield from _refused(check, analysis, targets)
     else:
         by_message = cache(lambda message: _rows_by_site(outliner, "user_finding", (check.name, None, message, None)))
         for finding in UserView(analysis).user_findings(declared_checks(analysis.ruleset)):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from tfacts.checks.catalog import Check
+from tfacts.checks.checker import target_options
 from tfacts.checks.findings import BLIND_SPOT, CONFIG, DIFF, UNREADABLE
 from tfacts.checks.user_checks import all_checks
 from tfacts.datalog.analysis import Analysis
@@ -29,15 +30,16 @@ def explain(
     full: bool,
 ) -> Explanation:
     """`question` is a rule's id, or an atom such as `read_only("bias")`. `options` are None if no pass was given."""
-    analysis = Analysis(module, options or {}, _embedded(ruleset), proofs=True)
-    if check := _asked_check(question, analysis.ruleset):
+    ruleset = _embedded(ruleset)
+    if check := _asked_check(question, ruleset):
         if options is not None:
             raise InputError("why", "a finding depends on the target, and on no pass; choose that with --target")
+        analysis = Analysis(module, target_options(module, targets), ruleset, proofs=True)
         return explain_findings(check, analysis, targets, full)
     if targets:
         raise InputError("--target", "only the findings of a rule depend on a target; for a fact, there is --pipeline")
     require_chosen(module)  # A finding is about the MetaGraph that `check` guesses, but a fact needs a chosen one.
-    outliner = Outliner(analysis)
+    outliner = Outliner(Analysis(module, options or {}, ruleset, proofs=True))
     return explain_fact(parse_fact(question, outliner.narrator), outliner, full)
 
 
