@@ -15,7 +15,7 @@ from tfacts.ir.core import Module
 from tfacts.ir.text import print_module
 from tfacts.rewriter import parse_passes, require_graph_form, run_passes
 from tfacts.rewriter.base import Pass
-from tfacts.rewriter.pipelines import pipeline_passes, with_pipeline
+from tfacts.rewriter.pipelines import pipeline_passes
 from tfacts.support.arguments import listed
 from tfacts.support.diagnostics import Diagnostic, InputError
 from tfacts.support.escaping import printable
@@ -165,25 +165,27 @@ class Model:
 
         return check_module(self._module, self._name, listed(targets), self._ruleset, resources)
 
-    def pipeline(self, name: str) -> list[str]:
-        """The passes that the pipeline of this name applies to this model."""
-        return list(pipeline_passes(name, self._module))
+    def pipeline(self, name: str | None, *, signature: str | None = None) -> list[str]:
+        """The passes that the pipeline of this name applies to this model, or none. `xla` lowers one `signature`."""
+        return pipeline_passes(name, self._module, signature)
 
-    def decisions(self, *passes: str, pipeline: str | None = None) -> Iterator[str]:
+    def decisions(self, *passes: str, pipeline: str | None = None, signature: str | None = None) -> Iterator[str]:
         """Lines that list what each pass would decide. A pass that refuses raises after its own lines."""
         from tfacts.queries.explanations.decisions import describe_decisions
 
-        chosen = parse_passes(with_pipeline(pipeline, self._module, passes))
+        chosen = parse_passes([*pipeline_passes(pipeline, self._module, signature), *passes])
         return describe_decisions(self._module, chosen, self._ruleset)
 
     @collector_paused()
     @step("Rewriting")
-    def rewrite(self, *passes: str, pipeline: str | None = None, copy: bool = True) -> Model:
+    def rewrite(
+        self, *passes: str, pipeline: str | None = None, signature: str | None = None, copy: bool = True
+    ) -> Model:
         """Apply the passes of a pipeline, and then `passes`. Each is written `NAME` or `NAME{option=value ...}`.
 
         `copy=False` saves the time and memory of a copy, but this model cannot be used again, even if a pass refuses.
         """
-        chosen = parse_passes(with_pipeline(pipeline, self._module, passes))
+        chosen = parse_passes([*pipeline_passes(pipeline, self._module, signature), *passes])
         require_chosen(self._module)
         if not chosen:
             return self

@@ -23,9 +23,14 @@ PassOptions = Annotated[
     list[str] | None,
     typer.Option("--pass", metavar="'NAME{option=value}'", help="Give the rules this pass's options; it is not run."),
 ]
+PIPELINES = "serving|tpu|xla"
 Pipeline = Annotated[
     str | None,
-    typer.Option("--pipeline", metavar="serving|tpu", help="Ask about the model as this pipeline's last pass gets it."),
+    typer.Option("--pipeline", metavar=PIPELINES, help="Ask about the model as this pipeline's last pass gets it."),
+]
+SignatureName = Annotated[
+    str | None,
+    typer.Option("--signature", metavar="NAME", help="The one that --pipeline xla lowers. [default: serving_default]"),
 ]
 Tags = Annotated[
     str | None, typer.Option("--tags", metavar="TAG,...", help="Which MetaGraph to read. [default: serve]")
@@ -130,10 +135,10 @@ def takes_colour(output: str) -> bool:
 
 
 def before_last_pass(
-    model: tfacts.Model, pipeline: str | None, passes: Sequence[str] | None
+    model: tfacts.Model, pipeline: str | None, signature: str | None, passes: Sequence[str] | None
 ) -> tuple[tfacts.Model, list[str]]:
     """The model that `--pipeline` asks about, and the passes whose options the rules get."""
-    if pipeline is None:
+    if not (listed := model.pipeline(pipeline, signature=signature)):
         return model, list(passes or ())
-    *earlier, last = model.pipeline(pipeline)
+    *earlier, last = listed
     return model.rewrite(*earlier, copy=False), [last, *(passes or ())]

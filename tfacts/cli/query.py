@@ -10,7 +10,16 @@ from typing import Annotated
 import typer
 
 import tfacts
-from tfacts.cli.options import INPUT_ARGUMENT, Output, PassOptions, Pipeline, Profile, Reading, before_last_pass
+from tfacts.cli.options import (
+    INPUT_ARGUMENT,
+    Output,
+    PassOptions,
+    Pipeline,
+    Profile,
+    Reading,
+    SignatureName,
+    before_last_pass,
+)
 
 Format = StrEnum("Format", ["TABLE", "CSV", "JSON", "PARQUET"])
 
@@ -28,6 +37,7 @@ def query(
     form: Annotated[Format, typer.Option("--format", help="How to show the rows.")] = Format.TABLE,
     passes: PassOptions = None,
     pipeline: Pipeline = None,
+    signature: SignatureName = None,
     output: Output = "-",
     reading: Reading,
     profile: Profile = False,
@@ -47,7 +57,7 @@ def query(
         return
     if source is None:
         raise tfacts.InputError("query", "name an INPUT to ask about; --list shows the relations")
-    model, options = before_last_pass(reading.load(source, rules), pipeline, passes)
+    model, options = before_last_pass(reading.load(source, rules), pipeline, signature, passes)
 
     def answer(goal: str) -> str | bytes:
         return tfacts.render_table(form, model.query(goal, passes=options))

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import tfacts
-from tfacts.cli.options import Force, Input, Profile, Reading
+from tfacts.cli.options import PIPELINES, Force, Input, Profile, Reading, SignatureName
 from tfacts.support.files import is_stream
 
 _MARKER = tfacts.InputFile.SPLIT_MARKER
@@ -24,8 +24,9 @@ def rewrite(
     ] = None,
     pipeline: Annotated[
         str | None,
-        typer.Option("--pipeline", metavar="serving|tpu", help="A list of passes, applied before any --pass."),
+        typer.Option("--pipeline", metavar=PIPELINES, help="A list of passes, applied before any --pass."),
     ] = None,
+    signature: SignatureName = None,
     output: Annotated[
         str, typer.Option("-o", metavar="OUT", help="Write here: a model like the input, or MLIR if OUT ends in .mlir.")
     ] = "-",
@@ -52,14 +53,14 @@ def rewrite(
     models = [load() for load in tfacts.InputFile(source).parts(split=split, **reading.arguments(), rules=rules)]
     sys.stderr.writelines(f"{each}\n" for each in models[0].warnings)
     if _wants_model(models[0], output, to, wants_text=diff or explain or len(models) > 1):
-        _save(models[0], [*(() if pipeline is None else models[0].pipeline(pipeline)), *passes], output, to, force)
+        _save(models[0], [*models[0].pipeline(pipeline, signature=signature), *passes], output, to, force)
         return
-    decisions = _decisions(models, passes, pipeline, file) if explain else ""
+    decisions = _decisions(models, passes, pipeline, signature, file) if explain else ""
     if explain and not diff:
         file.write(decisions)
         return
     before = _print(models) if diff else ""
-    rewritten = [model.rewrite(*passes, pipeline=pipeline, copy=False) for model in models]
+    rewritten = [model.rewrite(*passes, pipeline=pipeline, signature=signature, copy=False) for model in models]
     if pipeline:
         sys.stderr.writelines(f"{line}\n" for model in rewritten for line in model.summary)
     sys.stderr.writelines(f"{diagnostic}\n" for model in rewritten for diagnostic in model.diagnostics)
@@ -88,7 +89,11 @@ def _save(model: tfacts.Model, passes: Sequence[str], output: str, to: str | Non
 
 
 def _decisions(
-    models: Sequence[tfacts.Model], passes: Sequence[str], pipeline: str | None, file: tfacts.OutputFile
+    models: Sequence[tfacts.Model],
+    passes: Sequence[str],
+    pipeline: str | None,
+    signature: str | None,
+    file: tfacts.OutputFile,
 ) -> str:
     """If a pass refuses, this writes the decisions up to its refusal, and raises."""
     if not passes and pipeline is None:
@@ -97,7 +102,7 @@ def _decisions(
     try:
         for index, model in enumerate(models):
             text.write(f"{_MARKER}\n" if index else "")
-            text.writelines(model.decisions(*passes, pipeline=pipeline))
+            text.writelines(model.decisions(*passes, pipeline=pipeline, signature=signature))
     except tfacts.RewriteRefused:
         file.write(text.getvalue())
         raise

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import tfacts
-from tfacts.cli.options import Input, Output, PassOptions, Pipeline, Profile, Reading, before_last_pass
+from tfacts.cli.options import Input, Output, PassOptions, Pipeline, Profile, Reading, SignatureName, before_last_pass
 
 Format = StrEnum("Format", ["TEXT", "JSON", "DOT", "MERMAID"])
 
@@ -27,6 +27,7 @@ def why(
     ] = False,
     passes: PassOptions = None,
     pipeline: Pipeline = None,
+    signature: SignatureName = None,
     output: Output = "-",
     reading: Reading,
     profile: Profile = False,
@@ -37,7 +38,7 @@ def why(
     """
     rules = reading.rules()
     file = tfacts.OutputFile(output, inputs=[source], rules=rules)
-    model, passes = before_last_pass(reading.load(source, rules), pipeline, passes)
+    model, passes = before_last_pass(reading.load(source, rules), pipeline, signature, passes)
     answer = model.explain(question, passes=passes, targets=targets or (), full=full)
     show = {"text": answer.__str__, "json": answer.to_json, "dot": answer.to_dot, "mermaid": answer.to_mermaid}
     file.write(show[form]())

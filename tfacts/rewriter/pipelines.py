@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from tfacts.ir.core import Module
+from tfacts.rewriter.base import quote_option
 from tfacts.support.diagnostics import InputError
 
 _FROM_GRAPHS = (
@@ -16,6 +15,7 @@ _FROM_GRAPHS = (
 )
 _TO_FUNCTIONS = ("tf-executor-graph-pruning", "tf-executor-to-functional-conversion", "inline", "symbol-dce")
 _INFER = "tf-shape-inference"
+_SELECT = "tf-select-signature"
 PIPELINES = {
     "serving": (
         *_TO_FUNCTIONS,
@@ -28,6 +28,36 @@ PIPELINES = {
         _INFER,
         "tf-canonicalize-compile-and-replicate-attributes",
         "tf-executor-tpu-v1-island-coarsening",
+    ),
+    "xla": (
+        _SELECT,
+        "symbol-dce",
+        "tf-executor-graph-pruning",
+        "tf-executor-functionalize-control-flow",
+        "tf-executor-to-functional-conversion",
+        "inline{marked=true}",
+        "symbol-dce",
+        "tfrt-convert-ref-variables{validate-shape=true}",
+        "tf-guarantee-all-funcs-one-use",
+        "symbol-dce",
+        "tf-fold-constants",
+        "symbol-dce",
+        "tf-remove-dead-code{assertions=drop}",
+        "tf-verify-for-xla{stage=early}",
+        "tf-drop-while-shape-invariant",
+        "tf-decompose-resource-ops",
+        _INFER,
+        "tf-bound-containers",
+        "tf-stack-ops-decomposition",
+        "tf-tensor-array-ops-decomposition",
+        "tf-tensor-list-ops-decomposition",
+        "tf-promote-resources-to-args",
+        "tf-fold-constants",
+        "tf-remove-dead-code",
+        "symbol-dce",
+        _INFER,
+        "tf-strip-annotations",
+        "tf-verify-for-xla",
     ),
 }
 # What `check` runs for each target, after the graph passes. It writes no types, since refusals ask inference itself.
@@ -48,12 +78,13 @@ def graph_passes(module: Module) -> tuple[str, ...]:
     return _FROM_GRAPHS if any(op.name.startswith("tfg.") for op in module.root.walk()) else ()
 
 
-def pipeline_passes(name: str, module: Module) -> tuple[str, ...]:
-    if name not in PIPELINES:
-        raise InputError("--pipeline", f"unknown pipeline '{name}'; choose {' or '.join(PIPELINES)}")
-    return (*graph_passes(module), *PIPELINES[name])
-
-
-def with_pipeline(name: str | None, module: Module, passes: Sequence[str]) -> list[str]:
-    """The passes of a pipeline, if one is named, and then `passes`."""
-    return [*(() if name is None else pipeline_passes(name, module)), *passes]
+def pipeline_passes(name: str | None, module: Module, signature: str | None) -> list[str]:
+    """No name gives no passes."""
+    if name is not None and name not in PIPELINES:
+        raise InputError("--pipeline", f"unknown pipeline '{name}'; the pipelines are {', '.join(PIPELINES)}")
+    passes = [] if name is None else [*graph_passes(module), *PIPELINES[name]]
+    if signature is not None:
+        if _SELECT not in passes:
+            raise InputError("--signature", "only --pipeline xla takes a signature")
+        passes[passes.index(_SELECT)] += f"{{signature={quote_option(signature)}}}"
+    return passes

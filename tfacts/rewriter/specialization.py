@@ -24,6 +24,8 @@ from tfacts.ir.symbols import Symbols
 from tfacts.ir.types import FunctionType
 from tfacts.rewriter.edits import drop_arguments, drop_operands, without
 
+MOST_COPIED_OPS = 2_000_000  # by one pass, since a tree of shared calls doubles at each level
+
 
 class CallSite(NamedTuple):
     op: Operation

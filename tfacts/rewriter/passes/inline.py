@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.attributes import as_string
 from tfacts.ir.core import Operation
-from tfacts.rewriter.base import Pass, Plan
+from tfacts.rewriter.base import Pass, Plan, option
+from tfacts.rewriter.specialization import MOST_COPIED_OPS
 from tfacts.rewriter.splicing import Splicer
 from tfacts.support.diagnostics import RewriteRefused
-
-_MOST_COPIES = 2_000_000  # a tree of shared calls doubles at each level
 
 
 @dataclass(frozen=True)
@@ -20,6 +19,8 @@ class Inline(Pass):
 
     name = "inline"
     decisions = ("outermost_inlinable",)
+
+    marked: bool = option(False, "Also inline what is marked _noinline or for compilation.")
 
     def plan(self, analysis: Analysis) -> Plan:
         if analysis.numbered("outermost_inlinable"):
@@ -40,8 +41,8 @@ class _Inlining:
         copied = 0
         while self._pending:
             call = self._pending.pop()
-            if (copied := copied + self._inline(call)) > _MOST_COPIES:
-                raise RewriteRefused(call.location, f"inlining would copy more than {_MOST_COPIES:,} ops")
+            if (copied := copied + self._inline(call)) > MOST_COPIED_OPS:
+                raise RewriteRefused(call.location, f"inlining would copy more than {MOST_COPIED_OPS:,} ops")
 
     def _inline(self, call: Operation) -> int:
         """Return the number of ops copied."""
