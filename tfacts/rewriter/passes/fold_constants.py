@@ -21,15 +21,15 @@ class FoldConstants(Pass):
 
     def plan(self, analysis: Analysis) -> Plan:
         splicer = Splicer(analysis)
-        yield from (partial(_fold, *row, splicer) for row in analysis["folded_value"])
-        yield from (partial(_settle, *row, splicer) for row in analysis["settled_control_flow"])
+        yield from (partial(_fold, splicer, *row) for row in analysis["folded_value"])
+        yield from (partial(_settle, splicer, *row) for row in analysis["settled_control_flow"])
 
     def summarize(self, analysis: Analysis) -> str:
         values, branches = (len(analysis.numbered(name)) for name in self.decisions)
         return f"folded {values:,} value(s) and {branches:,} branch(es) or loop(s)"
 
 
-def _fold(value: Value, elements: str, type: str, splicer: Splicer) -> None:
+def _fold(splicer: Splicer, value: Value, elements: str, type: str) -> None:
     anchor = value.owner.next if isinstance(value.owner, Operation) else value.owner.first
     assert anchor is not None and anchor.block is not None
     attributes = {"value": f"dense<{format_dense(elements, type)}> : {type}"}
@@ -38,7 +38,7 @@ def _fold(value: Value, elements: str, type: str, splicer: Splicer) -> None:
     splicer.forward([value], constant.results, anchor)
 
 
-def _settle(op: Operation, function: Operation, role: str, splicer: Splicer) -> None:
+def _settle(splicer: Splicer, op: Operation, function: Operation, role: str) -> None:
     """Move the function's ops in front of the op. A loop that is not entered gives its operands back."""
     is_branch = role == "branch"
     splicer.forward(function.body.arguments, op.operands[1:] if is_branch else op.operands, op)
