@@ -37,7 +37,6 @@ def narrow(analysis: Analysis, order: Iterable[Operation]) -> Plan:
             _narrow(functions[site], arguments.get(site.op, ()), results.get(site.op, ()) if gives_results else ())
 
     yield specialize
-    yield from (partial(_cast_returns, function) for function in analysis.members("returns_retyped"))
 
 
 def _callees_in_order(analysis: Analysis, order: Iterable[Operation]) -> dict[CallSite, tuple[Operation, bool]]:
@@ -56,7 +55,7 @@ def _narrow(function: Operation, arguments: Collection[int], results: Collection
     """As in TensorFlow, a private function with one return takes its result types from that return."""
     may_retype = len(returns(function)) == 1 and visibility(function) == "private"
     change_signature(function, arguments, results, infer_results=may_retype)
-    _cast_returns(function)
+    cast_returns(function)
 
 
 def _drop_results(op: Operation, results: Collection[int]) -> None:
@@ -67,7 +66,7 @@ def _drop_results(op: Operation, results: Collection[int]) -> None:
     drop_results(op, results)
 
 
-def _cast_returns(function: Operation) -> None:
+def cast_returns(function: Operation) -> None:
     """Cast what a function returns to the types that it declares."""
     for exit in returns(function):
         for index, type in enumerate(function_type(function).results):
@@ -75,3 +74,9 @@ def _cast_returns(function: Operation) -> None:
                 cast = build("tf.Cast", exit.location, [exit.operands[index]], [type])
                 insert_before(exit, cast)
                 exit.set_operand(index, cast.results[0])
+
+
+def cast_all_returns(root: Operation) -> None:
+    """This comes last, because a function whose type is reset on the way needs no cast."""
+    for function in [op for op in root.walk() if op.name == "func.func"]:
+        cast_returns(function)

@@ -1,4 +1,4 @@
-"""The order in which TensorFlow's cleanup first meets each op. It settles the names of copies, and the first error."""
+"""The order in which TensorFlow first meets each op. It settles the names of copies, and the first error."""
 
 from __future__ import annotations
 
@@ -15,9 +15,10 @@ class Step(NamedTuple):
     is_leaving: bool  # its regions and callees are done
 
 
-def cleaning_steps(analysis: Analysis) -> list[Step]:
+def depth_first_steps(analysis: Analysis, followed: str) -> list[Step]:
+    """The rows of the relation `followed` are an op, a number that orders its functions, and one of them."""
     callees: dict[Operation, list[Operation]] = {}
-    for op, _, function in analysis["cleanup_callee"]:
+    for op, _, function in analysis[followed]:
         callees.setdefault(op, []).append(function)
     roots = set(analysis.members("cleanup_root"))
     walk = _depth_first([analysis.module.root], {})

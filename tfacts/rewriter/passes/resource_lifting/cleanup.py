@@ -11,8 +11,8 @@ from tfacts.ir.core import Operation, Value, build
 from tfacts.ir.structure import is_terminator
 from tfacts.rewriter.base import Pass, Plan, option
 from tfacts.rewriter.edits import insert_after
-from tfacts.rewriter.passes.resource_lifting_cleanup.narrowing import narrow
-from tfacts.rewriter.passes.resource_lifting_cleanup.order import Step, cleaning_steps
+from tfacts.rewriter.passes.resource_lifting.narrowing import cast_returns, narrow
+from tfacts.rewriter.passes.resource_lifting.order import Step, depth_first_steps
 from tfacts.support.diagnostics import RewriteRefused
 
 
@@ -38,14 +38,20 @@ class ResourceLiftingCleanup(Pass):
     )
 
     def plan(self, analysis: Analysis) -> Plan:
-        steps = cleaning_steps(analysis)
-        _refuse_first_fault(analysis, steps)
-        replacements = analysis["replaced_by"]
-        yield partial(_keep_types, analysis["use_needs_cast"], dict(replacements))
-        yield from (partial(value.forward_to, root) for value, root in replacements)
-        for relation in ("pass_through", "dead_local_write", "dead_local_variable"):
-            yield from (op.erase for op in analysis.members(relation))
-        yield from narrow(analysis, [op for op, is_leaving in steps if is_leaving])
+        yield from clean(analysis)
+        yield from (partial(cast_returns, function) for function in analysis.members("returns_retyped"))
+
+
+def clean(analysis: Analysis) -> Plan:
+    """A function may then return a value of another type than it declares."""
+    steps = depth_first_steps(analysis, "cleanup_callee")
+    _refuse_first_fault(analysis, steps)
+    replacements = analysis["replaced_by"]
+    yield partial(_keep_types, analysis["use_needs_cast"], dict(replacements))
+    yield from (partial(value.forward_to, root) for value, root in replacements)
+    for relation in ("pass_through", "dead_local_write", "dead_local_variable"):
+        yield from (op.erase for op in analysis.members(relation))
+    yield from narrow(analysis, [op for op, is_leaving in steps if is_leaving])
 
 
 def _refuse_first_fault(analysis: Analysis, steps: Iterable[Step]) -> None:
