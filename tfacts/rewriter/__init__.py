@@ -1,4 +1,4 @@
-"""The passes. Each module of `passes` defines one, and is found without being listed."""
+"""The passes. Each module of `passes` defines one or a family, and is found without being listed."""
 
 from __future__ import annotations
 
@@ -25,7 +25,11 @@ _ONE_PASS = rf'(?s:\s*([\w-]+)\s*(?:\{{((?:[^{{}}"]|{QUOTED})*)\}})?\s*)'
 def known_passes() -> dict[str, type[Pass]]:
     for found in iter_modules(passes.__path__):
         import_module(f"{passes.__name__}.{found.name}")
-    return {each.name: each for each in sorted(Pass.__subclasses__(), key=lambda each: each.name)}
+    classes = Pass.__subclasses__()
+    for each in classes:
+        classes += each.__subclasses__()
+    named = {each.name: each for each in classes if "name" in vars(each)}  # A family's base class has no name.
+    return dict(sorted(named.items()))
 
 
 def parse_passes(specifications: Iterable[str]) -> list[Pass]:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from tfacts.inference.node import Node
-from tfacts.inference.sizes import Size
-from tfacts.inference.tensors import SCALAR, Cell, ListContents, Shape, Tensor, narrowed, scalar
+from tfacts.inference.sizes import Size, multiply
+from tfacts.inference.tensors import SCALAR, Cell, ListContents, Shape, Tensor, narrowed, scalar, with_elements
 from tfacts.inference.transfers import transfer
 
 
@@ -64,7 +64,8 @@ def scatter(node: Node) -> Tensor:
 @transfer("TensorArraySplit TensorArraySplitV2 TensorArraySplitV3")
 def split(node: Node) -> Tensor:
     shape = node[1].shape
-    node.state.buffers.write(node[0], (None, *shape[1:]) if shape else None)
+    length = node[2].splat if isinstance(node[2].splat, int) and node[2].splat >= 0 else None
+    node.state.buffers.write(node[0], (length, *shape[1:]) if shape else None)
     return SCALAR
 
 
@@ -85,7 +86,9 @@ def concatenate(node: Node) -> list[Tensor]:
     rest, element = node.shape("element_shape_except0"), _element(node)
     if element and (rest is None or None in rest):
         rest = narrowed(element[1:], rest)
-    return [Tensor(None if rest is None else (None, *rest)), Tensor((_length(node),))]
+    length = _length(node)
+    rows = element[0] if element and isinstance(element[0], int) and isinstance(length, int) else None
+    return [Tensor(None if rest is None else (multiply(length, rows), *rest)), with_elements((length,), [rows])]
 
 
 @transfer("TensorArraySize TensorArraySizeV2 TensorArraySizeV3")

@@ -1,10 +1,10 @@
-"""Gives each version of a function, as the stack rules find them, a function of its own."""
+"""Gives each version of a function, as the rules find them, a function of its own."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.calls import calls
@@ -15,7 +15,7 @@ from tfacts.support.diagnostics import RewriteRefused
 
 
 class _Context(NamedTuple):
-    """A function, and the stacks that it is given."""
+    """A function, and the containers that it is given."""
 
     function: Operation
     signature: str
@@ -28,21 +28,39 @@ class Versions:
         self._symbols = Symbols()
         self._followed = {
             (op, signature, callee, role): _Context(callee, inner)
-            for op, signature, callee, role, inner in analysis["stack_follows"]
+            for op, signature, callee, role, inner in analysis["buffer_follows"]
         }
         self._callers = {(op, signature) for op, signature, _, _ in self._followed}
-        self._starts = [_Context(start, "") for start in analysis.members("stack_start")]
-        self._refuse_first(analysis, "stack_error")
-        self._refuse_first(analysis, "stack_obstacle")
+        self._starts = [_Context(start, "") for start in analysis.members("buffer_start")]
+        self._widened = set(analysis["buffer_widened"])
+        self._copied = {function for function, _ in analysis["buffer_copied"]}
+        self._finished: dict[_Context, None] = {}
         self._versions: dict[_Context, Version] = {}
+        steps = list(self._depth_first())
+        self._started = dict.fromkeys(context for context, _ in steps)
+        _refuse_first(steps, analysis["buffer_error"])
+        _refuse_first(steps, analysis["buffer_obstacle"])
+
+    def reserve(self, suffix: str, callees_first: bool) -> bool:
+        """Name each version, and say whether any is a copy."""
         # The first context of a function gets the function itself, unless the rules say that it must stay as it is.
-        taken, specializer = {function for function, _ in analysis["stack_copied"]}, Specializer("_stack_decomposed")
-        for context, _ in self._depth_first() if analysis.numbered("stack_widened") else ():
-            if context not in self._versions:
-                function, signature = context
-                self._versions[context] = specializer.reserve(function, signature != "" and function in taken)
-                taken.add(function)
-        self.need_copies = any(version.is_copy for version in self._versions.values())
+        taken, specializer = set(self._copied), Specializer(suffix)
+        for context in self._started:
+            is_copy = context in self._widened and context.function in taken
+            self._versions[context] = specializer.reserve(context.function, is_copy)
+            taken.add(context.function)
+        if callees_first:
+            self._versions = {context: self._versions[context] for context in self._finished}
+        return any(version.is_copy for version in self._versions.values())
+
+    def functions(self) -> list[Operation]:
+        """Those that are decomposed, each after its callees. Each must have one version by now."""
+        signatures = {context.function: context.signature for context in self._finished}
+        for function, signature in self._finished:
+            if signatures[function] != signature:
+                message = f"is given both {signature or 'no container'} and {signatures[function] or 'no container'}"
+                raise RewriteRefused(function.location, f"'{function.name}' op {message}")
+        return list(signatures)
 
     def separate(self) -> None:
         """Make the copies, and point each call at the version that it needs."""
@@ -66,6 +84,7 @@ class Versions:
                 if context not in seen:
                     seen.add(context)
                     yield from ((context, op) for op in context.function.walk())
+                    self._finished[context] = None
 
         pending = [steps(self._starts)]
         while pending:
@@ -86,9 +105,11 @@ class Versions:
             for position, call in enumerate(group)
         }
 
-    def _refuse_first(self, analysis: Analysis, relation: str) -> None:
-        refusals = {(op, signature): rest for op, signature, *rest in reversed(analysis[relation])}
-        for context, op in self._depth_first() if refusals else ():
-            if refusal := refusals.get((op, context.signature)):
-                message, cause, note, *_ = refusal
-                raise RewriteRefused(op.location, f"'{op.name}' op {message}", [(cause.location, note)])
+
+def _refuse_first(steps: Iterable[tuple[_Context, Operation]], rows: Sequence[tuple[Any, ...]]) -> None:
+    refusals = {(op, signature): rest for op, signature, *rest in reversed(rows)}
+    for context, op in steps if refusals else ():
+        if refusal := refusals.get((op, context.signature)):
+            message, cause, note, *code = refusal
+            prefix = "" if code == ["fixed-list"] else f"'{op.name}' op "  # as TensorFlow words it
+            raise RewriteRefused(op.location, prefix + message, [(cause.location, note)])
