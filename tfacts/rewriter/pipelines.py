@@ -50,7 +50,7 @@ PIPELINES = {
         "tf-bound-containers",
         "tf-stack-ops-decomposition",
         "tf-tensor-array-ops-decomposition",
-        "tf-tensor-list-ops-decomposition",
+        "tf-tensor-list-ops-decomposition{search-elements=true}",
         "tf-promote-resources-to-args",
         "tf-fold-constants",
         "tf-remove-dead-code",
