@@ -13,7 +13,8 @@ _FROM_GRAPHS = (
     "tfg-order-reference-reads",
     "tfe-legalize-tfg",
 )
-_TO_FUNCTIONS = ("tf-executor-graph-pruning", "tf-executor-to-functional-conversion", "inline", "symbol-dce")
+_STRUCTURE = ("tf-executor-graph-pruning", "tf-executor-functionalize-control-flow")
+_TO_FUNCTIONS = (*_STRUCTURE, "tf-executor-to-functional-conversion", "inline", "symbol-dce")
 _INFER = "tf-shape-inference"
 _SELECT = "tf-select-signature"
 PIPELINES = {
@@ -24,7 +25,7 @@ PIPELINES = {
         "tfrt-lower-tf-savedmodel{hoist-invariant-ops=true interprocedural=true speculative=false}",
     ),
     "tpu": (
-        "tf-executor-graph-pruning",
+        *_STRUCTURE,
         _INFER,
         "tf-canonicalize-compile-and-replicate-attributes",
         "tf-executor-tpu-v1-island-coarsening",
@@ -32,8 +33,7 @@ PIPELINES = {
     "xla": (
         _SELECT,
         "symbol-dce",
-        "tf-executor-graph-pruning",
-        "tf-executor-functionalize-control-flow",
+        *_STRUCTURE,
         "tf-executor-to-functional-conversion",
         "inline{marked=true}",
         "symbol-dce",
