@@ -27,7 +27,7 @@ def infer(module: Module, restored: Mapping[Value, Shape] | None = None, *, merg
     If requests are `merged`, as by a batching server, the first dimension of every input is the one symbol `BATCH`.
     """
     state = State()
-    stores = (state.variables, state.buffers)
+    stores = (state.variables, state.buffers, state.stacked_integers)
     wanted = [start for start in starts(module.root) if start.role != "restore" or restored is not None]
     schedule_of = cache(block_schedule)
     for attempt in count(1):
@@ -37,7 +37,7 @@ def infer(module: Module, restored: Mapping[Value, Shape] | None = None, *, merg
         overwritten = len(state.overwritten_types)
         roots = _Attempt(Interpreter(module.root, state, schedule_of), restored or {}, merged).examine(wanted)
         is_right = all(store.is_settled() for store in stores) and len(state.overwritten_types) == overwritten
-        if is_right and (attempt > 1 or not state.buffers.was_vague()):
+        if is_right and (attempt > 1 or not (state.buffers.was_vague() or state.stacked_integers.was_vague())):
             break
     return Inference(roots, state.variables)
 

@@ -68,6 +68,7 @@ class State:
     def __init__(self) -> None:
         self.variables = Store(outlives_request=True)
         self.buffers = Store(outlives_request=False)  # stacks and arrays
+        self.stacked_integers = Store(outlives_request=False)  # This has elements where the others have dimensions.
         self.is_loading = False
         self.loaded: set[Hashable] = set()  # the names of the variables that loading has assigned
         self.restored: Mapping[Value, Shape] = {}  # While the restore op runs, this has the checkpoint's shapes.
@@ -79,3 +80,4 @@ class State:
         for operand in operands:
             self.variables.write_declared(operand)
             self.buffers.write_declared(operand)
+            self.stacked_integers.write_declared(operand)

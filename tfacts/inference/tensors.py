@@ -30,6 +30,9 @@ class ListContents(NamedTuple):
     is_blank: bool = False  # No tensor was put in it, so `items` says nothing.
     has_gaps: bool = True  # Some places in it may never have been set.
     is_rank_open: bool = False  # It was made with no element shape.
+    integers: Shape = (
+        None  # the elements that every tensor has which was put in it, such as a shape that a gradient needs
+    )
 
 
 class Tensor(NamedTuple):
@@ -139,9 +142,10 @@ def join_all(tensors: Iterable[Tensor]) -> Tensor:
 
 def _join_contents(left: ListContents, right: ListContents) -> ListContents:
     if left.is_blank != right.is_blank:  # A loop may be filling the list, and its own symbols vary among the items.
-        items = of_inputs(right.items if left.is_blank else left.items)
+        filled = right if left.is_blank else left
+        items, integers = of_inputs(filled.items), filled.integers
     else:
-        items = join_shapes(left.items, right.items)
+        items, integers = join_shapes(left.items, right.items), join_shapes(left.integers, right.integers)
     return ListContents(
         left.length if left.length == right.length else None,
         join_shapes(left.declared, right.declared),
@@ -149,12 +153,23 @@ def _join_contents(left: ListContents, right: ListContents) -> ListContents:
         left.is_blank and right.is_blank,
         left.has_gaps or right.has_gaps,
         left.is_rank_open and right.is_rank_open,
+        integers,
     )
 
 
 def of_inputs(shape: Shape) -> Shape:
     """The shape without the symbols that may change during a request."""
     return shape and tuple(None if isinstance(each, Polynomial) and not each.is_of_inputs else each for each in shape)
+
+
+def lasting_integers(tensor: Tensor) -> Shape:
+    """The elements of a small tensor of integers, as far as they stay the same during a request."""
+    sizes = of_inputs(tensor.sizes) if tensor.elements else None
+    return sizes if sizes and any(each is not None for each in sizes) else None
+
+
+def with_integers(shape: Shape, integers: Shape) -> Tensor:
+    return with_elements(shape, integers if shape is not None and product(shape) == len(integers or ()) else None)
 
 
 def narrowed(shape: Shape, stated: Shape) -> Shape:

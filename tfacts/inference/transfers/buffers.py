@@ -4,7 +4,18 @@ from __future__ import annotations
 
 from tfacts.inference.node import Node
 from tfacts.inference.sizes import Size, multiply
-from tfacts.inference.tensors import SCALAR, Cell, ListContents, Shape, Tensor, narrowed, scalar, with_elements
+from tfacts.inference.tensors import (
+    SCALAR,
+    Cell,
+    ListContents,
+    Shape,
+    Tensor,
+    lasting_integers,
+    narrowed,
+    scalar,
+    with_elements,
+    with_integers,
+)
 from tfacts.inference.transfers import transfer
 
 
@@ -16,12 +27,13 @@ def new_stack(node: Node) -> Tensor:
 @transfer("StackPush StackPushV2")
 def push(node: Node) -> Tensor:
     node.state.buffers.write(node[0], node[1].shape)
+    node.state.stacked_integers.write(node[0], lasting_integers(node[1]))
     return node[1]
 
 
 @transfer("StackPop StackPopV2")
 def pop(node: Node) -> Tensor:
-    return Tensor(node.state.buffers.read(node[0]))
+    return with_integers(node.state.buffers.read(node[0]), node.state.stacked_integers.read(node[0]))
 
 
 @transfer("TensorArray TensorArrayV2 TensorArrayV3")

@@ -14,6 +14,7 @@ from tfacts.inference.sizes import Polynomial, divide_exactly, subtract
 from tfacts.inference.stated import type_shape
 from tfacts.inference.tensors import Element, Tensor, with_elements
 from tfacts.inference.transfers import transfer
+from tfacts.inference.transfers.lists import zeroed
 from tfacts.ir.attributes import STRING, as_integer, as_string
 from tfacts.ir.dense import STRING_TYPE, as_dense
 
@@ -62,6 +63,8 @@ def fill(node: Node) -> Tensor:
 
 @transfer("ZerosLike OnesLike")
 def fill_like(node: Node) -> Tensor:
+    if contents := node[0].contents:
+        return zeroed(contents)
     return with_elements(node[0].shape, [fitted(int(node.type == "OnesLike"), node.result_type())])
 
 

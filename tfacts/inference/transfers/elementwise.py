@@ -10,8 +10,9 @@ from tfacts.inference.folds import FOLDS
 from tfacts.inference.indexing import mapped
 from tfacts.inference.node import Conflict, Node
 from tfacts.inference.sizes import Polynomial, sole_symbol
-from tfacts.inference.tensors import UNKNOWN, Element, Shape, Tensor, scalar, shape_text
+from tfacts.inference.tensors import UNKNOWN, Element, ListContents, Shape, Tensor, scalar, shape_text
 from tfacts.inference.transfers import transfer
+from tfacts.inference.transfers.lists import summed
 
 
 def _folded(node: Node, shape: Shape, *operands: Tensor) -> Tensor:
@@ -88,6 +89,8 @@ def of_one_size(node: Node) -> Tensor:
 
 @transfer("AddN AccumulateNV2")
 def add_all(node: Node) -> Tensor:
+    if any(each.contents for each in node.operands):
+        return summed([each.contents or ListContents() for each in node.operands])
     shape = reduce(node.equal_shapes, _shapes(node), node[0].shape)
     if not all(each.elements for each in node.operands):
         return Tensor(shape)

@@ -2,9 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from functools import reduce
+
 from tfacts.inference.node import Node
 from tfacts.inference.sizes import Size, add, is_nonnegative, multiply
-from tfacts.inference.tensors import SCALAR, ListContents, Shape, Tensor, join_shapes, narrowed, scalar, vector
+from tfacts.inference.tensors import (
+    SCALAR,
+    ListContents,
+    Shape,
+    Tensor,
+    join_all,
+    join_shapes,
+    lasting_integers,
+    narrowed,
+    scalar,
+    vector,
+    with_integers,
+)
 from tfacts.inference.transfers import transfer
 
 _OPEN = -1
@@ -25,8 +40,10 @@ def _blank(element_shape: Tensor, length: Size, has_gaps: bool = True) -> ListCo
     return ListContents(length, declared, None, True, has_gaps, is_rank_open=element_shape.shape == ())
 
 
-def _with_item(contents: ListContents, item: Shape) -> ListContents:
-    return contents._replace(items=item if contents.is_blank else join_shapes(contents.items, item), is_blank=False)
+def _with_item(contents: ListContents, item: Shape, integers: Shape = None) -> ListContents:
+    if not contents.is_blank:
+        item, integers = join_shapes(contents.items, item), join_shapes(contents.integers, integers)
+    return contents._replace(items=item, integers=integers, is_blank=False)
 
 
 def _rows(tensor: Tensor) -> tuple[Size, Shape]:
@@ -56,7 +73,24 @@ def _item(contents: ListContents, element_shape: Tensor) -> Tensor:
     if contents.is_blank:
         return Tensor(_common_shape(contents, element_shape))
     item = narrowed(contents.items, _fixed(contents))
-    return Tensor(join_shapes(item, _common_shape(contents, element_shape)) if contents.has_gaps else item)
+    if contents.has_gaps:
+        return Tensor(join_shapes(item, _common_shape(contents, element_shape)))
+    return with_integers(item, contents.integers)
+
+
+def zeroed(contents: ListContents) -> Tensor:
+    """What `ZerosLike` makes of a list."""
+    return _list(contents._replace(integers=None))
+
+
+def summed(lists: Sequence[ListContents]) -> Tensor:
+    """What `AddN` makes of lists. Their lengths must be equal, and their element shapes are merged."""
+    lengths = [each.length for each in lists if each.length is not None]
+    length = next((each for each in lengths if isinstance(each, int)), lengths[0] if lengths else None)
+    joined = join_all(map(_list, lists)).contents or ListContents()
+    fixed = reduce(narrowed, map(_fixed, lists))
+    declared = narrowed(fixed, joined.declared)
+    return _list(joined._replace(length=length, declared=declared, integers=None))
 
 
 def _stacked(length: Size, item: Shape) -> Tensor:
@@ -110,7 +144,7 @@ def set_item(node: Node) -> Tensor:
 
 @transfer("TensorListPushBack")
 def push(node: Node) -> Tensor:
-    contents = _with_item(_contents(node), node[1].shape)
+    contents = _with_item(_contents(node), node[1].shape, lasting_integers(node[1]))
     return _list(contents._replace(length=add(contents.length, 1)))
 
 
