@@ -1,6 +1,6 @@
 """Where TensorFlow has no known defect, tfacts prints exactly what TensorFlow's pass does."""
 
-from meaning.programs import CONTROL_FLOW, STACKS, programs
+from meaning.programs import ARRAYS, CONTROL_FLOW, LISTS, STACKS, programs
 from meaning.sampling import shares
 from meaning.tfg_graphs import tfg_graphs
 from meaning.tpu_graphs import tpu_graphs
@@ -11,6 +11,13 @@ import tfacts
 PLAIN_STACKS = STACKS._replace(
     statements=tuple(each for each in STACKS.statements if each != "alias"),
     nesting=CONTROL_FLOW,
+    features=frozenset(),
+)
+PLAIN_LISTS = LISTS._replace(nesting=("call", "branch", "region_branch", "loop"), features=frozenset({"tf.Case"}))
+# TensorFlow loses the results of a `tf.While` that is given an array.
+PLAIN_ARRAYS = ARRAYS._replace(
+    statements=tuple(each for each in ARRAYS.statements if each != "alias"),
+    nesting=("call", "branch", "region_branch", "region_loop"),
     features=frozenset(),
 )
 
@@ -41,3 +48,17 @@ def test_stack_decomposition(tensorflow):
         return compare(tensorflow, program.text, "tf-stack-ops-decomposition")
 
     assert shares(programs(PLAIN_STACKS), 100, check)["changed"] > 0.8
+
+
+def test_list_decomposition(tensorflow):
+    def check(program):
+        return compare(tensorflow, program.text, "tf-tensor-list-ops-decomposition")
+
+    assert shares(programs(PLAIN_LISTS), 40, check)["changed"] > 0.8
+
+
+def test_array_decomposition(tensorflow):
+    def check(program):
+        return compare(tensorflow, program.text, "tf-tensor-array-ops-decomposition")
+
+    assert shares(programs(PLAIN_ARRAYS), 40, check)["changed"] > 0.8

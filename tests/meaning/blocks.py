@@ -22,6 +22,14 @@ REFERENCE = Kind("reference", "tensor<!tf_type.int64ref>")
 TABLE = Kind("table", "tensor<!tf_type.resource>")
 STACK = Kind("stack", "tensor<!tf_type.resource>")
 PAIR_STACK = Kind("pair_stack", "tensor<!tf_type.resource>")
+ARRAY = Kind("array", "tensor<2x!tf_type.resource>")
+PAIR_ARRAY = Kind("pair_array", "tensor<2x!tf_type.resource>")
+FLOW = Kind("flow", "tensor<f32>")
+LIST = Kind("list", "tensor<!tf_type.variant<tensor<i64>>>")
+PAIR_LIST = Kind("pair_list", "tensor<!tf_type.variant<tensor<2xi64>>>")
+GROWING_LIST = Kind("growing_list", "tensor<!tf_type.variant<tensor<i64>>>")
+ARRAY_KINDS = (ARRAY, PAIR_ARRAY)
+LIST_KINDS = (LIST, PAIR_LIST, GROWING_LIST)
 
 
 class Value(NamedTuple):

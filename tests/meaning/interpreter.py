@@ -4,26 +4,25 @@ Every value is checked against its static type, so a rewrite that is wrong only 
 """
 
 import ast
-from dataclasses import dataclass, field
-from functools import cache
+import operator
+from dataclasses import dataclass
+from functools import cache, reduce
 
 import numpy as np
+from meaning.containers import Array, List, Stack, blank, run_array_op, run_list_op
 
+from tfacts.inference.stated import as_shape
 from tfacts.ir.attributes import as_array, as_integer, as_string, symbol_paths
 from tfacts.ir.devices import device_fields
 from tfacts.ir.functions import argument_attributes
 from tfacts.ir.symbols import Symbols
 from tfacts.ir.text import parse_module
-from tfacts.ir.types import as_tensor, is_reference, is_resource
+from tfacts.ir.types import as_tensor, container_kind, contents_of, is_reference, is_resource, shapes_agree
 from tfacts.support.diagnostics import Source
 
 ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 CALLS = ("tf.StatefulPartitionedCall", "tf.PartitionedCall", "tf.LegacyCall", "func.call")
-DTYPES = {"i1": np.bool_, "i32": np.int32, "i64": np.int64}
-
-
-class StackOutOfBounds(Exception):
-    """A pop of an empty stack, or a push on a full one. A decomposed stack does not check, so nothing is promised."""
+DTYPES = {"i1": np.bool_, "i32": np.int32, "i64": np.int64, "f32": np.float32}
 
 
 @dataclass(eq=False)
@@ -46,26 +45,6 @@ class Reference(Variable):
     """A reference variable. It shares nothing with a resource variable of the same name."""
 
 
-@dataclass(eq=False)
-class Stack:
-    capacity: int
-    elements: list | None = field(default_factory=list)  # None once it is closed
-
-    def push(self, element):
-        if len(self.elements) == self.capacity:
-            raise StackOutOfBounds
-        self.elements.append(element)
-        return element
-
-    def pop(self):
-        if not self.elements:
-            raise StackOutOfBounds
-        return self.elements.pop()
-
-    def close(self):
-        self.elements = None
-
-
 def window(array, starts, sizes):
     stretches = tuple(slice(start, start + size) for start, size in zip(starts, sizes, strict=True))
     assert array[stretches].shape == tuple(sizes), "the slice is out of bounds"
@@ -78,6 +57,13 @@ def update_slice(array, update, starts):
     return updated
 
 
+def scatter_rows(array, indices, rows, adds=False):
+    updated = array.copy()
+    for (index,), row in zip(indices, rows, strict=True):
+        updated[index] = np.add(row, updated[index]) if adds else row
+    return updated
+
+
 def import_table(table, keys, values):
     table.clear()
     table.update(zip(keys.tolist(), values.tolist(), strict=True))
@@ -85,7 +71,7 @@ def import_table(table, keys, values):
 
 # The ops that need nothing but their operands, and give one result or none.
 KERNELS = {
-    "tf.AddN": lambda *terms: np.sum(terms, axis=0),
+    "tf.AddN": lambda *terms: reduce(operator.add, terms) if isinstance(terms[0], List) else np.sum(terms, axis=0),
     "tf.AddV2": np.add,
     "tf.AssignAddVariableOp": Variable.add,
     "tf.AssignVariableOp": Variable.write,
@@ -93,22 +79,34 @@ KERNELS = {
     "tf.ConcatV2": lambda *operands: np.concatenate(operands[:-1], axis=operands[-1]),
     "tf.DestroyResourceOp": lambda variable: setattr(variable, "value", None),
     "tf.FloorMod": np.mod,
+    "tf.GatherV2": lambda array, indices, axis: np.take(array, indices, axis),
     "tf.Greater": np.greater,
+    "tf.Less": np.less,
+    "tf.LogicalAnd": np.logical_and,
+    "tf.LogicalNot": np.logical_not,
+    "tf.LogicalOr": np.logical_or,
     "tf.LookupTableFindV2": lambda table, key, default: np.int64(table.get(int(key), default)),
     "tf.LookupTableImportV2": import_table,
     "tf.LookupTableSizeV2": lambda table: np.int64(len(table)),
     "tf.MlirLocalVarOp": Variable,
+    "tf.Mul": np.multiply,
+    "tf.Neg": np.negative,
     "tf.Pack": lambda *parts: np.stack(parts),
+    "tf.Range": lambda start, limit, step: np.arange(start, limit, step, dtype=start.dtype),
     "tf.ReadVariableOp": Variable.read,
     "tf.Reshape": lambda array, shape: np.reshape(array, tuple(shape)),
+    "tf.Size": lambda array: np.int32(array.size),
     "tf.Slice": lambda array, starts, sizes: array[window(array, starts, sizes)],
     "tf.StackCloseV2": Stack.close,
     "tf.StackPopV2": Stack.pop,
     "tf.StackPushV2": Stack.push,
     "tf.StackV2": lambda capacity: Stack(int(capacity)),
     "tf.Sub": np.subtract,
+    "tf.TensorScatterAdd": lambda *operands: scatter_rows(*operands, adds=True),
+    "tf.TensorScatterUpdate": scatter_rows,
     "tf.VarIsInitializedOp": lambda variable: np.bool_(variable.value is not None),
     "tf.XlaDynamicUpdateSlice": update_slice,
+    "tf.ZerosLike": lambda value: value.zeros_like() if isinstance(value, List) else np.zeros_like(value),
 }
 
 
@@ -178,7 +176,7 @@ class Runtime:
                 return [decode(op.attributes["value"])]
             case "tf.Cast" if not is_resource(op.results[0].type):
                 return [operands[0].astype(DTYPES[as_tensor(op.results[0].type).element])]
-            case "tf.Identity" | "tf.IdentityN" | "tf.Cast":
+            case "tf.Identity" | "tf.IdentityN" | "tf.Cast" | "tf.StopGradient":
                 return operands
             case "tf.Unpack":
                 return list(operands[0])
@@ -188,6 +186,16 @@ class Runtime:
                 return [self._variable(Reference, *key)]
             case "tf.HashTableV2":
                 return [self._tables.setdefault(key, {})]
+            case "tf.TensorArrayV3":
+                shape = as_shape(op.attributes.get("element_shape", ""))
+                declared = np.array(-1 if shape is None else [-1 if size is None else size for size in shape])
+                contents = blank(DTYPES[op.attributes["dtype"]], declared, operands[0])
+                return [Array(contents, grows=op.attributes.get("dynamic_size") == "true"), np.float32(0)]
+            case name if name.startswith("tf.TensorArray"):
+                return run_array_op(name, operands, op.attributes)
+            case name if "TensorList" in name:
+                held = contents_of(op.results[0].type)
+                return run_list_op(name, operands, held and DTYPES[held.element], op.attributes)
             case "tf._TfrtSetResource":
                 (self._published[as_integer(op.attributes["index"])],) = operands
                 return []
@@ -247,13 +255,17 @@ def fits(value, type):
     if is_reference(type):
         return isinstance(value, Reference)
     if is_resource(type):
-        return isinstance(value, Variable | Stack | dict)
+        return isinstance(value, Variable | Stack | Array | dict)
+    if container_kind(type) == "variant":
+        return isinstance(value, List)
     shape, element = as_tensor(type)
-    return value.dtype == DTYPES[element] and shape in (None, value.shape)
+    return value.dtype == DTYPES[element] and shapes_agree(shape, value.shape)
 
 
 @cache
 def decode(attribute):
     elements, type = attribute.removeprefix("dense<").split("> : ")
     shape, element = as_tensor(type)
-    return np.broadcast_to(np.array(ast.literal_eval(elements or "[]"), DTYPES[element]), shape)
+    return np.broadcast_to(
+        np.array(ast.literal_eval(elements.replace("true", "1").replace("false", "0") or "[]"), DTYPES[element]), shape
+    )

@@ -7,9 +7,16 @@ from typing import NamedTuple
 
 from hypothesis import strategies
 from meaning.blocks import (
+    ARRAY,
+    ARRAY_KINDS,
     COUNT,
     FLAG,
+    GROWING_LIST,
+    LIST,
+    LIST_KINDS,
     NUMBER,
+    PAIR_ARRAY,
+    PAIR_LIST,
     PAIR_STACK,
     STACK,
     TABLE,
@@ -30,9 +37,11 @@ ALL_CONTROL_FLOW = (*CONTROL_FLOW, *CONTROL_FLOW, "recursion", "recursion", "clu
 ALL_FEATURES = frozenset(
     {
         "all calls",
+        "all list ops",
         "busy conditions",
         "disguised handles",
         "handles through regions",
+        "late gradients",
         "public callees",
         "second request",
         "several capacities",
@@ -70,6 +79,17 @@ STACKS = Style(
     ("push", "push", "replace_top", "replace_top", "alias", "read", "write"),
     (STACK, STACK, PAIR_STACK, VARIABLE),
     features=ALL_FEATURES - {"handles through regions"},  # the pass refuses those
+)
+LISTS = Style(
+    ("write_list", "write_list", "grow_list", "grow_list", "read_list", "alias"),
+    (LIST, GROWING_LIST, PAIR_LIST),
+    (*CONTROL_FLOW, *CONTROL_FLOW, "recursion", "cluster"),
+)
+ARRAYS = Style(
+    ("write_array", "write_array", "write_array", "read_array", "alias"),
+    (ARRAY, ARRAY, PAIR_ARRAY, VARIABLE),
+    LISTS.nesting,
+    ALL_FEATURES - {"handles through regions", "untied handles"},  # the pass refuses those
 )
 
 
@@ -165,6 +185,9 @@ class Writer(Statements):
     # Blocks and functions
 
     def _statements(self, block):
+        for array in block.arguments if "late gradients" not in self.style.features else ():
+            if array.kind in ARRAY_KINDS:
+                self.ask_for_gradients(block, array)
         for _ in range(self.random.randrange(3, 7) if block.depth == 0 else self.random.randrange(4)):
             if self._budget and block.depth < DEEPEST and self.one_in(2 + block.depth):
                 self._budget -= 1
@@ -178,16 +201,21 @@ class Writer(Statements):
         for step in block.last_steps:
             step()
         for value in block.offered[len(block.arguments) :]:
+            if value.kind in LIST_KINDS:
+                self.observe_list(block, value)
+        for value in block.offered[len(block.arguments) :]:
             if value.kind == NUMBER:
                 digest = block.value("tf.AddN", [digest, digest, digest, value], NUMBER)
         return digest
 
     def _results(self, block, numbers, handles):
-        """Fills a block. It gives the `handles` back, unless the style lets it give others."""
+        """Fills a block. It gives the `handles` back, unless they are lists or the style lets it give others."""
         self._statements(block)
         given_back = []
         for handle in handles:
-            if self.allows("untied handles", 12):
+            if handle.kind in LIST_KINDS:
+                handle = self.pick(block, handle.kind)
+            elif self.allows("untied handles", 12):
                 handle = self.random.choice([each for each in handles if each.kind == handle.kind][::-1])
             given_back.append(self.disguised(block, handle) if self.allows("disguised handles", 4) else handle)
         others = [self.pick(block, NUMBER) for _ in range(numbers - 1)]

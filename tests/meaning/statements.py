@@ -1,6 +1,20 @@
 """Writes random straight-line code on numbers, variables, tables and stacks."""
 
-from meaning.blocks import ANY_VARIABLE, COUNT, FLAG, NUMBER, PAIR, PAIR_STACK, REFERENCE, STACK, TABLE, VARIABLE
+from meaning.blocks import (
+    ANY_VARIABLE,
+    ARRAY_KINDS,
+    COUNT,
+    FLAG,
+    LIST_KINDS,
+    NUMBER,
+    PAIR,
+    PAIR_STACK,
+    REFERENCE,
+    STACK,
+    TABLE,
+    VARIABLE,
+)
+from meaning.container_statements import ContainerStatements
 from meaning.interpreter import ANONYMOUS
 
 VARIABLES = ("a", "b", "c", "d")
@@ -15,7 +29,7 @@ PLACES = (
 )
 
 
-class Statements:
+class Statements(ContainerStatements):
     """Each public method that takes only a block is a statement, which a `Style` can name."""
 
     def __init__(self, random, style):
@@ -52,7 +66,9 @@ class Statements:
             return block.value(
                 "tf.HashTableV2", [], kind, f'shared_name = "{name}", key_dtype = i64, value_dtype = i64'
             )
-        return self._new_stack(block, kind)
+        if kind in LIST_KINDS:
+            return self.new_list(block, kind)
+        return self.new_array(block, kind) if kind in ARRAY_KINDS else self._new_stack(block, kind)
 
     def _place(self):
         return self.random.choice(PLACES) if self.one_in(3) else ""

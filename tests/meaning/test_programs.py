@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 from meaning.behaviour import HOISTED, behaviour
-from meaning.interpreter import StackOutOfBounds
-from meaning.programs import CLUSTERS, HOISTING, REFERENCE_VARIABLES, SAVED_MODELS, STACKS, programs
+from meaning.containers import ContainerFault
+from meaning.programs import ARRAYS, CLUSTERS, HOISTING, LISTS, REFERENCE_VARIABLES, SAVED_MODELS, STACKS, programs
 from meaning.sampling import shares
 from support import HOIST, functions
 from unshaped_modules import without_shapes
@@ -29,7 +29,7 @@ def outcomes(style, examples, *passes):
 def check(program, passes):
     try:
         expected = behaviour(program, program.text)
-    except StackOutOfBounds:
+    except ContainerFault:
         return ["undefined"]
     model = tfacts.parse(program.text)
     try:
@@ -91,6 +91,17 @@ def test_stack_decomposition():
     share = outcomes(STACKS, 50, DECOMPOSE)
     assert share["fewer tf.StackV2"] > 0.7
     assert share["more func.func"] > 0.05
+
+
+def test_list_decomposition():
+    share = outcomes(LISTS, 25, "tf-tensor-list-ops-decomposition")
+    assert share["rewritten"] > 0.8
+    assert min(share["fewer tf.EmptyTensorList"], share["fewer tf.TensorListSetItem"]) > 0.3
+
+
+def test_array_decomposition():
+    share = outcomes(ARRAYS, 25, "tf-tensor-array-ops-decomposition")
+    assert share["fewer tf.TensorArrayGradV3"] > 0.8
 
 
 @pytest.mark.parametrize("style", [SAVED_MODELS, CLUSTERS, STACKS], ids=["saved model", "clusters", "stacks"])
