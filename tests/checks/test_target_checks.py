@@ -9,9 +9,18 @@ import tfacts
 from tfacts.checks.catalog import rules
 from tfacts.checks.findings import TARGETS
 
+XLA = (
+    "unbounded-stack",
+    "shapeless-stack",
+    "undecomposable-stack",
+    "untied-resource-result",
+    "write-in-loop-condition",
+)
+
 
 def found(checked, *targets):
-    return {finding.rule for finding in checked.check(targets).findings if rules()[finding.rule].targets != TARGETS}
+    findings = checked.check(targets).findings
+    return {each.rule for each in findings if each.rule in XLA or rules()[each.rule].targets != TARGETS}
 
 
 def stack(name="f", size=4, element="!f"):
@@ -19,6 +28,10 @@ def stack(name="f", size=4, element="!f"):
         %s = "tf.StackV2"(%n) {{elem_type = f32}} : (!i) -> tensor<!tf_type.resource>
         %p = "tf.StackPushV2"(%s, %x) : (tensor<!tf_type.resource>, {element}) -> {element}
         USE\n return }}"""
+
+
+def unpushed(name="f"):
+    return stack(name).replace('StackPushV2"(%s, %x)', 'StackPopV2"(%s)').replace("resource>, !f)", "resource>)")
 
 
 def branch(second):
@@ -52,7 +65,7 @@ def clusters(*ops):
     ("rule", "broken", "sound"),
     [
         ("unbounded-stack", stack(size=-1), stack()),
-        ("shapeless-stack", stack(element="tensor<?xf32>"), stack()),
+        ("shapeless-stack", unpushed(), stack(element="tensor<?xf32>")),
         (
             "undecomposable-stack",
             stack().replace("USE", '"tf.Homemade"(%s) : (tensor<!tf_type.resource>) -> ()'),
@@ -80,16 +93,12 @@ def clusters(*ops):
 )
 def test_refusal(rule, broken, sound):
     broken, sound = (model(text.replace("USE", "")) for text in (broken, sound))
-    assert found(broken, rules()[rule].targets[0]) == {rule}
+    assert found(broken, "xla" if rule in XLA else rules()[rule].targets[0]) == {rule}
     assert found(broken, "serving") == found(sound) == set()
 
 
 def test_all_refusals_are_reported_at_once_and_the_model_is_untouched():
-    checked = model(
-        (stack("f", size=-1) + stack("g", element="tensor<*xf32>") + branch("%b") + loop(assign("%h", "%x"))).replace(
-            "USE", ""
-        )
-    )
+    checked = model((stack("f", size=-1) + unpushed("g") + branch("%b") + loop(assign("%h", "%x"))).replace("USE", ""))
     before = checked.to_mlir()
     assert found(checked) == {"unbounded-stack", "shapeless-stack", "untied-resource-result", "write-in-loop-condition"}
     assert checked.to_mlir() == before

@@ -86,11 +86,15 @@ class List:
         return [self._with(self.items[:-1]), top]
 
     def zeros_like(self):
-        return List(self.dtype, self.element_shape, tuple(each if each is None else np.zeros_like(each) for each in self.items))
+        return List(
+            self.dtype, self.element_shape, tuple(each if each is None else np.zeros_like(each) for each in self.items)
+        )
 
     def __add__(self, other):
         require(len(self.items) == len(other.items))
-        sums = (b if a is None else a if b is None else np.add(a, b) for a, b in zip(self.items, other.items, strict=True))
+        sums = (
+            b if a is None else a if b is None else np.add(a, b) for a, b in zip(self.items, other.items, strict=True)
+        )
         return List(self.dtype, self.element_shape, tuple(sums))
 
 

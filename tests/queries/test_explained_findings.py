@@ -77,6 +77,7 @@ def test_among_many_signatures_the_one_that_writes_is_named(load):
 def test_the_rule_chooses_the_target():
     text = """func.func @main(%n: !i) {
       %s = "tf.StackV2"(%n) {elem_type = f32, stack_name = "s"} : (!i) -> tensor<!tf_type.resource>
+      %x = "tf.StackPopV2"(%s) : (tensor<!tf_type.resource>) -> !f
       return
     }"""
     stack, ranker = tfacts.parse(ALIASES + text), tfacts.load(RANKER)
@@ -109,7 +110,7 @@ def test_every_rule_without_a_finding_says_so():
             assert_is_for_people(answer)
     assert "no op calls Python" in str(model.explain("python-callback"))
     assert "refuse its operands" in str(model.explain("shape-conflict"))
-    assert "no pass of the target refuses" in str(model.explain("unbounded-stack"))
+    assert "no pass of the target refuses" in str(model.explain("cluster-cycle"))
 
 
 @pytest.mark.parametrize(

@@ -68,5 +68,5 @@ def check_module(module: Module, name: str, targets: Sequence[str], ruleset: Rul
     if resources or served or own or any(target in TARGET_PASSES for target in targets):
         report = replace(report, resources=tuple(view.resources()))
     analysis.release()
-    findings = [*served, *(each.finding for each in target_refusals(module, targets, ruleset)), *own]
+    findings = [*served, *(each.finding for each in target_refusals(module, targets, ruleset, served)), *own]
     return replace(report, findings=by_severity(findings))

@@ -25,10 +25,14 @@ class Refusal(NamedTuple):
     refuser: Pass
 
 
-def target_refusals(module: Module, targets: Iterable[str], ruleset: Ruleset) -> Iterator[Refusal]:
-    """A refusal that several targets meet is given once."""
-    seen = set()
+def target_refusals(
+    module: Module, targets: Iterable[str], ruleset: Ruleset, derived: Iterable[Finding] = ()
+) -> Iterator[Refusal]:
+    """A refusal that several targets meet is given once, and none that the rules have `derived` already."""
+    seen, known = set(), {(each.rule, key) for each in derived for key in each.keys}
     for refusal in _try_targets(module, targets, ruleset):
+        if known.issuperset((refusal.finding.rule, key) for key in refusal.finding.keys):
+            continue
         if (key := (refusal.finding.rule, refusal.finding.message, refusal.finding.site)) not in seen:
             seen.add(key)
             yield refusal

@@ -31,6 +31,8 @@ class Context:
     # A constant condition keeps these from running, or from being computed.
     dead: set[Operation | Block | Value] = field(default_factory=set)
     entered_loops: set[Operation] = field(default_factory=set)  # Their bodies run at least once.
+    # By a loop's result, or by the back edge of a V1 loop.
+    after_one_iteration: dict[Value, Tensor] = field(default_factory=dict)
     returned: Sequence[Tensor] = ()
     is_faulty: bool = False  # It has a conflict, or calls a context that is faulty.
 

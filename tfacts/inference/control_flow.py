@@ -14,7 +14,7 @@ from tfacts.inference.transfers.datasets import dataset_of, element_of, lasting
 from tfacts.ir.attributes import as_array, as_sizes, symbol_paths
 from tfacts.ir.calls import calls
 from tfacts.ir.core import Block, Operation, Region
-from tfacts.ir.structure import FUNCTIONS, data_operands, without_controls
+from tfacts.ir.structure import FUNCTIONS, data_operands, data_results, without_controls
 
 if TYPE_CHECKING:
     from tfacts.inference.interpreter import Interpreter
@@ -120,7 +120,7 @@ class _Flow:
         if len(verdict) != 1:  # A region's condition may pass new values on.
             start = [UNKNOWN] * len(start)
         elif truth_of(verdict[0]) is False:
-            yield from self.enter(body, start, is_taken=False)
+            self._note_first_iteration((yield from self.enter(body, start, is_taken=False)))
             return start
         self._callees.clear()
         state = yield from self.iterate(body, [], start)
@@ -136,6 +136,8 @@ class _Flow:
                 state = [UNKNOWN] * len(state)
             self._callees[:] = faulty
             results = yield from self.enter(body, [*counter, *state])
+            if round == 0:
+                self._note_first_iteration(results)
             widened = list(map(join, state, results)) if len(results) == len(state) else [UNKNOWN] * len(state)
             if widened == state:
                 break
@@ -143,6 +145,9 @@ class _Flow:
                 faulty = [each for each in self._callees if each.context.is_faulty]
             state = widened
         return state
+
+    def _note_first_iteration(self, results: Sequence[Tensor]) -> None:
+        self._context.after_one_iteration.update(zip(data_results(self._op), results, strict=False))
 
     def on_elements(self, type: str, body: Body, operands: Sequence[Tensor]) -> Task[Sequence[Tensor]]:
         """The function gets the state if there is one, an element of the dataset, and what it captures."""

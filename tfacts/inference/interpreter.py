@@ -115,9 +115,11 @@ class Interpreter:
             context.tensors.pop(value, None)
         for value, tensor in fed.items():
             self.define(context, value, tensor, is_fed=True)
-        for _ in range(0 if self.is_exhausted else control_flow.MOST_ROUNDS):
+        for round in range(0 if self.is_exhausted else control_flow.MOST_ROUNDS):
             before = switches.carried(context, schedule)
             yield from self._round(context, schedule, fed)
+            if round == 0:
+                context.after_one_iteration.update((each, context.tensors[each]) for each in schedule.back_edges)
             if switches.carried(context, schedule) == before:
                 return
         unknown = dict.fromkeys(schedule.back_edges, UNKNOWN)

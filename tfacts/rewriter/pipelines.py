@@ -64,11 +64,6 @@ PIPELINES = {
 _CHECKED = {name: tuple(each for each in passes if each != _INFER) for name, passes in PIPELINES.items()}
 TARGET_PASSES = {
     "tfrt": _CHECKED["serving"],
-    "xla": (
-        *_TO_FUNCTIONS,
-        "tf-resource-op-lifting-cleanup{scope=functions}",
-        "tf-stack-ops-decomposition{start=requests}",
-    ),
     "tpu": (*_CHECKED["tpu"], "tf-resource-op-lifting-cleanup"),
 }
 

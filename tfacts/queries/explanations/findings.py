@@ -89,9 +89,10 @@ def _found(check: Check, outliner: Outliner, targets: Sequence[str]) -> Iterator
     analysis = outliner.narrator.analysis
     if check.name in rules():
         relation = finding_relation(targets)
-        for finding in by_severity(each for each in UserView(analysis).findings(relation) if each.rule == check.name):
+        derived = by_severity(each for each in UserView(analysis).findings(relation) if each.rule == check.name)
+        for finding in derived:
             yield _Found(finding, outliner, _rows(finding, outliner, relation))
-        yield from _refused(check, analysis, targets)
+        yield from _refused(check, analysis, targets, derived)
     else:
         by_message = cache(lambda message: _rows_by_site(outliner, "user_finding", (check.name, None, message, None)))
         for finding in UserView(analysis).user_findings(declared_checks(analysis.ruleset)):
@@ -99,9 +100,9 @@ def _found(check: Check, outliner: Outliner, targets: Sequence[str]) -> Iterator
                 yield _Found(finding, outliner, by_message(finding.detail)[finding.site])
 
 
-def _refused(check: Check, analysis: Analysis, targets: Sequence[str]) -> Iterator[_Found]:
+def _refused(check: Check, analysis: Analysis, targets: Sequence[str], derived: Sequence[Finding]) -> Iterator[_Found]:
     """Each must be explained before the next is asked for, since the passes go on to edit its module."""
-    refusals = target_refusals(analysis.module, targets, analysis.ruleset)
+    refusals = target_refusals(analysis.module, targets, analysis.ruleset, derived)
     for _, of_one_pass in groupby(refusals, key=lambda refusal: id(refusal.refuser)):
         outliner = None
         for finding, module, refuser in (each for each in of_one_pass if each.finding.rule == check.name):
