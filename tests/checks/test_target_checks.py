@@ -132,7 +132,7 @@ def v1_loop(start):
         (floats("use", "Identity", "w"), []),
         (floats("use", "Mul", "w", "x"), []),
         (floats("set", "Assign", "w", "x") + floats("use", "Neg", "x", "^set"), []),
-        (floats("use", "Assign", "w", "x"), ["because of Assign 'use'"]),
+        (floats("use", "Assign", "w", "x"), []),
         (floats("use", "ApplyGradientDescent", "w", "x", "x"), ["because of ApplyGradientDescent 'use'"]),
     ],
     ids=["read", "operand", "update", "used-update", "optimizer"],

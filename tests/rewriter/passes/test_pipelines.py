@@ -54,7 +54,7 @@ def test_a_fed_tensor_cuts_off_what_computes_it_and_a_fetched_reference_is_read(
     assert functions(served(tmp_path, GRAPH, rest))["s"] == ["tf._TfrtGetResource", "tf.ReadVariableOp"]
 
 
-def test_a_v1_loop_stays_in_executor_form_with_a_note(tmp_path):
+def test_a_v1_loop_becomes_a_while(tmp_path):
     graph = "".join(
         [
             const("start", "int_val: 0", "INT32"),
@@ -68,8 +68,8 @@ def test_a_v1_loop_stays_in_executor_form_with_a_note(tmp_path):
         ]
     )
     rewritten = served(tmp_path, graph, signature("s", {}, {"n": "exit:0"}))
-    assert "tf_executor.NextIteration.Sink" in rewritten.to_mlir()
-    assert [(each.severity, "executor form" in each.message) for each in rewritten.diagnostics] == [("note", True)]
+    assert functions(rewritten)["s"] == ["tf._TfrtGetResource", "tf.While"]
+    assert not rewritten.diagnostics
 
 
 def test_a_stateless_branch_gets_its_name_in_the_tf_dialect(tmp_path):
