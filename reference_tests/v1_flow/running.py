@@ -23,7 +23,7 @@ _DTYPES = {"f32": tf.float32, "i1": tf.bool, "i32": tf.int32, "i64": tf.int64}
 
 
 def export(program, folder, resources):
-    """Save `program(x, n, flag)`. Return its graph, its answers to the requests, and the last values of its variables."""
+    """Save `program(x, n, flag)`. Return its graph, its answers, and the last values of its variables."""
     v1.disable_control_flow_v2()
     try:
         with tf.Graph().as_default() as graph, v1.variable_scope("", use_resource=resources):

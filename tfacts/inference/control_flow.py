@@ -77,6 +77,13 @@ def _taken_branch(type: str, selector: Tensor, branches: int) -> int | None:
     return (index if 0 <= index < branches else branches - 1) if isinstance(index, int) else None
 
 
+def _stand_ins(body: Body) -> set[int]:
+    """The results that a branch gives as a `tf.FakeParam`. Nothing may read those, so only the other branches count."""
+    end = body.body.last if isinstance(body, Operation) and body.regions[0] else None
+    returned = enumerate(end.operands if end and end.name == "func.return" else ())
+    return {index for index, value in returned if getattr(value.owner, "name", "") == "tf.FakeParam"}
+
+
 def _inside(region: Region) -> list[Operation | Block]:
     return [*region, *(inner for block in region for op in block for inner in op.walk())]
 
@@ -110,8 +117,12 @@ class _Flow:
         for index, body in enumerate(bodies):
             results = yield from self.enter(body, arguments, taken in (None, index))
             if taken in (None, index):
-                outcomes.append(results)
-        return [join_all(each) for each in zip(*outcomes, strict=False)]
+                stand_ins = _stand_ins(body)
+                outcomes.append([(each, index in stand_ins) for index, each in enumerate(results)])
+        return [
+            join_all([tensor for tensor, is_stand_in in given if not is_stand_in] or [UNKNOWN])
+            for given in zip(*outcomes, strict=False)
+        ]
 
     def loop(self, condition: Body, body: Body, start: Sequence[Tensor]) -> Task[Sequence[Tensor]]:
         verdict = () if self._interpreter.is_exhausted else (yield from self.enter(condition, start))
