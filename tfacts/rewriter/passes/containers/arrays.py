@@ -58,8 +58,8 @@ class Arrays(Decomposition):
     def _container_type(self, buffer: str) -> str:
         return variable_type(buffer)
 
-    def _companion_type(self, buffer: str) -> str:
-        return variable_type(buffer)
+    def _companion_type(self, container: Value) -> str:
+        return variable_type(self._buffers[container])
 
     def _companion_names(self, op: Operation, position: int) -> Sequence[str]:
         return self._sources[op, position]

@@ -60,7 +60,7 @@ class Decomposition(ABC):
         """The type of what takes the place of a container."""
 
     @abstractmethod
-    def _companion_type(self, buffer: str) -> str: ...
+    def _companion_type(self, container: Value) -> str: ...
 
     @abstractmethod
     def _lower(self, op: Operation, container: Value, builder: BufferBuilder) -> Sequence[Value]:
@@ -84,16 +84,16 @@ class Decomposition(ABC):
             stand_in.forward_to(self._companions[key])
 
     def _widen(self, value: Value) -> None:
-        owner, buffer = value.owner, self._buffers[value]
-        value.type = self._container_type(buffer)
+        owner = value.owner
+        value.type = self._container_type(self._buffers[value])
         op = owner.owner if isinstance(owner, Block) else owner
         assert op is not None
         for name in self._companion_names(op, value.index):
             if isinstance(owner, Block):
-                companion = owner.add_argument(self._companion_type(buffer))
+                companion = owner.add_argument(self._companion_type(value))
             else:
                 assert isinstance(owner.results, list)
-                owner.results.append(companion := Value(self._companion_type(buffer), owner, len(owner.results)))
+                owner.results.append(companion := Value(self._companion_type(value), owner, len(owner.results)))
             self._companions[value, name] = companion
 
     def _edit(self, op: Operation) -> None:
@@ -113,7 +113,7 @@ class Decomposition(ABC):
         key = self._holders[container], name
         if key in self._companions:
             return self._companions[key]
-        return self._stand_ins.setdefault(key, Value(self._companion_type(self._buffers[container]), op, 0))
+        return self._stand_ins.setdefault(key, Value(self._companion_type(container), op, 0))
 
     def _pass_companions(self, op: Operation) -> None:
         companions = [

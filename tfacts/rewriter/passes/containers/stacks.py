@@ -17,7 +17,7 @@ class Stacks(Decomposition):
     def _container_type(self, buffer: str) -> str:
         return variable_type(buffer)
 
-    def _companion_type(self, buffer: str) -> str:
+    def _companion_type(self, container: Value) -> str:
         return variable_type(COUNT)
 
     def _lower(self, op: Operation, container: Value, builder: BufferBuilder) -> Sequence[Value]:
