@@ -8,13 +8,15 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from inputs import cleanup, coarsening, layers, modules, protobufs, stacks
+from inputs import bounds, cleanup, coarsening, layers, modules, protobufs, stacks
 from inputs.shapes import SHAPES, Size
 
 # The size is a number of ops, in any shape.
 _LAYERED = {
     "variables": (modules.plain, layers.variables),
     "references": (modules.plain, layers.references),
+    "updates": (modules.plain, bounds.updates),
+    "counted-loops": (modules.plain, bounds.loops),
     "nodes": (modules.tfg, layers.nodes),
     "branches": (modules.plain, layers.branches),
     "islands": (modules.executor, layers.islands),

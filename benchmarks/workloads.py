@@ -23,6 +23,9 @@ class Workload(NamedTuple):
 WORKLOADS = {
     "hoist": Workload("variables", "rewrite", ("--pass", HOIST)),
     "references": Workload("references", "rewrite", ("--pass", "tfrt-convert-ref-variables")),
+    "updates": Workload("updates", "rewrite", ("--pass", "tf-decompose-resource-ops")),
+    "shape-invariant": Workload("counted-loops", "rewrite", ("--pass", "tf-drop-while-shape-invariant")),
+    "bounds": Workload("counted-loops", "rewrite", ("--pass", "tf-bound-containers")),
     "legalize": Workload("nodes", "rewrite", ("--pass", "tfe-legalize-tfg")),
     "cleanup": Workload("branches", "rewrite", ("--pass", CLEANUP)),
     "coarsen": Workload("islands", "rewrite", ("--pass", COARSEN)),

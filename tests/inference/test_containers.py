@@ -57,3 +57,23 @@ def test_an_array_gives_back_what_was_scattered_into_it():
     body += op("%row", "TensorArrayReadV3", "%h#0, %n, %flow", "rnt:t")
     body += op("%all", "TensorArrayGatherV3", "%h#0, %at, %flow", "rnt:t")
     assert returned(main(["3x?"], body, "%row, %all")) == ["[arg0[1]]", "[3, arg0[1]]"]
+
+
+@pytest.mark.parametrize(("second", "shape"), [([2, 3], "[2, 3]"), ([2, 5], "[2, ?]")])
+@pytest.mark.parametrize("kind", ["list", "stack"])
+def test_a_shape_that_is_always_pushed_is_popped(kind, second, shape):
+    body = ANY + integers("%first", [2, 3]) + integers("%second", second)
+    if kind == "list":
+        body += op("%l", "EmptyTensorList", "%any, %any", "nn:l") + op("%m", "TensorListPushBack", "%l, %first", "ln:l")
+        body += op("%n", "TensorListPushBack", "%m, %second", "ln:l")
+        body += op("%rest, %top", "TensorListPopBack", "%n, %any", "ln:ln")
+    else:
+        body += op("%s", "StackV2", "%any", "n:r", "elem_type = i32") + op("%p", "StackPushV2", "%s, %first", "rn:n")
+        body += op("%top", "StackPopV2", "%s", "r:n") + op("%q", "StackPushV2", "%s, %second", "rn:n")
+    assert returned(main(["*"], body + op("%y", "Fill", "%top, %a", "nt:t"), "%y")) == [shape]
+
+
+def test_zeros_and_sums_of_lists_keep_their_length_and_shape():
+    body = ANY + op("%rows", "TensorListFromTensor", "%a, %any", "tn:l") + op("%zeros", "ZerosLike", "%rows", "l:l")
+    body += op("%sum", "AddN", "%zeros, %rows", "ll:l") + op("%y", "TensorListStack", "%sum, %any", "ln:t")
+    assert returned(main(["?x4"], body, "%y")) == ["[arg0[0], 4]"]

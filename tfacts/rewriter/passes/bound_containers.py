@@ -17,7 +17,7 @@ class BoundContainers(Pass):
     """Give each stack, list or array that has no fixed size the one that the trip counts of its loops imply."""
 
     name = "tf-bound-containers"
-    decisions = ("derived_size", "stacked_length", "size_obstacle")
+    decisions = ("trip_bound", "derived_size", "stacked_length", "size_obstacle")
 
     def plan(self, analysis: Analysis) -> Plan:
         positions = {name: index for name, role, index in analysis["container_operand_role"] if role == "size"}
