@@ -24,6 +24,11 @@ _WANTED = re.compile(r"\.so(\.[0-9.]+)?$|/core/public/version\.h$|/test_ops\.py$
 _APPLIED_OP = re.compile(r'_apply_op_helper\(\s*"([^"]+)"')
 _REGISTER_XLA_KERNELS = "_ZN10tensorflow13XlaOpRegistry26RegisterCompilationKernelsEv"
 
+_CONSTANT_OPERANDS = (
+    "_ZN10tensorflow13XlaOpRegistry32CompileTimeConstantInputArgNames"
+    "ERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"
+)
+
 
 class Registries(NamedTuple):
     graph_version: int
@@ -38,6 +43,22 @@ class _Buffer(ctypes.Structure):
 
     def read(self) -> bytes:
         return ctypes.string_at(self.data, self.length)
+
+
+class _String(ctypes.Structure):
+    """A `std::string` of libstdc++."""
+
+    _fields_ = (("data", ctypes.c_char_p), ("length", ctypes.c_size_t), ("inline", ctypes.c_char * 16))
+
+
+class _SetNode(ctypes.Structure):
+    _fields_ = (("next", ctypes.c_void_p), ("string", _String))
+
+
+class _StringSet(ctypes.Structure):
+    """The start of a `std::unordered_set<std::string>` of libstdc++."""
+
+    _fields_ = (("buckets", ctypes.c_void_p), ("bucket_count", ctypes.c_size_t), ("first", ctypes.c_void_p))
 
 
 @contextmanager
@@ -79,3 +100,23 @@ def _read(package: Path, custom_libraries: Sequence[Path]) -> Registries:
     header = (package / "include/tensorflow/core/public/version.h").read_text()
     (version,) = re.findall(r"#define TF_GRAPH_DEF_VERSION ([0-9]+)", header)
     return Registries(int(version), ops, kernels, all_ops, test_ops)
+
+
+def read_constant_operands(package: Path, op_types: Sequence[str]) -> dict[str, list[str]]:
+    """The operands that XLA registers as compile-time constants, for each op type that has any."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(_read_constant_operands, package, op_types).result()
+
+
+def _read_constant_operands(package: Path, op_types: Sequence[str]) -> dict[str, list[str]]:
+    os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
+    names_of = ctypes.CDLL(str(package / "libtensorflow_cc.so.2"))[_CONSTANT_OPERANDS]
+    names_of.restype = ctypes.POINTER(_StringSet)
+    found: dict[str, list[str]] = {}
+    for op_type in op_types:
+        address = names_of(ctypes.byref(_String(op_type.encode(), len(op_type)))).contents.first
+        while address:
+            node = _SetNode.from_address(address)
+            found.setdefault(op_type, []).append(node.string.data.decode())
+            address = node.next
+    return found

@@ -71,15 +71,15 @@ def test_xla_needs_a_kernel_for_what_it_cannot_fold(tmp_path):
     assert verdicts(tmp_path, placed(constant, "compiled")) == []
 
 
-@pytest.mark.parametrize(("condition", "severity"), [("x", "error"), ("size", "warning")])
-def test_xla_may_compile_only_one_branch(tmp_path, condition, severity):
+@pytest.mark.parametrize("condition", ["x", "size"])
+def test_xla_compiles_a_branch_even_if_it_knows_the_condition(tmp_path, condition):
     functions = {"then_branch": 'func { name: "g" }', "else_branch": 'func { name: "g" }'}
     choice = node(
         "n", "If", condition, "x", Tcond=FLOAT if condition == "x" else INT, Tin=FLOATS, Tout=FLOATS, **functions
     )
     strings = as_function("g", floats("text", "AsString", "x") + node("n", "StringToNumber", "text"))
     graph = placed(floats("size", "Size", "x") + choice, "compiled") + strings
-    assert {each for _, each in verdicts(tmp_path, graph)} == {severity}
+    assert {each for _, each in verdicts(tmp_path, graph)} == {"error"}
 
 
 def test_xla_takes_no_strings(tmp_path):

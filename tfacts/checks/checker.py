@@ -34,7 +34,7 @@ def target_options(module: Module, targets: Sequence[str]) -> dict[str, str]:
     """What the rules are told of the targets, as the user gave them."""
     if "xla" not in checked_targets(module, targets):
         return {}
-    return {"xla": "named" if targets else "implied"}
+    return {"xla": "only" if set(targets) == {"xla"} else "named" if targets else "implied"}
 
 
 def finding_relation(targets: Sequence[str]) -> str:

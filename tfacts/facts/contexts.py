@@ -26,4 +26,8 @@ def context_function(ids: Numbering) -> Iterable[Row]:
     return [(number, ids.ops[context.function]) for context, number in inference_of(ids).contexts.items()]
 
 
-TABLES = (entry_context, callee_context, context_function)
+def vague_context(ids: Numbering) -> Iterable[Row]:
+    return [(number,) for context, number in inference_of(ids).contexts.items() if context.is_vague]
+
+
+TABLES = (entry_context, callee_context, context_function, vague_context)

@@ -83,14 +83,14 @@ def _forms(ids: Numbering) -> _Forms:
 
 
 @lru_cache(maxsize=4096)
-def _plain_type(type: str) -> str:
+def plain_type(type: str) -> str:
     """Without a reference, and without what a resource or a variant holds."""
     return dereference(type.partition("<")[0]) if type.startswith("!") else type
 
 
 def _declared_types(function: Operation) -> tuple[list[str], list[str]]:
     def plain(types: Sequence[str]) -> list[str]:
-        return [_plain_type(element_type(type)) for type in types if type not in CONTROLS]
+        return [plain_type(element_type(type)) for type in types if type not in CONTROLS]
 
     type = function_type(function)
     return plain(type.inputs), plain(type.results)
@@ -164,7 +164,7 @@ def _runs_of_types(arguments: Sequence[Argument], values: Attributes) -> list[tu
         count = as_integer(values.get(argument.repeats)) if argument.repeats else 1
         if types is None or count is None or count < 0:
             return None
-        runs += [(_plain_type(type), min(count, LARGEST_NUMBER)) for type in _elements(types)]
+        runs += [(plain_type(type), min(count, LARGEST_NUMBER)) for type in _elements(types)]
     return runs
 
 

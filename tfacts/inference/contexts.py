@@ -34,6 +34,7 @@ class Context:
     # By a loop's result, or by the back edge of a V1 loop.
     after_one_iteration: dict[Value, Tensor] = field(default_factory=dict)
     returned: Sequence[Tensor] = ()
+    is_vague: bool = False  # Inference gave up on its arguments.
     is_faulty: bool = False  # It has a conflict, or calls a context that is faulty.
 
     def calls(self, untaken: bool = False) -> Iterator[tuple[Operation, Context]]:

@@ -73,7 +73,9 @@ class Interpreter:
         if function in self._running or (self.is_exhausted and key not in self._examined):
             key = function, ()
         if key not in self._examined:
-            self._examined[key] = _Examined(Context(function), len(self._sizes), (caller, op))
+            self._examined[key] = _Examined(
+                Context(function, is_vague=len(key[1]) < len(arguments)), len(self._sizes), (caller, op)
+            )
             yield self.function(self._examined[key].context, key[1])
         context, first_symbol, first_caller = self._examined[key]
         if first_caller == (caller, op):

@@ -81,7 +81,7 @@ class _Attempt:
 
     def _examine_vaguely(self, graph: Operation, rest: Sequence[Start]) -> Context:
         """Many signatures at once. What one of them feeds is unknown, and its inputs are examined for the others."""
-        context = Context(graph)
+        context = Context(graph, is_vague=True)
         schedule = graph_schedule(graph.body, [op for each in rest for op in each.wanted], ())
         finish(self._interpreter.run(context, schedule, {value: UNKNOWN for each in rest for value in each.inputs}))
         return context

@@ -7,9 +7,10 @@ from typing import TypeAlias
 
 from tfacts.ops.registry import op_def
 from tfacts.ops.releases import read_release_entry, releases
-from tfacts.ops.table import read_lines
+from tfacts.ops.table import read_lines, read_rows
 
 KERNEL_TABLES = {"CPU": "kernels.tsv", "XLA": "xla_kernels.tsv"}
+CONSTANTS_TABLE = "xla_constants.tsv"
 LABEL = "_kernel"  # the attribute by which a node asks for a labelled kernel
 NO_LABEL = '""'
 
@@ -33,6 +34,11 @@ def kernel_types(op_type: str) -> dict[str, list[str]]:
         if limits and attribute.kind == "type":
             found[name] = sorted(set.intersection(*limits))
     return found
+
+
+def constant_operands(op_type: str) -> list[str]:
+    """The names of the operands that the newest release's XLA registers as compile-time constants."""
+    return [name for row in read_rows(CONSTANTS_TABLE, op_type) for name in row.split()]
 
 
 def resource_ops() -> list[str]:

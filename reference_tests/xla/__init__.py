@@ -1,0 +1,1 @@
+"""Holds the checks of XLA against what XLA does with small models."""
