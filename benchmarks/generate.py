@@ -8,7 +8,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from inputs import bounds, cleanup, coarsening, layers, modules, protobufs, stacks
+from inputs import bounds, cleanup, coarsening, layers, modules, protobufs, stacks, v1_flow
 from inputs.shapes import SHAPES, Size
 
 # The size is a number of ops, in any shape.
@@ -21,10 +21,14 @@ _LAYERED = {
     "branches": (modules.plain, layers.branches),
     "islands": (modules.executor, layers.islands),
     "stacks": (modules.plain, layers.stacks),
+    "v1-flow": (modules.executor, v1_flow.layer),
 }
 # The size is a count or a depth, and there is one shape.
 _SPECIAL = {
     "clusters": coarsening.many_clusters,
+    "v1-nest": v1_flow.nest,
+    "v1-gradient": v1_flow.gradient,
+    "v1-wide-loop": v1_flow.wide_loop,
     "ifs": cleanup.many_ifs,
     "call-tree": cleanup.call_tree,
     "branch-tree": stacks.branch_tree,

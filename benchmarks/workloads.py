@@ -27,6 +27,7 @@ WORKLOADS = {
     "shape-invariant": Workload("counted-loops", "rewrite", ("--pass", "tf-drop-while-shape-invariant")),
     "bounds": Workload("counted-loops", "rewrite", ("--pass", "tf-bound-containers")),
     "legalize": Workload("nodes", "rewrite", ("--pass", "tfe-legalize-tfg")),
+    "functionalize": Workload("v1-flow", "rewrite", ("--pass", "tf-executor-functionalize-control-flow")),
     "cleanup": Workload("branches", "rewrite", ("--pass", CLEANUP)),
     "coarsen": Workload("islands", "rewrite", ("--pass", COARSEN)),
     "stacks": Workload("stacks", "rewrite", ("--pass", STACKS)),

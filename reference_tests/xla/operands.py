@@ -4,14 +4,11 @@ XLA's registry lists more than its kernels insist on. Each listed operand of eac
 and the command prints where the outcome is not what tfacts expects.
 """
 
-import sys
 
 import numpy as np
 import tensorflow as tf
 
-from tfacts.ops.kernels import constant_operands
 from tfacts.ops.registry import op_def
-from tfacts.ops.releases import releases
 
 ROW, SQUARE, IMAGE, VOLUME = (np.ones([4] * rank, np.float32) for rank in (1, 2, 4, 5))
 BITS, SEED, KEY, COUNTER = SQUARE > 0, [1, 2], np.ones(1, np.uint64), np.ones(2, np.uint64)

@@ -111,7 +111,9 @@ class _Execution:
             self.runtime.step()
             started.add(tag)
             constants = [each for each in self.enters if each.attributes["is_constant"] == "true"]
-            values = [value for each in constants if each.attributes["frame_name"] == tag[-1][0] for value in each.results]
+            values = [
+                value for each in constants if each.attributes["frame_name"] == tag[-1][0] for value in each.results
+            ]
             self.ready += [(user, tag) for value in values for user in self.users[value]]
 
     def _try(self, node, tag):

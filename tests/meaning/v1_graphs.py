@@ -89,7 +89,11 @@ return %results#0, %results#1 : {types}
         """In any order in which definitions come before their uses."""
         ranks = {}
         for node in self.nodes:
-            ranks[node.name] = max([0, *(ranks.get(each.partition("#")[0], 0) for each in node.inputs)]) + 1 + self.draw.expovariate(0.3)
+            ranks[node.name] = (
+                max([0, *(ranks.get(each.partition("#")[0], 0) for each in node.inputs)])
+                + 1
+                + self.draw.expovariate(0.3)
+            )
         return sorted(self.nodes, key=lambda node: ranks[node.name])
 
     # Nodes
@@ -99,12 +103,16 @@ return %results#0, %results#1 : {types}
         self.nodes.append(Node(f"{name}:{len(types) + 1} = {template}", inputs, name))
         self.types |= {f"{name}#{index}": type for index, type in enumerate([*types, CONTROL])}
         control = f"{name}#{len(types)}"
-        return [Value(f"{name}#{index}", type, place, control) for index, type in enumerate(types)] or [Value("", "", place, control)]
+        return [Value(f"{name}#{index}", type, place, control) for index, type in enumerate(types)] or [
+            Value("", "", place, control)
+        ]
 
     def steer(self, place, kind, operands, types, controls=(), attributes=""):
         inputs = [*(each.name for each in operands), *controls]
         signature = f"({', '.join([*(each.type for each in operands), *[CONTROL] * len(controls)])}) -> ({', '.join([*types, CONTROL])})"
-        return self.add(place, f'"tf_executor.{kind}"({_holes(inputs)}) {{{{{attributes}}}}} : {signature}', inputs, types)
+        return self.add(
+            place, f'"tf_executor.{kind}"({_holes(inputs)}) {{{{{attributes}}}}} : {signature}', inputs, types
+        )
 
     def op(self, place, kind, operands, type, attributes="", controls=()):
         """An operand from an outer branch of the same frame may be used as it is; the pivot then keeps the op in its place."""
@@ -235,10 +243,16 @@ return %results#0, %results#1 : {types}
 
     def loop(self, place, last, depth):
         condition = Place(place, frame=f"frame{next(self.counter)}")
-        starts = [self.constant(place, 0), *(self.held(place, self.number(place)) for _ in range(self.draw.randint(1, 2)))]
+        starts = [
+            self.constant(place, 0),
+            *(self.held(place, self.number(place)) for _ in range(self.draw.randint(1, 2))),
+        ]
         enters = [self.enter(condition, each, False, [last] if each is starts[0] else []) for each in starts]
         sources = [self.steer(condition, "NextIteration.Source", [], [NUMBER, "!tf_executor.token"]) for _ in starts]
-        merges = [self.steer(condition, "Merge", self.draw.sample([enter, source[0]], 2), [NUMBER, INDEX]) for enter, source in zip(enters, sources, strict=True)]
+        merges = [
+            self.steer(condition, "Merge", self.draw.sample([enter, source[0]], 2), [NUMBER, INDEX])
+            for enter, source in zip(enters, sources, strict=True)
+        ]
         counter, *variables = (value for value, _ in merges)
         condition.pivot = last = counter.control
         condition.numbers += variables if self.chance(0.3) else []
@@ -249,19 +263,39 @@ return %results#0, %results#1 : {types}
         limit = self.op(condition, "FloorMod", [self.number(place), self.constant(condition, 3)], NUMBER)
         goes_on = self.op(condition, "Less", [counter, limit], TRUTH, controls=[last])
         (predicate,) = self.steer(condition, "LoopCond", [goes_on], [TRUTH])
-        ends, inside = zip(*(self.switch(condition, each, predicate, 2) for each in (counter, *variables, self.number_in(condition))), strict=True)
+        ends, inside = zip(
+            *(self.switch(condition, each, predicate, 2) for each in (counter, *variables, self.number_in(condition))),
+            strict=True,
+        )
 
         body = Place(condition)
-        body.numbers += [self.op(body, "Identity", [each._replace(place=body)], NUMBER) for each in inside[: len(starts)]]
+        body.numbers += [
+            self.op(body, "Identity", [each._replace(place=body)], NUMBER) for each in inside[: len(starts)]
+        ]
         first, body.pivot = body.numbers[0], body.numbers[0].control
         last = self.fill(body, body.pivot, depth)
-        nexts = [self.op(body, "AddV2", [first, self.constant(body, 1)], NUMBER), *(self.held(body, self.number(body)) for _ in variables)]
+        nexts = [
+            self.op(body, "AddV2", [first, self.constant(body, 1)], NUMBER),
+            *(self.held(body, self.number(body)) for _ in variables),
+        ]
         for source, value in zip(sources, nexts, strict=True):
-            controls = [self.steer(body, "ControlTrigger", [], [], [last])[0].control if self.chance(0.5) else last] * (value is nexts[0])
+            controls = [self.steer(body, "ControlTrigger", [], [], [last])[0].control if self.chance(0.5) else last] * (
+                value is nexts[0]
+            )
             inputs = [source[1].name, value.name, *controls]
-            self.nodes.append(Node(f"tf_executor.NextIteration.Sink[{{}}] {_holes(inputs[1:])} : {value.type}", inputs, f"sink{next(self.counter)}"))
+            self.nodes.append(
+                Node(
+                    f"tf_executor.NextIteration.Sink[{{}}] {_holes(inputs[1:])} : {value.type}",
+                    inputs,
+                    f"sink{next(self.counter)}",
+                )
+            )
 
-        exits = [self.steer(place, "Exit", [each], [self.loose(NUMBER)])[0] for each in ends if each is ends[0] or self.chance(0.7)]
+        exits = [
+            self.steer(place, "Exit", [each], [self.loose(NUMBER)])[0]
+            for each in ends
+            if each is ends[0] or self.chance(0.7)
+        ]
         place.numbers += exits
         return exits[0].control
 
