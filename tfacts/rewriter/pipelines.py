@@ -51,7 +51,7 @@ PIPELINES = {
         "tf-stack-ops-decomposition",
         "tf-tensor-array-ops-decomposition",
         "tf-tensor-list-ops-decomposition{search-elements=true}",
-        "tf-promote-resources-to-args",
+        "tf-promote-resources-to-args{nested-handles=true}",
         "tf-fold-constants",
         "tf-remove-dead-code",
         "symbol-dce",
