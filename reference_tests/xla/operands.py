@@ -4,7 +4,6 @@ XLA's registry lists more than its kernels insist on. Each listed operand of eac
 and the command prints where the outcome is not what tfacts expects.
 """
 
-
 import numpy as np
 import tensorflow as tf
 

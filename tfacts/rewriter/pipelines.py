@@ -47,6 +47,7 @@ PIPELINES = {
         "tf-drop-while-shape-invariant",
         "tf-decompose-resource-ops",
         _INFER,
+        "tf-shape-stand-ins",
         "tf-bound-containers",
         "tf-stack-ops-decomposition",
         "tf-tensor-array-ops-decomposition",

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.core import Block, Operation, Value, build
+from tfacts.ir.text.dense import format_dense
 from tfacts.ir.types import are_compatible
 from tfacts.rewriter.edits import insert_before
 
@@ -35,3 +36,12 @@ class Splicer:
                     cast = build("tf.Cast", anchor.location, [new], [old.type], {"Truncate": "false"})
                     insert_before(anchor, cast)
                 user.set_operand(index, cast.results[0])
+
+    def forward_to_constant(self, value: Value, elements: str, type: str) -> None:
+        """The `tf.Const` goes where the value is defined."""
+        anchor = value.owner.next if isinstance(value.owner, Operation) else value.owner.first
+        assert anchor is not None
+        attributes = {"value": f"dense<{format_dense(elements, type)}> : {type}"}
+        constant = build("tf.Const", anchor.location, result_types=[type], attributes=attributes)
+        insert_before(anchor, constant)
+        self.forward([value], constant.results, anchor)

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from tfacts.datalog.analysis import Analysis
-from tfacts.ir.core import Operation, Value, build
-from tfacts.ir.text.dense import format_dense
+from tfacts.ir.core import Operation
 from tfacts.rewriter.base import Pass, Plan
 from tfacts.rewriter.splicing import Splicer
 
@@ -21,21 +20,12 @@ class FoldConstants(Pass):
 
     def plan(self, analysis: Analysis) -> Plan:
         splicer = Splicer(analysis)
-        yield from (partial(_fold, splicer, *row) for row in analysis["folded_value"])
+        yield from (partial(splicer.forward_to_constant, *row) for row in analysis["folded_value"])
         yield from (partial(_settle, splicer, *row) for row in analysis["settled_control_flow"])
 
     def summarize(self, analysis: Analysis) -> str:
         values, branches = (len(analysis.numbered(name)) for name in self.decisions)
         return f"folded {values:,} value(s) and {branches:,} branch(es) or loop(s)"
-
-
-def _fold(splicer: Splicer, value: Value, elements: str, type: str) -> None:
-    anchor = value.owner.next if isinstance(value.owner, Operation) else value.owner.first
-    assert anchor is not None and anchor.block is not None
-    attributes = {"value": f"dense<{format_dense(elements, type)}> : {type}"}
-    constant = build("tf.Const", anchor.location, result_types=[type], attributes=attributes)
-    anchor.block.insert(constant, before=anchor)
-    splicer.forward([value], constant.results, anchor)
 
 
 def _settle(splicer: Splicer, op: Operation, function: Operation, role: str) -> None:
