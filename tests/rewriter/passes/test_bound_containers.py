@@ -100,6 +100,16 @@ def test_a_container_that_gets_no_size_has_a_note(lines, reason):
     assert reason in note.message
 
 
+def test_a_list_in_a_list_gets_a_size_unless_it_is_pushed_on_again():
+    outer = EMPTY.replace("%c", "%outer") + ' %holder = "tf.TensorListPushBack"(%outer, %end#1) : (!l, !l) -> !l'
+    popped = '%rest, %v = "tf.TensorListPopBack"(%holder, %none) : (!l, !i) -> (!l, !l)'
+    read = '%v = "tf.TensorListGetItem"(%holder, %zero, %none) : (!l, !i, !i) -> !l'
+    start = EMPTY, loop(4, PUSH_BACK, carries="!l"), outer
+    assert column(program(*start, popped), "derived_size") == [4, 1]
+    assert column(program(*start, popped, PUSH_BACK), "derived_size") == [1]
+    assert column(program(*start, read, PUSH_BACK), "derived_size") == [1]
+
+
 def test_only_an_exact_length_is_written_on_the_op_that_stacks():
     assert column(program(EMPTY, loop(4, PUSH_BACK, carries="!l"), STACKED), "stacked_length") == [4]
     assert column(program(EMPTY, SMALLER, loop("%m", PUSH_BACK, carries="!l"), STACKED), "stacked_length") == []
