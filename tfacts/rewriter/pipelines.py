@@ -16,11 +16,12 @@ _FROM_GRAPHS = (
 _STRUCTURE = ("tf-executor-graph-pruning", "tf-executor-functionalize-control-flow")
 _TO_FUNCTIONS = (*_STRUCTURE, "tf-executor-to-functional-conversion", "inline", "symbol-dce")
 _INFER = "tf-shape-inference"
+_CONVERT = "tfrt-convert-ref-variables{validate-shape=true}"
 _SELECT = "tf-select-signature"
 PIPELINES = {
     "serving": (
         *_TO_FUNCTIONS,
-        "tfrt-convert-ref-variables{validate-shape=true}",
+        _CONVERT,
         _INFER,
         "tfrt-lower-tf-savedmodel{hoist-invariant-ops=true interprocedural=true speculative=false}",
     ),
@@ -37,7 +38,7 @@ PIPELINES = {
         "tf-executor-to-functional-conversion",
         "inline{marked=true}",
         "symbol-dce",
-        "tfrt-convert-ref-variables{validate-shape=true}",
+        _CONVERT,
         "tf-guarantee-all-funcs-one-use",
         "symbol-dce",
         "tf-fold-constants",
@@ -79,6 +80,8 @@ def pipeline_passes(name: str | None, module: Module, signature: str | None) -> 
     if name is not None and name not in PIPELINES:
         raise InputError("--pipeline", f"unknown pipeline '{name}'; the pipelines are {', '.join(PIPELINES)}")
     passes = [] if name is None else [*graph_passes(module), *PIPELINES[name]]
+    if name == "xla" and passes[0] != _SELECT:
+        passes.insert(0, _CONVERT)  # In a graph, an optimizer's updates have a resource form too.
     if signature is not None:
         if _SELECT not in passes:
             raise InputError("--signature", "only --pipeline xla takes a signature")
