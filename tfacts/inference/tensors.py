@@ -30,9 +30,8 @@ class ListContents(NamedTuple):
     is_blank: bool = False  # No tensor was put in it, so `items` says nothing.
     has_gaps: bool = True  # Some places in it may never have been set.
     is_rank_open: bool = False  # It was made with no element shape.
-    integers: Shape = (
-        None  # the elements that every tensor has which was put in it, such as a shape that a gradient needs
-    )
+    integers: Shape = None  # the elements of every tensor that was put in it, such as a shape that a gradient needs
+    inner: Tensor | None = None  # of a list of lists: what holds of every list that was pushed on it
 
 
 class Tensor(NamedTuple):
@@ -143,9 +142,10 @@ def join_all(tensors: Iterable[Tensor]) -> Tensor:
 def _join_contents(left: ListContents, right: ListContents) -> ListContents:
     if left.is_blank != right.is_blank:  # A loop may be filling the list, and its own symbols vary among the items.
         filled = right if left.is_blank else left
-        items, integers = of_inputs(filled.items), filled.integers
+        items, integers, inner = of_inputs(filled.items), filled.integers, filled.inner
     else:
         items, integers = join_shapes(left.items, right.items), join_shapes(left.integers, right.integers)
+        inner = join(left.inner, right.inner) if left.inner and right.inner else None
     return ListContents(
         left.length if left.length == right.length else None,
         join_shapes(left.declared, right.declared),
@@ -154,6 +154,7 @@ def _join_contents(left: ListContents, right: ListContents) -> ListContents:
         left.has_gaps or right.has_gaps,
         left.is_rank_open and right.is_rank_open,
         integers,
+        inner,
     )
 
 

@@ -12,12 +12,14 @@ from tfacts.inference.tensors import (
     ListContents,
     Shape,
     Tensor,
+    join,
     join_all,
     join_shapes,
     lasting_integers,
     narrowed,
     scalar,
     vector,
+    with_elements,
     with_integers,
 )
 from tfacts.inference.transfers import transfer
@@ -40,10 +42,24 @@ def _blank(element_shape: Tensor, length: Size, has_gaps: bool = True) -> ListCo
     return ListContents(length, declared, None, True, has_gaps, is_rank_open=element_shape.shape == ())
 
 
-def _with_item(contents: ListContents, item: Shape, integers: Shape = None) -> ListContents:
+def _with_item(contents: ListContents, item: Shape, integers: Shape = None, inner: Tensor | None = None) -> ListContents:
     if not contents.is_blank:
         item, integers = join_shapes(contents.items, item), join_shapes(contents.integers, integers)
-    return contents._replace(items=item, integers=integers, is_blank=False)
+        inner = join(contents.inner, inner) if contents.inner and inner else None
+    return contents._replace(items=item, integers=integers, inner=inner, is_blank=False)
+
+
+def _as_inner(item: Tensor) -> Tensor | None:
+    """What is kept of a list that is pushed on another: only numbers, and nothing of the lists inside it."""
+
+    def numbers(sizes: Shape) -> Shape:
+        return sizes and tuple(size if isinstance(size, int) else None for size in sizes)
+
+    if (held := item.contents) is None or item.cells:
+        return None
+    length = held.length if isinstance(held.length, int) else None
+    sizes = numbers(held.declared), numbers(held.items)
+    return _list(ListContents(length, *sizes, held.is_blank, held.has_gaps, held.is_rank_open, numbers(held.integers)))
 
 
 def _rows(tensor: Tensor) -> tuple[Size, Shape]:
@@ -75,12 +91,12 @@ def _item(contents: ListContents, element_shape: Tensor) -> Tensor:
     item = narrowed(contents.items, _fixed(contents))
     if contents.has_gaps:
         return Tensor(join_shapes(item, _common_shape(contents, element_shape)))
-    return with_integers(item, contents.integers)
+    return contents.inner or with_integers(item, contents.integers)
 
 
 def zeroed(contents: ListContents) -> Tensor:
     """What `ZerosLike` makes of a list."""
-    return _list(contents._replace(integers=None))
+    return _list(contents._replace(integers=None, inner=None))
 
 
 def summed(lists: Sequence[ListContents]) -> Tensor:
@@ -90,7 +106,7 @@ def summed(lists: Sequence[ListContents]) -> Tensor:
     joined = join_all(map(_list, lists)).contents or ListContents()
     fixed = reduce(narrowed, map(_fixed, lists))
     declared = narrowed(fixed, joined.declared)
-    return _list(joined._replace(length=length, declared=declared, integers=None))
+    return _list(joined._replace(length=length, declared=declared, integers=None, inner=None))
 
 
 def _stacked(length: Size, item: Shape) -> Tensor:
@@ -120,17 +136,28 @@ def from_tensor(node: Node) -> Tensor:
 
 @transfer("TensorListScatter TensorListScatterV2")
 def scatter(node: Node) -> Tensor:
-    return _list(_with_item(_blank(node[2], None), _rows(node[0])[1]))
+    """The list is as long as `num_elements` says, or else just long enough."""
+    (size,) = (node[3].integers or (None,))[:1] if len(node.op.operands) > 3 else (-1,)
+    length = size if size is None or size >= 0 else _reach(node[1])
+    return _list(_with_item(_blank(node[2], length), _rows(node[0])[1]))
+
+
+def _reach(indices: Tensor) -> int | None:
+    """The length of the shortest list that has all these indices."""
+    return None if indices.integers is None else max(indices.integers, default=-1) + 1
 
 
 @transfer("TensorListScatterIntoExistingList")
 def scatter_into(node: Node) -> Tensor:
-    return _list(_with_item(_contents(node), _rows(node[1])[1])._replace(length=None, has_gaps=True))
+    contents, reach = _with_item(_contents(node), _rows(node[1])[1]), _reach(node[2])
+    length = max(contents.length, reach) if isinstance(contents.length, int) and reach is not None else None
+    return _list(contents._replace(length=length, has_gaps=True))
 
 
 @transfer("TensorListSplit")
 def split(node: Node) -> Tensor:
-    part = _stacked(None, _rows(node[0])[1]).shape
+    rows = node[2].splat
+    part = _stacked(rows if isinstance(rows, int) and rows >= 0 else None, _rows(node[0])[1]).shape
     return _list(_with_item(_blank(node[1], _rows(node[2])[0], has_gaps=False), part))
 
 
@@ -144,7 +171,7 @@ def set_item(node: Node) -> Tensor:
 
 @transfer("TensorListPushBack")
 def push(node: Node) -> Tensor:
-    contents = _with_item(_contents(node), node[1].shape, lasting_integers(node[1]))
+    contents = _with_item(_contents(node), node[1].shape, lasting_integers(node[1]), _as_inner(node[1]))
     return _list(contents._replace(length=add(contents.length, 1)))
 
 
@@ -178,12 +205,15 @@ def gather(node: Node) -> Tensor:
 
 @transfer("TensorListConcatV2")
 def concatenate(node: Node) -> list[Tensor]:
-    """`leading_dims` can stand in for places that are not set, so only a list without gaps has a known length."""
+    """`leading_dims` can stand in for places that are not set, so it must agree with those that are, or be empty."""
     contents = _contents(node)
     rows, rest = _rows(Tensor(None if contents.is_blank else narrowed(contents.items, _fixed(contents))))
-    if contents.has_gaps or not isinstance(contents.length, int) or contents.length == 0:
-        rows, rest = None, _rows(Tensor(narrowed(_fixed(contents), _fixed(_blank(node[1], None)))))[1]
-    return [_stacked(multiply(contents.length, rows), rest), Tensor((contents.length,))]
+    gaps_agree = not contents.has_gaps or (isinstance(rows, int) and (node[2].shape == (0,) or node[2].splat == rows))
+    may_be_empty = not isinstance(contents.length, int) or contents.length == 0
+    if contents.has_gaps or may_be_empty:
+        rest = _rows(Tensor(narrowed(_fixed(contents), _fixed(_blank(node[1], None)))))[1]
+    rows = rows if gaps_agree and not may_be_empty else None
+    return [_stacked(multiply(contents.length, rows), rest), with_elements((contents.length,), [rows])]
 
 
 @transfer("TensorListLength")
