@@ -8,7 +8,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from inputs import bounds, cleanup, coarsening, layers, modules, protobufs, stacks, v1_flow
+from inputs import bounds, cleanup, coarsening, containers, layers, modules, protobufs, stacks, v1_flow
 from inputs.shapes import SHAPES, Size
 
 # The size is a number of ops, in any shape.
@@ -22,6 +22,8 @@ _LAYERED = {
     "islands": (modules.executor, layers.islands),
     "stacks": (modules.plain, layers.stacks),
     "v1-flow": (modules.executor, v1_flow.layer),
+    "lists": (modules.plain, containers.lists),
+    "arrays": (modules.plain, containers.arrays),
 }
 # The size is a count or a depth, and there is one shape.
 _SPECIAL = {

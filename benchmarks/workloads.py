@@ -31,6 +31,8 @@ WORKLOADS = {
     "cleanup": Workload("branches", "rewrite", ("--pass", CLEANUP)),
     "coarsen": Workload("islands", "rewrite", ("--pass", COARSEN)),
     "stacks": Workload("stacks", "rewrite", ("--pass", STACKS)),
+    "lists": Workload("lists", "rewrite", ("--pass", "tf-tensor-list-ops-decomposition{start=requests}")),
+    "arrays": Workload("arrays", "rewrite", ("--pass", "tf-tensor-array-ops-decomposition{start=requests}")),
     "check-mlir": Workload("variables", "check", ("--target", "serving")),
     "check-model": Workload("saved-model", "check", ()),
 }
