@@ -77,3 +77,28 @@ def test_zeros_and_sums_of_lists_keep_their_length_and_shape():
     body = ANY + op("%rows", "TensorListFromTensor", "%a, %any", "tn:l") + op("%zeros", "ZerosLike", "%rows", "l:l")
     body += op("%sum", "AddN", "%zeros, %rows", "ll:l") + op("%y", "TensorListStack", "%sum, %any", "ln:t")
     assert returned(main(["?x4"], body, "%y")) == ["[arg0[0], 4]"]
+
+
+def test_a_split_list_is_concatenated_with_the_same_lengths():
+    body = ANY + integers("%lengths", [2, 2, 2]) + op("%list", "TensorListSplit", "%a, %any, %lengths", "tnn:l")
+    body += op("%j:2", "TensorListConcatV2", "%list, %any, %lengths", "lnn:tn")
+    body += op("%again", "TensorListSplit", "%j#0, %any, %j#1", "tnn:l")
+    body += op("%y", "TensorListStack", "%again, %any", "ln:t")
+    assert returned(main(["6x4"], body, "%j#0, %y")) == ["[6, 4]", "[3, 2, 4]"]
+
+
+@pytest.mark.parametrize(("indices", "stacked"), [([0, 4], "[5, 4]"), ([6, 1], "[7, 4]")])
+def test_a_scatter_makes_a_list_just_long_enough(indices, stacked):
+    body = reserve(integers("%shape", [4])) + integers("%at", indices)
+    body += op("%m", "TensorListScatterIntoExistingList", "%list, %a, %at", "ltn:l")
+    assert returned(main(["2x4"], body + op("%y", "TensorListStack", "%m, %any", "ln:t"), "%y")) == [stacked]
+
+
+def test_a_list_that_is_popped_from_a_list_has_what_all_those_pushed_have():
+    body = ANY + op("%outer", "EmptyTensorList", "%any, %any", "nn:l")
+    for name, onto in (("a", "%outer"), ("b", "%with_a")):
+        body += op(f"%rows_{name}", "TensorListFromTensor", f"%{name}, %any", "tn:l")
+        body += op(f"%with_{name}", "TensorListPushBack", f"{onto}, %rows_{name}", "ll:l")
+    body += op("%top:2", "TensorListPopBack", "%with_b, %any", "ln:ll")
+    body += op("%y", "TensorListStack", "%top#1, %any", "ln:t")
+    assert returned(main(["2x4", "3x4"], body, "%y")) == ["[?, 4]"]

@@ -42,7 +42,9 @@ def _blank(element_shape: Tensor, length: Size, has_gaps: bool = True) -> ListCo
     return ListContents(length, declared, None, True, has_gaps, is_rank_open=element_shape.shape == ())
 
 
-def _with_item(contents: ListContents, item: Shape, integers: Shape = None, inner: Tensor | None = None) -> ListContents:
+def _with_item(
+    contents: ListContents, item: Shape, integers: Shape = None, inner: Tensor | None = None
+) -> ListContents:
     if not contents.is_blank:
         item, integers = join_shapes(contents.items, item), join_shapes(contents.integers, integers)
         inner = join(contents.inner, inner) if contents.inner and inner else None

@@ -55,7 +55,6 @@ class StackOpsDecomposition(ContainerDecomposition):
 
     name = "tf-stack-ops-decomposition"
     decisions = ("stack_element", "stack_capacity", "stack_widened", "stack_copied", "stack_refusal")
-    refusals = "stack_finding"
     decomposition = Stacks
 
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.calls import calls
@@ -38,8 +38,8 @@ class Versions:
         self._versions: dict[_Context, Version] = {}
         steps = list(self._depth_first())
         self._started = dict.fromkeys(context for context, _ in steps)
-        _refuse_first(steps, analysis["buffer_error"])
-        _refuse_first(steps, analysis["buffer_obstacle"])
+        _refuse_first(steps, analysis, "buffer_error")
+        _refuse_first(steps, analysis, "buffer_obstacle")
 
     def reserve(self, suffix: str, callees_first: bool) -> bool:
         """Name each version, and say whether any is a copy."""
@@ -106,10 +106,10 @@ class Versions:
         }
 
 
-def _refuse_first(steps: Iterable[tuple[_Context, Operation]], rows: Sequence[tuple[Any, ...]]) -> None:
-    refusals = {(op, signature): rest for op, signature, *rest in reversed(rows)}
+def _refuse_first(steps: Iterable[tuple[_Context, Operation]], analysis: Analysis, relation: str) -> None:
+    refusals = {(op, signature): rest for op, signature, *rest in reversed(analysis[relation])}
     for context, op in steps if refusals else ():
         if refusal := refusals.get((op, context.signature)):
-            message, cause, note, *code = refusal
-            prefix = "" if code == ["fixed-list"] else f"'{op.name}' op "  # as TensorFlow words it
+            message, cause, note = refusal
+            prefix = "" if message in analysis.grouped("list_fixed_message") else f"'{op.name}' op "
             raise RewriteRefused(op.location, prefix + message, [(cause.location, note)])
