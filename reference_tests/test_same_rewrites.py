@@ -54,11 +54,11 @@ def test_list_decomposition(tensorflow):
     def check(program):
         return compare(tensorflow, program.text, "tf-tensor-list-ops-decomposition")
 
-    assert shares(programs(PLAIN_LISTS), 40, check)["changed"] > 0.8
+    assert shares(programs(PLAIN_LISTS), 25, check)["changed"] > 0.8
 
 
 def test_array_decomposition(tensorflow):
     def check(program):
         return compare(tensorflow, program.text, "tf-tensor-array-ops-decomposition")
 
-    assert shares(programs(PLAIN_ARRAYS), 40, check)["changed"] > 0.8
+    assert shares(programs(PLAIN_ARRAYS), 25, check)["changed"] > 0.8

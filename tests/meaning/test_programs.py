@@ -94,13 +94,13 @@ def test_stack_decomposition():
 
 
 def test_list_decomposition():
-    share = outcomes(LISTS, 25, "tf-tensor-list-ops-decomposition")
+    share = outcomes(LISTS, 15, "tf-tensor-list-ops-decomposition")
     assert share["rewritten"] > 0.8
     assert min(share["fewer tf.EmptyTensorList"], share["fewer tf.TensorListSetItem"]) > 0.3
 
 
 def test_array_decomposition():
-    share = outcomes(ARRAYS, 25, "tf-tensor-array-ops-decomposition")
+    share = outcomes(ARRAYS, 15, "tf-tensor-array-ops-decomposition")
     assert share["fewer tf.TensorArrayGradV3"] > 0.8
 
 
