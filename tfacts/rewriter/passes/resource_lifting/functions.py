@@ -51,7 +51,7 @@ class FunctionLifting:
         self._idle = indices_by_op(analysis["idle_operand"])
         self._lifted = {op: dict(rows) for op, rows in analysis.grouped("lifted_operand").items()}
         self._written = indices_by_op(analysis["written_operand"])
-        self._returned = analysis.grouped("returned_handle")
+        self._returned = analysis.grouped("forwarded_result")
         self._callees = {op: function for op, _, function in analysis["lifting_callee"]}
         self._lists_positions = set(analysis.members("lists_positions"))
         self._keeps_signature = set(analysis.members("lifted_in_copy"))
@@ -64,9 +64,9 @@ class FunctionLifting:
         self._lifted_callees: dict[Operation, _LiftedCallee] = {}
 
     def lift(self, op: Operation) -> None:
-        for index, result in self._returned.get(op, ()):
-            retype(result, op.operands[index].type, self._accesses.exact_users)
-            self._accesses.forward_handle(result, op.operands[index])
+        for result, handle in self._returned.get(op, ()):
+            retype(result, handle.type, self._accesses.exact_users)
+            self._accesses.forward_handle(result, handle)
         if op not in self._rebuilt:
             return
         if op not in self._uses:
@@ -107,7 +107,7 @@ class FunctionLifting:
         self._retype_results(op, [function_type(branch).results for branch in branches], results)
 
     def _lift_call(self, op: Operation) -> None:
-        callee, handles = self._callees[op], {result.index for _, result in self._returned.get(op, ())}
+        callee, handles = self._callees[op], {result.index for result, _ in self._returned.get(op, ())}
         if callee not in self._lifted_callees:
             types = self._value_types(op, [callee], 0)
             copy = self._callee_copies.reserve(callee).create()
