@@ -8,7 +8,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from inputs import bounds, cleanup, coarsening, containers, layers, modules, protobufs, stacks, v1_flow
+from inputs import bounds, cleanup, coarsening, containers, layers, lifting, modules, protobufs, stacks, v1_flow
 from inputs.shapes import SHAPES, Size
 
 # The size is a number of ops, in any shape.

@@ -47,7 +47,8 @@ def clean(analysis: Analysis) -> Plan:
     steps = depth_first_steps(analysis, "cleanup_callee")
     _refuse_first_fault(analysis, steps)
     replacements = analysis["replaced_by"]
-    yield partial(_keep_types, analysis["use_needs_cast"], dict(replacements))
+    if uses := analysis["use_needs_cast"]:
+        yield partial(_keep_types, uses, dict(replacements))
     yield from (partial(value.forward_to, root) for value, root in replacements)
     for relation in ("pass_through", "dead_local_write", "dead_local_variable"):
         yield from (op.erase for op in analysis.members(relation))

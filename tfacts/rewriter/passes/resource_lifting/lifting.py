@@ -16,6 +16,7 @@ from tfacts.rewriter.passes.resource_lifting.regions import RegionLifting
 from tfacts.rewriter.passes.resource_lifting.values import substitute
 from tfacts.support.diagnostics import RewriteRefused
 
+_WORK = ("lifted_op", "assumed_initialized", "forwarded_read", "overwritten_assign")
 _TRUE = {"value": "dense<true> : tensor<i1>"}
 
 
@@ -24,6 +25,8 @@ def lift(analysis: Analysis) -> Plan:
         if severity == "error":
             notes = [] if call is culprit else [(call.location, "it is called here")]
             raise RewriteRefused(culprit.location, message, notes)
+    if not any(map(analysis.numbered, _WORK)):
+        return
     order = [op for op, is_leaving in depth_first_steps(analysis, "lifting_callee") if is_leaving]
     accesses = Accesses(analysis)
     regions, functions = RegionLifting(analysis, accesses), FunctionLifting(analysis, accesses, order)

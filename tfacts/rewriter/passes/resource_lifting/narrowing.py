@@ -21,6 +21,8 @@ def narrow(analysis: Analysis, order: Iterable[Operation]) -> Plan:
     yield from (partial(drop_arguments, region[0], arguments[op]) for op in arguments for region in op.regions)
 
     callees = _callees_in_order(analysis, order)
+    if not callees:
+        return
     must_copy = {(op, function) for op, function, _ in analysis["needs_own_copy"]}
     last_site = {function: site for site, (function, _) in callees.items()}
     specializer = Specializer("_lifted")
