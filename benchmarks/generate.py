@@ -19,6 +19,8 @@ _LAYERED = {
     "counted-loops": (modules.plain, bounds.loops),
     "nodes": (modules.tfg, layers.nodes),
     "branches": (modules.plain, layers.branches),
+    "updated-variables": (modules.plain, lifting.layer),
+    "updating-clusters": (modules.plain, lifting.cluster_layer),
     "islands": (modules.executor, layers.islands),
     "stacks": (modules.plain, layers.stacks),
     "v1-flow": (modules.executor, v1_flow.layer),
@@ -33,6 +35,9 @@ _SPECIAL = {
     "v1-wide-loop": v1_flow.wide_loop,
     "ifs": cleanup.many_ifs,
     "call-tree": cleanup.call_tree,
+    "one-variable": lifting.one_variable,
+    "variables-in-loop": lifting.wide_loop,
+    "variable-in-calls": lifting.call_chain,
     "branch-tree": stacks.branch_tree,
 }
 # The size is a number of signatures.

@@ -29,6 +29,8 @@ WORKLOADS = {
     "legalize": Workload("nodes", "rewrite", ("--pass", "tfe-legalize-tfg")),
     "functionalize": Workload("v1-flow", "rewrite", ("--pass", "tf-executor-functionalize-control-flow")),
     "cleanup": Workload("branches", "rewrite", ("--pass", CLEANUP)),
+    "lifting": Workload("updating-clusters", "rewrite", ("--pass", "tf-resource-op-lifting")),
+    "promotion": Workload("updated-variables", "rewrite", ("--pass", "tf-promote-resources-to-args")),
     "coarsen": Workload("islands", "rewrite", ("--pass", COARSEN)),
     "stacks": Workload("stacks", "rewrite", ("--pass", STACKS)),
     "lists": Workload("lists", "rewrite", ("--pass", "tf-tensor-list-ops-decomposition{start=requests}")),

@@ -62,8 +62,10 @@ class VariableWriter(Writer):
         if self.allows("updates", 2):
             super().local_variable(block)
         else:
-            variable = block.value("tf.MlirLocalVarOp", [], VARIABLE) if self.one_in(2) else self._handle(block, ANONYMOUS)
-            self.write_to(block, block.offer(variable))
+            variable = (
+                block.value("tf.MlirLocalVarOp", [], VARIABLE) if self.one_in(2) else self._handle(block, ANONYMOUS)
+            )
+            block.emit("tf.AssignVariableOp", [block.offer(variable), self.pick(block, NUMBER)])
 
     def _place(self):
         return self.random.choice(PLACES[:3])

@@ -87,9 +87,9 @@ class PromoteResources(Pass):
 
     def apply(self, analysis: Analysis) -> None:
         names = self.options()["functions"].split(",")
-        for name in names:
+        for name in filter(None, names):
             if len(names) > 1:
-                analysis = Analysis(analysis.module, replace(self, functions=name or ",").options(), analysis.ruleset)
+                analysis = Analysis(analysis.module, replace(self, functions=name).options(), analysis.ruleset)
             _require_one_block(analysis)
             super().apply(_run_phases(analysis, clean, raise_handles, merge_handles, lift, clean))
 
