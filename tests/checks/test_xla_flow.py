@@ -224,6 +224,13 @@ def test_an_unused_result_of_a_call_is_pruned():
     assert found(main(used, "%n1") + helper, "xla") == ["xla-unbounded-list no-limit"]
 
 
+def test_a_branch_that_a_constant_rules_out_is_compiled_too():
+    unbounded = empty("%none") + op("%n1", "TensorListLength", "%l")
+    choice = branch("%n2", "%n", (unbounded, "%n1"), ("", "%n"), "%pno")
+    text = main(constant("%pno", "false", "!b") + "\n" + choice[0], "%n2") + choice[1]
+    assert found(text, "xla") == ["xla-unbounded-list no-limit"]
+
+
 def test_each_call_of_a_function_has_its_own_containers():
     helper = func("helper", "%v", STACK + op("%w", "StackPushV2", "%s %v") + POP, "%y")
     calls = "".join(op(f"%y{each}", "StatefulPartitionedCall", f"%{each}", "f = @helper") for each in "xm")
