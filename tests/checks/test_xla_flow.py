@@ -175,7 +175,11 @@ CASES = [
     ("xla-shapeless-container read", main(reserve("%c2", "%none") + get("%l")), two_writes("%x")),
     ("xla-shapeless-container one-branch", written_in_a_branch("%none"), written_in_a_branch("%three")),
     ("xla-shapeless-container in-branch", pushed_in_a_branch(""), pushed_in_a_branch(op("%u", "StackPushV2", "%s %x"))),
-    ("xla-shapeless-container unwritten", main(array("element_shape = #tf_type.shape<?>") + READ), main(array() + READ)),
+    (
+        "xla-shapeless-container unwritten",
+        main(array("element_shape = #tf_type.shape<?>") + READ),
+        main(array() + READ),
+    ),
     ("xla-uneven-elements write", two_writes("%short"), two_writes("%x")),
     (
         "xla-uneven-elements write",
@@ -198,7 +202,11 @@ CASES = [
     ("xla-loop-shapes changes", carrying(GROW, "%m"), carrying(op("%vout", "AddV2", "%vin %x"), "%m")),
     ("xla-loop-shapes may-change", carrying(op("%vout", "Neg", "%short")), carrying(op("%vout", "Neg", "%x"))),
     ("untied-resource-result untied", picking("%hb"), picking("%ha")),
-    ("write-in-loop-condition writes", with_test(op("", "AssignSubVariableOp", "%hin %f")), with_test(read("%g", "%hin"))),
+    (
+        "write-in-loop-condition writes",
+        with_test(op("", "AssignSubVariableOp", "%hin %f")),
+        with_test(read("%g", "%hin")),
+    ),
     (
         "write-in-loop-condition writes",
         with_test(op("%f1", "StatefulPartitionedCall", "%hin %f", "f = @bump"), BUMP),
