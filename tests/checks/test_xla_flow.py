@@ -279,6 +279,18 @@ def test_v1_loops(tmp_path):
     assert graph_findings(tmp_path, inside + v1_loop(in_body), "xla") == graph_findings(tmp_path, v1_loop(longer)) == []
 
 
+@pytest.mark.parametrize(("counter", "cause"), [("iteration_counter", "not-built-for-xla"), ("i", "refused")])
+def test_the_stack_of_a_v1_gradient(tmp_path, counter, cause):
+    entering = {"frame_name": 's: "loop"', "is_constant": "b: true"}
+    graph = const("none", "int_val: -1", "INT32") + node("gradients/f_acc", "StackV2", "none", elem_type=FLOAT)
+    graph += node("stack", "Enter", "gradients/f_acc", T="type: DT_RESOURCE", **entering)
+    graph += const(f"while/{counter}", "int_val: 0", "INT32") + node(
+        "i", "Enter", f"while/{counter}", T=INT, **entering
+    )
+    graph += v1_loop(floats("step", "StackPushV2", "stack", "switch:1", "^i"))
+    assert graph_findings(tmp_path, graph, "xla") == [f"unbounded-stack {cause}"]
+
+
 def test_a_v1_branch_on_a_constant_still_needs_one_rank(tmp_path):
     graph = const("flag", "bool_val: true", "BOOL") + floats("switch", "Switch", "x", "flag")
     graph += floats("loss", "L2Loss", "switch") + floats("y", "Merge", "loss", "switch:1", N="i: 2")
