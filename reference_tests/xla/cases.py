@@ -1,5 +1,7 @@
 """Small functions that XLA may or may not compile. Each takes the arguments that it names: see `ARGUMENTS`."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import tensorflow as tf
 from tensorflow.compiler.tf2xla.ops.gen_xla_ops import xla_call_module
@@ -38,9 +40,9 @@ def call(function, *arguments, **options):
 
 def traced_outside(function, x):
     """As a function of a loaded model is."""
-    with tf.init_scope():
-        traced = tf.function(function, autograph=False).get_concrete_function(tf.TensorSpec(x.shape, x.dtype))
-    return traced(x)
+    trace = tf.function(function, autograph=False).get_concrete_function
+    with ThreadPoolExecutor() as other_thread:
+        return other_thread.submit(trace, tf.TensorSpec(x.shape, x.dtype)).result()(x)
 
 
 def loop(step, start=0.0, times=2):
@@ -291,6 +293,8 @@ KERNELS = {
     "parsed_without_inputs": lambda _: loop(lambda i, last: parsed(i)),
     "loop_traced_outside": lambda x: traced_outside(lambda y: loop(lambda _, last: last * y, y), x),
     "branch_traced_outside": lambda x: traced_outside(lambda y: tf.cond(positive(y), lambda: y, lambda: -y), x),
+    "unused_loop_traced_outside": lambda x: traced_outside(lambda y: (y + 1, loop(lambda _, z: z * y, y)), x)[0],
+    "assertion_traced_outside": lambda x: traced_outside(lambda y: after(tf.debugging.assert_positive(y), y), x),
     "string_into_compiled_call": lambda x: x + call(tf.strings.to_number, tf.constant("1"), jit_compile=True),
     "string_from_call": lambda x: x + tf.strings.to_number(call(lambda _: tf.constant("1"), x)),
     "string_through_call": lambda x: tf.strings.to_number(call(lambda y: (y, tf.constant("1")), x)[1]) + x,
@@ -468,6 +472,94 @@ ATTRIBUTES = {
     "reflected_padding": lambda x: tf.pad(x, [[1, 1], [1, 1]], "REFLECT"),
     "binary_bincount": lambda x: ops.DenseBincount(input=integer(x), size=20, weights=tf.zeros(0), binary_output=True),
 }  # fmt: skip
+
+
+def vague(x):
+    """Tracing knows no shape of the result."""
+    return v1.placeholder_with_default(x, None)
+
+
+def misfit(x):
+    return tf.reduce_sum(ops.MatMul(a=vague(x), b=tf.ones([5, 2])))
+
+
+def aside(x, compute):
+    """No request takes the branch that computes."""
+    return tf.cond(positive(x), lambda: 0.0, lambda: tf.reduce_sum(compute(vague(x))))
+
+
+def decoded(m, n):
+    """Greedy decoding into a buffer of a fixed size."""
+
+    def step(i, tokens):
+        scores = tf.one_hot(tokens[i][None], 4) @ m.weights
+        return tf.tensor_scatter_nd_update(tokens, [[i + 1]], tf.argmax(scores, 1, tf.int32))
+
+    return loop(step, tf.fill([4], n), 3)
+
+
+def trained(m, x):
+    with tf.GradientTape() as tape:
+        loss = tf.reduce_mean(tf.nn.dropout(tf.nn.log_softmax(x @ m.weights), 0.1) * x)
+    return m.weights.assign_sub(tf.clip_by_norm(tape.gradient(loss, m.weights), 1.0)) + 0
+
+
+SAME = {"strides": [1] * 4, "padding": "SAME"}
+PROGRAMS = {
+    "misfit_in_branch": lambda x: tf.cond(positive(x), lambda: 0.0, lambda: misfit(x)),
+    "misfit_in_untaken_branch": lambda x: tf.cond(tf.shape(x)[1] == 4, lambda: 0.0, lambda: misfit(x)),
+    "misfit_in_untaken_case": lambda x: tf.switch_case(tf.shape(x)[1] - 4, [lambda: 0.0, lambda: misfit(x), lambda: 1.0]),
+    "misfit_in_loop": lambda x, n: loop(lambda _, total: total + misfit(x), times=n - 2),
+    "misfit_in_empty_loop": lambda x: loop(lambda _, total: total + misfit(x), times=0),
+    "misfit_unused": lambda x: call(lambda y: (y + 1, misfit(y)), x)[0],
+    "division_by_zero_in_branch": lambda x, n: tf.cond(positive(x), lambda: n, lambda: n // 0),
+    "reshape_aside": lambda x: aside(x, lambda y: tf.reshape(y[0], [5])),
+    "ensure_shape_aside": lambda x: aside(x, lambda y: tf.ensure_shape(y, [5])),
+    "column_aside": lambda x: aside(x, lambda y: y[0, 9]),
+    "sum_aside": lambda x: aside(x, lambda y: y + tf.range(5.0)),
+    "bias_aside": lambda x: aside(x, lambda y: tf.nn.bias_add(y, tf.range(5.0))),
+    "batched_product_aside": lambda x: aside(x, lambda y: y @ tf.ones([5, 2])),
+    "convolution_aside": lambda image: aside(image, lambda y: ops.Conv2D(input=y, filter=tf.ones([1, 1, 3, 1]), **SAME)),
+    "decoding": decoded,
+    "training": trained,
+    "scan": lambda x: tf.scan(tf.add, x),
+    "fold": lambda x: tf.foldr(tf.multiply, x),
+    "map_of_sorts": lambda x: tf.map_fn(lambda row: tf.sort(row)[-2:], x),
+    "map_of_masks": lambda x: tf.map_fn(lambda row: tf.reduce_sum(tf.boolean_mask(row, row > 2)), x),
+    "map_of_noise": lambda x: tf.map_fn(lambda row: tf.nn.dropout(row, 0.5) + tf.zeros(tf.shape(row)), x),
+    "map_of_images": lambda image: tf.map_fn(lambda each: tf.image.per_image_standardization(each)[1:], image),
+    "map_of_crops": lambda image: tf.map_fn(lambda each: tf.image.random_crop(each, [2, 2, 2]), image),
+    "map_of_shifts": lambda x: tf.map_fn(lambda row: tf.roll(row, integer(row[0]), 0), x),
+    "vectorized": lambda x: tf.vectorized_map(lambda row: tf.tensordot(row, row, 0), x),
+    "causal_mask": lambda x: loop(lambda i, last: tf.where(tf.range(4) <= i, last, tf.zeros_like(last)), x),
+    "moments_in_loop": lambda x: loop(lambda _, last: last - tf.nn.moments(last, [0], keepdims=True)[0], x),
+    "tensordot_in_loop": lambda m, x: loop(lambda _, y: tf.reshape(tf.tensordot(y, m.weights, 1), tf.shape(y)), x),
+    "flipped": lambda image: tf.image.random_flip_left_right(tf.image.random_brightness(image, 0.1)),
+    "central_crop": lambda image: tf.image.resize_with_crop_or_pad(tf.image.central_crop(image, 0.5), 8, 8),
+    "padded_resize": lambda image: tf.image.resize_with_pad(image, 8, 5),
+    "random_offset": lambda image: tf.image.pad_to_bounding_box(image, random(), 0, 9, 9),
+    "sampled": lambda x: tf.gather(x, tf.random.categorical(x, 2), batch_dims=1),
+    "lengths_of_scores": lambda x, m: tf.sequence_mask(tf.argmax(x @ m.weights, 1), 4),
+    "longest_of_scores": lambda x, m: tf.sequence_mask(tf.argmax(x @ m.weights, 1)),
+    "repeated_by_scores": lambda x, m: tf.repeat(x, integer(x @ m.weights)[:, 0], 0),
+    "scores_above": lambda x, m: tf.boolean_mask(x @ m.weights, (x @ m.weights)[:, 0] > 20),
+    "width_in_outside_loop": lambda x: traced_outside(
+        lambda y: (lambda k: loop(lambda _, total: total + ramp(k)))(tf.shape(y)[1]), x
+    ),
+    "rows_in_outside_loop": lambda x: traced_outside(
+        lambda y: (lambda k: loop(lambda _, total: total + ramp(k)))(tf.shape(y)[0]), x
+    ),
+    "gradient_of_outside_loop": lambda x: traced_outside(
+        lambda y: gradient(lambda z: tf.while_loop(lambda _: True, lambda k: (k * z,), (z,), maximum_iterations=2)[0], y), x
+    ),
+    "rank_in_loop": lambda x: (lambda k: loop(lambda _, total: total + ramp(k)))(ops.Rank(input=x)),
+    "width_in_loop": lambda x: (lambda k: loop(lambda _, total: total + ramp(k)))(tf.shape(x)[1]),
+    "pseudo_inverse": lambda x: tf.linalg.pinv(x),
+    "confusion": lambda x: tf.math.confusion_matrix(integer(x[0]), integer(x[1]), 9),
+    "ctc_loss": lambda x: tf.nn.ctc_loss([[1]], x[:, None], [1], [3], blank_index=0),
+    "gradient_of_gather": lambda x: gradient(lambda y: tf.gather(y, [0, 0]) * tf.reduce_prod(y), x),
+    "gradient_of_masks": lambda x: gradient(lambda y: tf.math.top_k(tf.concat([y, y], 1), 2).values, x),
+}
 
 
 def compiled(function, *arguments):

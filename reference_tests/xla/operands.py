@@ -1,12 +1,13 @@
-"""Finds which operands XLA really needs at compile time: `python -m reference_tests.xla.operands [OP...]`.
+"""Finds which operands XLA really needs at compile time. Its registry lists more than its kernels insist on."""
 
-XLA's registry lists more than its kernels insist on. Each listed operand of each example is made random in turn,
-and the command prints where the outcome is not what tfacts expects.
-"""
+from collections.abc import Iterator
 
 import numpy as np
 import tensorflow as tf
 
+from tfacts.datalog.engine import Database
+from tfacts.datalog.ruleset import built_in_program
+from tfacts.ops.kernels import constant_operands
 from tfacts.ops.registry import op_def
 
 ROW, SQUARE, IMAGE, VOLUME = (np.ones([4] * rank, np.float32) for rank in (1, 2, 4, 5))
@@ -82,7 +83,8 @@ _EXAMPLES = {
     "StackV2": [4, {"elem_type": tf.float32}],
     "StatelessMultinomial": [SQUARE, 2, SEED],
     "StatelessParameterizedTruncatedNormal": [[4], SEED, 0.0, 1.0, -1.0, 1.0],
-    "StatelessRandomNormal StatelessRandomUniform StatelessRandomUniformFullInt StatelessTruncatedNormal": [[4], SEED],
+    "StatelessRandomNormal StatelessRandomUniform StatelessTruncatedNormal": [[4], SEED],
+    "StatelessRandomUniformFullInt": [[4], SEED, {"dtype": tf.int32}],
     "StatelessRandomUniformInt": [[4], SEED, 0, 3],
     "StatelessRandomNormalV2 StatelessRandomUniformV2 StatelessRandomUniformFullIntV2 StatelessTruncatedNormalV2": [
         [4], KEY, COUNTER, 1
@@ -101,15 +103,15 @@ _EXAMPLES = {
 EXAMPLES = {op_type: example for op_types, example in _EXAMPLES.items() for op_type in op_types.split()}
 
 
-def tensor(value, is_random):
+def _tensor(value, is_random):
     """A random tensor still has the given value, but XLA cannot know that."""
     if isinstance(value, tuple):
-        return [tensor(each, is_random) for each in value]
+        return [_tensor(each, is_random) for each in value]
     value = tf.constant(value)
     return tf.where(tf.random.uniform(value.shape) < 2, value, tf.zeros_like(value)) if is_random else value
 
 
-def compiles(op_type, random_operand):
+def _refusal(op_type, random_operand):
     example = EXAMPLES[op_type]
     operands, attributes = (example[:-1], example[-1]) if isinstance(example[-1], dict) else (example, {})
     names = [each.name for each in op_def(op_type).inputs]
@@ -117,13 +119,24 @@ def compiles(op_type, random_operand):
 
     @tf.function(jit_compile=True, autograph=False)
     def run():
-        given = [tensor(each, name == random_operand) for name, each in zip(names, operands, strict=True)]
+        given = [_tensor(each, name == random_operand) for name, each in zip(names, operands, strict=True)]
         results = tf.nest.flatten(function.__wrapped__(*given, **attributes))
         lengths = [tf.raw_ops.TensorListLength(input_handle=each) for each in results if each.dtype == tf.variant]
         return [*lengths, *(each for each in results if each.dtype not in (tf.variant, tf.resource))]
 
     try:
         run()
-    except tf.errors.OpError:
-        return False
-    return True
+    except tf.errors.OpError as error:
+        return error.message
+    return ""
+
+
+def wrong_operands() -> Iterator[str]:
+    """Each listed operand of each example is made random in turn."""
+    spared = Database(built_in_program(), lambda _: ())["xla_takes_unknown"]
+    for op_type in EXAMPLES:
+        for name in constant_operands(op_type):
+            if not (refusal := _refusal(op_type, name)) and (op_type, name) not in spared:
+                yield f"XLA does not need the {name} of {op_type}"
+            elif refusal and ((op_type, name) in spared or "compile-time constant" not in refusal):
+                yield f"XLA refuses a random {name} of {op_type}: {refusal}"

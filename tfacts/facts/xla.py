@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from tfacts.facts.inferred import inference_of
 from tfacts.facts.node_forms import plain_type
 from tfacts.facts.numbering import Numbering, Row
 from tfacts.facts.server import release_of
@@ -47,4 +48,11 @@ def xla_constant_operand(ids: Numbering) -> Iterable[Row]:
             yield from ((number, index, each.name) for index, each in enumerate(spread) if each.name in names)
 
 
-TABLES = (derived_type, xla_constant_operand)
+def untaken_conflict(ids: Numbering) -> Iterable[Row]:
+    for context, number in inference_of(ids).contexts.items():
+        for owner, callees in context.callees.items():
+            conflicts = (row for each in callees if not each.is_taken for row in each.context.conflicts.items())
+            yield from ((number, ids.ops[owner], ids.ops[op], reason) for op, reason in conflicts)
+
+
+TABLES = (derived_type, xla_constant_operand, untaken_conflict)
