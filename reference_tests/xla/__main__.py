@@ -1,7 +1,8 @@
 """Compares `check` with XLA: `python -m reference_tests.xla [CASE...]`.
 
 Each case is exported as it is, for `--target xla`, and marked with `jit_compile`, for the default checks.
-The command lists each miss and false error, and exits with 1 on a false error. It also tries the operands of `operands.py`.
+The command lists each miss and false error, and exits with 1 on a false error.
+It also tries the operands of `operands.py`.
 """
 
 import sys

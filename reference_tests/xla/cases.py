@@ -431,7 +431,7 @@ def module(platforms, **attributes):
 
 ATTRIBUTES = {
     **{
-        f"resize_{method}": (lambda method: lambda image: tf.image.resize(image, [9, 9], method))(method)
+        f"resize_{method}": resized(tf.image.resize, method=method)
         for method in ("bilinear", "nearest", "bicubic", "area", "lanczos3")
     },
     "resize_antialiased": lambda image: tf.image.resize(image, [3, 3], antialias=True),
@@ -460,8 +460,8 @@ ATTRIBUTES = {
     "suppression_unpadded": suppressed(),
     "unsorted_top": lambda x: tf.math.top_k(x, 2, sorted=False).values,
     "full_svd": lambda x: tf.linalg.svd(x, full_matrices=True)[1],
-    "pivoting": lambda x: tf.linalg.tridiagonal_solve(x + [[0], [20], [0]], x[0]),
-    "not_pivoting": lambda x: tf.linalg.tridiagonal_solve(x + [[0], [20], [0]], x[0], partial_pivoting=False),
+    "pivoting": lambda x: tf.linalg.tridiagonal_solve(x * [[1], [9], [1]], x[0]),
+    "not_pivoting": lambda x: tf.linalg.tridiagonal_solve(x * [[1], [9], [1]], x[0], partial_pivoting=False),
     "module": module(["CPU"]),
     "module_for_gpu": module(["CUDA"]),
     "module_for_gpu_unchecked": module(["CUDA"], disabled_checks=["platform"]),
@@ -508,7 +508,9 @@ SAME = {"strides": [1] * 4, "padding": "SAME"}
 PROGRAMS = {
     "misfit_in_branch": lambda x: tf.cond(positive(x), lambda: 0.0, lambda: misfit(x)),
     "misfit_in_untaken_branch": lambda x: tf.cond(tf.shape(x)[1] == 4, lambda: 0.0, lambda: misfit(x)),
-    "misfit_in_untaken_case": lambda x: tf.switch_case(tf.shape(x)[1] - 4, [lambda: 0.0, lambda: misfit(x), lambda: 1.0]),
+    "misfit_in_untaken_case": lambda x: tf.switch_case(
+        tf.shape(x)[1] - 4, [lambda: 0.0, lambda: misfit(x), lambda: 1.0]
+    ),
     "misfit_in_loop": lambda x, n: loop(lambda _, total: total + misfit(x), times=n - 2),
     "misfit_in_empty_loop": lambda x: loop(lambda _, total: total + misfit(x), times=0),
     "misfit_unused": lambda x: call(lambda y: (y + 1, misfit(y)), x)[0],
@@ -519,7 +521,9 @@ PROGRAMS = {
     "sum_aside": lambda x: aside(x, lambda y: y + tf.range(5.0)),
     "bias_aside": lambda x: aside(x, lambda y: tf.nn.bias_add(y, tf.range(5.0))),
     "batched_product_aside": lambda x: aside(x, lambda y: y @ tf.ones([5, 2])),
-    "convolution_aside": lambda image: aside(image, lambda y: ops.Conv2D(input=y, filter=tf.ones([1, 1, 3, 1]), **SAME)),
+    "convolution_aside": lambda image: aside(
+        image, lambda y: ops.Conv2D(input=y, filter=tf.ones([1, 1, 3, 1]), **SAME)
+    ),
     "decoding": decoded,
     "training": trained,
     "scan": lambda x: tf.scan(tf.add, x),
@@ -550,7 +554,10 @@ PROGRAMS = {
         lambda y: (lambda k: loop(lambda _, total: total + ramp(k)))(tf.shape(y)[0]), x
     ),
     "gradient_of_outside_loop": lambda x: traced_outside(
-        lambda y: gradient(lambda z: tf.while_loop(lambda _: True, lambda k: (k * z,), (z,), maximum_iterations=2)[0], y), x
+        lambda y: gradient(
+            lambda z: tf.while_loop(lambda _: True, lambda k: (k * z,), (z,), maximum_iterations=2)[0], y
+        ),
+        x,
     ),
     "rank_in_loop": lambda x: (lambda k: loop(lambda _, total: total + ramp(k)))(ops.Rank(input=x)),
     "width_in_loop": lambda x: (lambda k: loop(lambda _, total: total + ramp(k)))(tf.shape(x)[1]),

@@ -6,7 +6,20 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from .cases import ARGUMENTS, ATTRIBUTES, BOUNDARIES, CONSTANTS, GRAPHS, KERNELS, LAYERS, PROGRAMS, SIZES, State, ramp, v1
+from .cases import (
+    ARGUMENTS,
+    ATTRIBUTES,
+    BOUNDARIES,
+    CONSTANTS,
+    GRAPHS,
+    KERNELS,
+    LAYERS,
+    PROGRAMS,
+    SIZES,
+    State,
+    ramp,
+    v1,
+)
 
 _FUNCTIONS = CONSTANTS | KERNELS | ATTRIBUTES | PROGRAMS | BOUNDARIES
 NAMES = [

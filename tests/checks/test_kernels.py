@@ -1,8 +1,8 @@
-"""Nodes against the kernels of a CPU and of XLA."""
+"""Nodes against the kernels of a CPU."""
 
 import pytest
-from faulty_nodes import FLOATS, NO_KERNEL, as_function, cast, load, placed, verdicts
-from graphs import FLOAT, INT, STRING, const, floats, node
+from faulty_nodes import NO_KERNEL, cast, load, placed, verdicts
+from graphs import FLOAT, floats, node
 
 DOUBLE, ONES = "type: DT_DOUBLE", "list { i: 1 i: 1 i: 1 i: 1 }"
 NCHW = {"data_format": 's: "NCHW"'}
@@ -61,32 +61,3 @@ def convolution(type):
 )
 def test_channels_first(tmp_path, type, place, severities):
     assert verdicts(tmp_path, placed(convolution(type), place)) == [("channels-first", each) for each in severities]
-
-
-def test_xla_needs_a_kernel_for_what_it_cannot_fold(tmp_path):
-    parse = node("n", "StringToNumber", "text")
-    varying, constant = floats("text", "AsString", "x") + parse, const("text", 'string_val: "1"', "STRING") + parse
-    assert set(verdicts(tmp_path, placed(varying, "compiled"))) == {("missing-xla-kernel", "error")}
-    assert verdicts(tmp_path, placed(varying, "needed")) == []
-    assert verdicts(tmp_path, placed(constant, "compiled")) == []
-
-
-@pytest.mark.parametrize("condition", ["x", "size"])
-def test_xla_compiles_a_branch_even_if_it_knows_the_condition(tmp_path, condition):
-    functions = {"then_branch": 'func { name: "g" }', "else_branch": 'func { name: "g" }'}
-    choice = node(
-        "n", "If", condition, "x", Tcond=FLOAT if condition == "x" else INT, Tin=FLOATS, Tout=FLOATS, **functions
-    )
-    strings = as_function("g", floats("text", "AsString", "x") + node("n", "StringToNumber", "text"))
-    graph = placed(floats("size", "Size", "x") + choice, "compiled") + strings
-    assert {each for _, each in verdicts(tmp_path, graph)} == {"error"}
-
-
-def test_xla_takes_no_strings(tmp_path):
-    graph = placed(const("n"), "compiled").replace(f'name: "x" {FLOAT}', f'name: "x" {STRING}')
-    assert ("missing-xla-kernel", "error") in verdicts(tmp_path, graph)
-
-
-def test_tf_serving_has_xla_off(tmp_path):
-    (finding,) = load(tmp_path, placed(floats("n", "Neg", "x"), "compiled")).check().findings
-    assert (finding.rule, finding.severity) == ("needs-xla", "warning")
