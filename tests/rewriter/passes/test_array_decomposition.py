@@ -150,6 +150,7 @@ REFUSALS = {
     "made by a callee": (array() + op("%y", "PartitionedCall", "%h", "a:a", "f = @maker") + write("%y"), MAKER, "unknown tensor array"),
     "renewed": (array() + op("%w:2", "While", "%n, %h", "ia:ia", RENEWS), RENEWING, "does not alias input in a while loop"),
     "exchanged": (array() + array("%k") + op("%w:3", "While", "%n, %h, %k", "iaa:iaa", SWAPS), SWAPPING, "exchanges arrays"),
+    "no source": (array() + gradient().replace("source", "other"), "", "needs a string as its attribute 'source'"),
     "second gradients": (array() + gradient() + gradient("%same") + gradient("%next", "%same"), "", "gradient of a gradient"),
 }  # fmt: skip
 
