@@ -55,10 +55,8 @@ def declared_element(ids: Numbering) -> Iterable[Row]:
     for op, number in ids.named(lambda name: name in _SHAPE_OPERANDS or name == "tf.TensorArrayV3"):
         if op.name == "tf.TensorArrayV3":
             shape, dtype = static(as_shape(op.attributes.get("element_shape", ""))), op.attributes.get("dtype")
-        elif op.results and len(op.operands) > _SHAPE_OPERANDS[op.name]:
-            shape, dtype = _list_element(ids, op)
         else:
-            continue
+            shape, dtype = _list_element(ids, op)
         if dtype and _is_static(shape):
             yield number, f"tensor<{format_shape(shape)}{dtype}>"
 
