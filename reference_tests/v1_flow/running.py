@@ -22,15 +22,20 @@ REQUESTS = [
 _DTYPES = {"f32": tf.float32, "i1": tf.bool, "i32": tf.int32, "i64": tf.int64}
 
 
-def export(program, folder, resources):
-    """Save `program(x, n, flag)`. Return its graph, its answers, and the last values of its variables."""
+def build(program, resources):
+    """The graph of `program(x, n, flag)`, its inputs and its outputs."""
     v1.disable_control_flow_v2()
     try:
         with tf.Graph().as_default() as graph, v1.variable_scope("", use_resource=resources):
             inputs = [v1.placeholder(each.dtype, each.shape) for each in REQUESTS[0]]
-            outputs = [tf.identity(each) for each in tf.nest.flatten(program(*inputs))]
+            return graph, inputs, [tf.identity(each) for each in tf.nest.flatten(program(*inputs))]
     finally:
         v1.enable_control_flow_v2()
+
+
+def export(program, folder, resources):
+    """Save the program. Return its graph, its answers to the requests, and the last values of its variables."""
+    graph, inputs, outputs = build(program, resources)
     config = v1.ConfigProto()
     config.graph_options.rewrite_options.disable_meta_optimizer = True
     with v1.Session(graph=graph, config=config) as session:

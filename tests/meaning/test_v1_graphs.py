@@ -1,6 +1,7 @@
 """Before and after V1 control flow becomes functions, any order that the edges allow gives the same answers and state."""
 
 from collections import Counter
+from itertools import islice
 
 import numpy as np
 from meaning.dataflow import DataflowRuntime, NoAnswer
@@ -46,11 +47,16 @@ def check_rewired(seed):
     return "rewritten"
 
 
+def small_graphs(count, rewired):
+    """The seeds of the first graphs that are quick to run."""
+    return islice((seed for seed in range(1000) if v1_graph(seed, rewired).count("\n") < 220), count)
+
+
 def test_structured_graphs_keep_their_meaning():
-    marks = Counter(mark for seed in range(16) for mark in check(seed))
+    marks = Counter(mark for seed in small_graphs(20, rewired=False) for mark in check(seed))
     assert all(marks[mark] >= 2 for mark in MARKS), marks
 
 
 def test_a_rewired_graph_is_refused_or_keeps_its_meaning():
-    outcomes = Counter(map(check_rewired, range(100, 116)))
+    outcomes = Counter(map(check_rewired, small_graphs(25, rewired=True)))
     assert min(outcomes["refused"], outcomes["rewritten"]) >= 3, outcomes

@@ -19,10 +19,10 @@ class FunctionalizeControlFlow(Pass):
     decisions = ("structured_graph", "unstructured_graph", "v1_loop_variable", "in_v1_side")
 
     def remarks(self, analysis: Analysis) -> list[Diagnostic]:
-        faults = analysis["unstructured_graph"] if _has_v1_graph(analysis) else ()
+        faults = analysis.grouped("unstructured_graph") if _has_v1_graph(analysis) else {}
         return [
             Diagnostic(str(node.location), "note", f"this graph keeps its V1 control flow: '{node.name}' {reason}")
-            for _, node, reason in faults
+            for (node, reason), *_ in faults.values()
         ]
 
     def apply(self, analysis: Analysis) -> None:

@@ -29,7 +29,7 @@ class Construct:
     model: Operation  # the Switch or LoopCond whose attributes it takes
     predicate: Value
     is_stateless: bool
-    waits_for: list[Operation]
+    waits_for: list[Operation]  # of a loop: its Enters
     taken: list[Value]
     carried: list[Value]
     exits: list[tuple[Value, Value]]  # the result of an Exit, and what it is the last value of

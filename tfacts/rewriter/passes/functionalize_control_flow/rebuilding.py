@@ -25,6 +25,7 @@ _INHERITED = (
     "_xla_compile_device_type",
     "_xla_outside_compilation",
 )
+_NO_CALL_OPTIONS = dict.fromkeys(("config", "config_proto", "executor_type"), '""')
 # A node that only steers is replaced by the controls that it waits for. If there are more, a `tf.NoOp` gathers them.
 _MOST_CONTROLS = 3
 
@@ -227,7 +228,7 @@ class Rebuilder:
     ) -> Sequence[Value]:
         """Compute the loop's condition: the carried values, and then the predicate."""
         types = types_of([*loop.carried, self._layout.sources[loop.predicate]])
-        attributes = {**_inherited(loop.model), "f": format_symbol(name)}
+        attributes = {**_inherited(loop.model), **_NO_CALL_OPTIONS, "f": format_symbol(name)}
         call = builder.add("tf.StatefulPartitionedCall", loop.model.location, operands, types, attributes, controls)
         return call.results[:-1]
 
