@@ -19,7 +19,7 @@ def weights():
 
 def repeat(times, step, x, **options):
     return v1.while_loop(
-        lambda i, _: i < times, lambda i, y: (i + 1, step(y)), [0, x], parallel_iterations=1, **options
+        lambda i, _: i < times, lambda i, y: [i + 1, step(y)], [0, x], parallel_iterations=1, **options
     )[1]
 
 

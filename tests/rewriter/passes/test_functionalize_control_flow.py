@@ -38,7 +38,13 @@ def enter(name, value, how="", type="!f"):
 
 def branch(name, value, predicate="%p", attributes=""):
     start = switch(f"{name}_s", value, predicate, attributes=attributes)
-    return "\n".join([start, op(f"{name}_t", "Tanh", f"%{name}_s#1", attributes=attributes), merge(name, f"%{name}_s#0", f"%{name}_t#0")])
+    return "\n".join(
+        [
+            start,
+            op(f"{name}_t", "Tanh", f"%{name}_s#1", attributes=attributes),
+            merge(name, f"%{name}_s#0", f"%{name}_t#0"),
+        ]
+    )
 
 
 def loop(*, start="%x", condition=(), body=(), tested="%m#0", next="%s#1", type="!f", attributes=""):
@@ -89,16 +95,38 @@ def test_a_gradient_gets_the_values_of_its_branch_as_further_results():
 
 
 def test_inference_ignores_the_stand_in():
-    gradient = [switch("t", "%a#0"), op("g", "Mul", "%wide#0", "%t#1", types="tensor<*xf32>, !f"), merge("y", "%t#0", "%g#0")]
-    forward = [switch("s", "%x"), op("wide", "Neg", "%s#1", gives="tensor<*xf32>"), op("b", "Neg", "%wide#0", types="tensor<*xf32>")]
-    text = model(graph(*forward, merge("a", "%s#0", "%b#0"), *gradient)).rewrite(PASS, FLATTEN, "tf-shape-inference").to_mlir()
+    gradient = [
+        switch("t", "%a#0"),
+        op("g", "Mul", "%wide#0", "%t#1", types="tensor<*xf32>, !f"),
+        merge("y", "%t#0", "%g#0"),
+    ]
+    forward = [
+        switch("s", "%x"),
+        op("wide", "Neg", "%s#1", gives="tensor<*xf32>"),
+        op("b", "Neg", "%wide#0", types="tensor<*xf32>"),
+    ]
+    text = (
+        model(graph(*forward, merge("a", "%s#0", "%b#0"), *gradient))
+        .rewrite(PASS, FLATTEN, "tf-shape-inference")
+        .to_mlir()
+    )
     assert re.search(r'"tf.If".*-> \(tensor<f32>, tensor<f32>\)', text)
 
 
 def test_a_switch_with_many_outputs_becomes_a_case():
     index = op("i", "Cast", "%x", gives="!i")
-    text = graph(index, "%s:4 = tf_executor._SwitchN %x, %i#0 of 3 : !f", op("t", "Neg", "%s#1"), merge("y", "%s#2", "%t#0", "%s#0"))
-    assert flat(text) == {"main": ["tf.Cast", "tf.Case"], "main_case_0_0": [], "main_case_0_1": ["tf.Neg"], "main_case_0_2": []}
+    text = graph(
+        index,
+        "%s:4 = tf_executor._SwitchN %x, %i#0 of 3 : !f",
+        op("t", "Neg", "%s#1"),
+        merge("y", "%s#2", "%t#0", "%s#0"),
+    )
+    assert flat(text) == {
+        "main": ["tf.Cast", "tf.Case"],
+        "main_case_0_0": [],
+        "main_case_0_1": ["tf.Neg"],
+        "main_case_0_2": [],
+    }
 
 
 @pytest.mark.parametrize(("constant", "converts"), [("true", True), ("false", False)])
@@ -110,7 +138,11 @@ def test_a_branch_may_have_lost_the_side_that_a_constant_rules_out(constant, con
 
 
 def test_a_loop_keeps_an_effect_that_only_a_control_edge_holds_and_drops_one_that_nothing_does():
-    body = [op("held", "Print", "%s#1"), op("loose", "Assert", "%s#1", gives=""), "%sync = tf_executor.ControlTrigger %held#1"]
+    body = [
+        op("held", "Print", "%s#1"),
+        op("loose", "Assert", "%s#1", gives=""),
+        "%sync = tf_executor.ControlTrigger %held#1",
+    ]
     text = graph(loop(body=body, next="%s#1, %sync"))
     assert flat(text, "tf-executor-graph-pruning")["main_while_0_body"] == ["tf.Print"]
     assert "is_stateless = false" in model(text).rewrite(PASS).to_mlir()
@@ -118,7 +150,9 @@ def test_a_loop_keeps_an_effect_that_only_a_control_edge_holds_and_drops_one_tha
 
 
 def test_a_condition_whose_value_the_body_uses_runs_before_the_loop_and_after_each_iteration():
-    text = graph(loop(condition=[op("h", "Neg", "%m#0")], tested="%h#0", body=[op("b", "Mul", "%s#1", "%h#0")], next="%b#0"))
+    text = graph(
+        loop(condition=[op("h", "Neg", "%m#0")], tested="%h#0", body=[op("b", "Mul", "%s#1", "%h#0")], next="%b#0")
+    )
     assert flat(text, "inline", "symbol-dce") == {
         "main": ["tf.Neg", "tf.IsFinite", "tf.While"],
         "main_while_0_cond": [],
@@ -129,11 +163,17 @@ def test_a_condition_whose_value_the_body_uses_runs_before_the_loop_and_after_ea
 @pytest.mark.parametrize(("type", "may_change"), [("!f", False), ("tensor<*xf32>", True)])
 def test_a_loop_says_whether_its_shapes_may_change(type, may_change):
     nodes = op("w", "Neg", "%x", gives=type), loop(start="%w#0", type=type)
-    assert ("shape_invariant" in model(graph(*nodes, fetch=f"%y#0 : {type}", result=type)).rewrite(PASS).to_mlir()) == may_change
+    assert (
+        "shape_invariant" in model(graph(*nodes, fetch=f"%y#0 : {type}", result=type)).rewrite(PASS).to_mlir()
+    ) == may_change
 
 
 def test_a_fetch_keeps_its_type():
-    text = graph(f"%y:3 = tf_executor.Merge %x : (!f) -> (tensor<*xf32>, !i, {CONTROL})", fetch="%y#0 : tensor<*xf32>", result="tensor<*xf32>")
+    text = graph(
+        f"%y:3 = tf_executor.Merge %x : (!f) -> (tensor<*xf32>, !i, {CONTROL})",
+        fetch="%y#0 : tensor<*xf32>",
+        result="tensor<*xf32>",
+    )
     assert flat(text) == {"main": ["tf.Identity"]}
 
 
@@ -143,14 +183,30 @@ def test_new_functions_take_free_names():
 
 def test_new_ops_join_the_cluster_of_their_nodes_and_of_no_other():
     tag = '_tpu_replicate = "c"'
-    text = model(graph(branch("a", "%x", attributes=tag), branch("b", "%x"), op("z", "Mul", "%a#0", "%b#0"), loop(start="%z#0", attributes=tag))).rewrite(PASS).to_mlir()
+    text = (
+        model(
+            graph(
+                branch("a", "%x", attributes=tag),
+                branch("b", "%x"),
+                op("z", "Mul", "%a#0", "%b#0"),
+                loop(start="%z#0", attributes=tag),
+            )
+        )
+        .rewrite(PASS)
+        .to_mlir()
+    )
     tagged = [(name, tag in rest) for name, rest in re.findall(r'"tf\.(If|While)"(.*)', text)]
     assert tagged == [("If", True), ("If", False), ("While", True)]
 
 
 def updating_loop(update="AssignAdd", attributes="", name='shared_name = "v"'):
     """The body updates a reference variable, and then uses a snapshot from before the loop."""
-    before = [variable(name), op("read", "Identity", "%v#0", types=REFERENCE), enter("r", "%v#0", "constant", REFERENCE), enter("k", "%read#0", "constant")]
+    before = [
+        variable(name),
+        op("read", "Identity", "%v#0", types=REFERENCE),
+        enter("r", "%v#0", "constant", REFERENCE),
+        enter("k", "%read#0", "constant"),
+    ]
     assigned = op("u", update, "%r#0", "%s#1", types=f"{REFERENCE}, !f", gives=REFERENCE, attributes=attributes)
     return graph(*before, loop(body=[assigned, op("b", "Neg", "%k#0", after="%u#1")], next="%b#0"))
 
@@ -170,14 +226,20 @@ REFUSED = {
     "race": (graph(switch("s", "%x"), merge("y", "%s#1", "%x")), "Merge' does not take one value from each side"),
     "two-predicates": (graph(switch("s", "%x"), switch("t", "%x", "%q"), merge("y", "%s#0", "%t#1")), "from each side"),
     "both-sides": (graph(switch("s", "%x"), op("y", "Mul", "%s#0", "%s#1")), "has inputs from different branches"),
-    "no-enter": (graph(op("o", "Neg", "%x"), loop(body=[op("b", "Mul", "%s#1", "%o#0")], next="%b#0")), "different branches or loops"),
+    "no-enter": (
+        graph(op("o", "Neg", "%x"), loop(body=[op("b", "Mul", "%s#1", "%o#0")], next="%b#0")),
+        "different branches or loops",
+    ),
     "fetch-in-loop": (graph(loop(), fetch="%m#0 : !f"), "takes something from inside a loop"),
     "stalls": (graph(loop(body=[switch("t", "%s#1")], next="%t#1")), "does not run exactly when the body"),
     "first-iteration": (graph(loop(tested="%e#0")), "uses a value that only some iterations have"),
     "no-loop-cond": (graph(enter("e", "%x", "constant"), "%y:2 = tf_executor.Exit %e#0 : !f"), "exactly one LoopCond"),
     "stray-exit": (graph("%y:2 = tf_executor.Exit %x : !f"), "does not run exactly when its loop ends"),
     "own-exit": (graph(loop(), enter("late", "%y#0", "constant")), "depends on an Exit of a loop that waits for it"),
-    "malformed": (graph(f'%y:3 = "tf_executor.Switch"(%x, %p, %p) : (!f, !b, !b) -> (!f, !f, {CONTROL})'), "right numbers of operands"),
+    "malformed": (
+        graph(f'%y:3 = "tf_executor.Switch"(%x, %p, %p) : (!f, !b, !b) -> (!f, !f, {CONTROL})'),
+        "right numbers of operands",
+    ),
     "unnamed": (updating_loop(name=""), "not always to one variable with a shared_name"),
     "reshaped": (updating_loop("Assign", "validate_shape = false"), "changes the shape of a reference variable"),
 }
