@@ -8,7 +8,19 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from inputs import bounds, cleanup, coarsening, containers, layers, lifting, modules, protobufs, stacks, v1_flow
+from inputs import (
+    bounds,
+    cleanup,
+    coarsening,
+    containers,
+    layers,
+    lifting,
+    lowering,
+    modules,
+    protobufs,
+    stacks,
+    v1_flow,
+)
 from inputs.shapes import SHAPES, Size
 
 # The size is a number of ops, in any shape.
@@ -38,6 +50,7 @@ _SPECIAL = {
     "one-variable": lifting.one_variable,
     "variables-in-loop": lifting.wide_loop,
     "variable-in-calls": lifting.call_chain,
+    "signature": lowering.signature,
     "branch-tree": stacks.branch_tree,
 }
 # The size is a number of signatures.

@@ -35,6 +35,13 @@ WORKLOADS = {
     "stacks": Workload("stacks", "rewrite", ("--pass", STACKS)),
     "lists": Workload("lists", "rewrite", ("--pass", "tf-tensor-list-ops-decomposition{start=requests}")),
     "arrays": Workload("arrays", "rewrite", ("--pass", "tf-tensor-array-ops-decomposition{start=requests}")),
+    "select": Workload("signature", "rewrite", ("--pass", "tf-select-signature")),
+    "one-use": Workload("signature", "rewrite", ("--pass", "tf-guarantee-all-funcs-one-use")),
+    "fold": Workload("signature", "rewrite", ("--pass", "tf-fold-constants")),
+    "dead-code": Workload("signature", "rewrite", ("--pass", "tf-remove-dead-code")),
+    "stand-ins": Workload("signature", "rewrite", ("--pass", "tf-shape-stand-ins")),
+    "annotations": Workload("signature", "rewrite", ("--pass", "tf-strip-annotations")),
+    "verify": Workload("signature", "rewrite", ("--pass", "tf-verify-for-xla{stage=early}")),
     "check-mlir": Workload("variables", "check", ("--target", "serving")),
     "check-model": Workload("saved-model", "check", ()),
 }
@@ -42,5 +49,6 @@ WORKLOADS = {
 COMPOUND_WORKLOADS = {
     "pipeline-serving": Workload("saved-model", "rewrite", ("--pipeline", "serving")),
     "pipeline-tpu": Workload("islands", "rewrite", ("--pipeline", "tpu")),
+    "pipeline-xla": Workload("signature", "rewrite", ("--pipeline", "xla")),
     "check-targets": Workload("saved-model", "check", ("--target", "tfrt", "--target", "xla", "--target", "tpu")),
 }
