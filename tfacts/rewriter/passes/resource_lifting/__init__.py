@@ -62,7 +62,7 @@ class ResourceLiftingForMain(Pass):
         return _stopped_blocks(analysis)
 
     def apply(self, analysis: Analysis) -> None:
-        _require_one_block(analysis)
+        _require_one_block(analysis, "expect the function to have 1 block while it has {blocks}")
         super().apply(_run_phases(analysis, clean, merge_handles, lift))
 
     def plan(self, analysis: Analysis) -> Plan:
@@ -90,7 +90,7 @@ class PromoteResources(Pass):
         for name in filter(None, names):
             if len(names) > 1:
                 analysis = Analysis(analysis.module, replace(self, functions=name).options(), analysis.ruleset)
-            _require_one_block(analysis)
+            _require_one_block(analysis, "expects function '{name}' to have 1 block, got {blocks}")
             super().apply(_run_phases(analysis, clean, raise_handles, merge_handles, lift, clean))
 
     def plan(self, analysis: Analysis) -> Plan:
@@ -117,8 +117,7 @@ def _stopped_blocks(analysis: Analysis) -> list[Diagnostic]:
     return [Diagnostic(place, "warning", text) for place, text in dict.fromkeys(faults)]
 
 
-def _require_one_block(analysis: Analysis) -> None:
+def _require_one_block(analysis: Analysis, message: str) -> None:
     for function in analysis.members("lifted_function"):
         if (blocks := len(function.regions[0])) != 1:
-            message = f"expects function '{symbol_name(function)}' to have 1 block, got {blocks}"
-            raise RewriteRefused(function.location, message)
+            raise RewriteRefused(function.location, message.format(name=symbol_name(function), blocks=blocks))
