@@ -11,6 +11,11 @@ from tfacts.ir.core import Block, Operation, Value
 
 T = TypeVar("T")
 
+# Removes the attributes that have an entry for every operand or result, which the types state too.
+WITHOUT_POSITIONAL = dict.fromkeys(
+    ("T", "Tin", "Tout", "output_shapes", "_output_shapes", "_read_only_resource_inputs")
+)
+
 
 def insert_before(anchor: Operation, op: Operation) -> None:
     assert anchor.block is not None

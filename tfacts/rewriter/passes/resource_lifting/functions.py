@@ -9,7 +9,7 @@ from tfacts.datalog.analysis import Analysis
 from tfacts.ir.core import Operation, Value, types_of
 from tfacts.ir.functions import function_type, symbol_name
 from tfacts.ir.types import are_compatible
-from tfacts.rewriter.edits import drop_operands, drop_results, indices_by_op
+from tfacts.rewriter.edits import WITHOUT_POSITIONAL, drop_operands, drop_results, indices_by_op
 from tfacts.rewriter.passes.resource_lifting.accesses import Accesses
 from tfacts.rewriter.passes.resource_lifting.values import (
     ASSIGN,
@@ -23,9 +23,6 @@ from tfacts.rewriter.passes.resource_lifting.values import (
     terminator,
 )
 from tfacts.rewriter.specialization import CallSite, Specializer, change_signature, repoint
-
-# Each of these has an entry for every operand or result, which the types state too.
-_BY_POSITION = dict.fromkeys(("T", "Tin", "Tout", "output_shapes", "_output_shapes", "_read_only_resource_inputs"))
 
 
 class _Use(NamedTuple):
@@ -76,7 +73,7 @@ class FunctionLifting:
         else:
             self._lift_branches(op)
         if op in self._lists_positions:
-            op.set_attributes(_BY_POSITION)
+            op.set_attributes(WITHOUT_POSITIONAL)
 
     def _lift_loop(self, op: Operation) -> None:
         idle, written = self._idle.get(op, ()), self._written.get(op, ())
