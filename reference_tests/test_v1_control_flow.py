@@ -1,4 +1,4 @@
-"""V1 control flow that has become functions is valid for TensorFlow, and gives the answers of the graph that it came from."""
+"""V1 control flow that has become functions is valid for TensorFlow, and gives the same answers."""
 
 import re
 from functools import partial
