@@ -136,6 +136,12 @@ def update_that_only_a_control_edge_holds(x, _, flag):
     return after(cond(flag, lambda: tf.group(v1.assign_add(total, 2)), tf.no_op), lambda: x * total)
 
 
+def state_kept_in_a_variable(x, n, _):
+    state = variable("state", np.ones((2, 3)))
+    last = repeat(n, lambda y: tf.tanh(y + x), tf.convert_to_tensor(state))
+    return after(v1.assign(state, last), lambda: last * 2)
+
+
 def growing_value(x, n, _):
     shapes = [tf.TensorShape([]), tf.TensorShape([None, 3])]
     return repeat(n, lambda y: tf.concat([y, x], 0), x, shape_invariants=shapes)
@@ -155,6 +161,7 @@ WRITTEN = [
     updates_in_a_loop_and_its_branch,
     update_in_a_condition,
     update_that_only_a_control_edge_holds,
+    state_kept_in_a_variable,
     growing_value,
 ]
 

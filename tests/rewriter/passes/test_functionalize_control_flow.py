@@ -216,6 +216,30 @@ def test_a_snapshot_of_a_reference_variable_is_read_again_after_an_update_in_a_l
     assert body == ["tf.VarHandleOp", "tf.AssignAddVariableOp", "tf.ReadVariableOp", "tf.Neg"]
 
 
+def state_of_a_loop(assigned):
+    """A loop starts from a snapshot. Then the variable is assigned, and after that the loop's result is used."""
+    before = [variable(), op("read", "Identity", "%v#0", types=REFERENCE), loop(start="%read#0")]
+    update = op("u", "Assign", "%v#0", assigned, after="%y#1", types=f"{REFERENCE}, !f", gives=REFERENCE)
+    return graph(*before, update, op("z", "Neg", "%y#0", after="%u#1"), fetch="%z#0 : !f")
+
+
+def test_a_loop_may_store_its_state_in_the_variable_that_it_started_from():
+    assert "tf.AssignVariableOp" in flat(state_of_a_loop("%y#0"), "tfrt-convert-ref-variables")["main"]
+
+
+def test_hoisting_leaves_what_may_fail_in_its_branch_and_a_variable_that_a_loop_updates():
+    constant = op("k", "Const", after="%t#1", attributes="value = dense<1.0> : !f")
+    side = [
+        switch("s", "%x"),
+        op("t", "Identity", "%s#1"),
+        constant,
+        op("check", "CheckNumerics", "%k#0", attributes='message = ""'),
+    ]
+    hoist = "tfrt-lower-tf-savedmodel{hoist-invariant-ops=true interprocedural=true speculative=false}"
+    assert "tf.CheckNumerics" in flat(graph(*side, merge("y", "%s#0", "%check#0")), hoist)["main_if_0_then"]
+    assert "tf.ReadVariableOp" not in flat(updating_loop(), "tfrt-convert-ref-variables", hoist)["_tfrt_resource_init"]
+
+
 def test_a_graph_without_v1_control_flow_is_untouched():
     plain = model(graph(op("unused", "Neg", "%x"), op("y", "Neg", "%x")))
     assert plain.rewrite(PASS).to_mlir() == plain.to_mlir()
@@ -240,6 +264,7 @@ REFUSED = {
         graph(f'%y:3 = "tf_executor.Switch"(%x, %p, %p) : (!f, !b, !b) -> (!f, !f, {CONTROL})'),
         "right numbers of operands",
     ),
+    "view": (state_of_a_loop("%x"), "may see an update of a reference variable through an earlier Merge"),
     "unnamed": (updating_loop(name=""), "not always to one variable with a shared_name"),
     "reshaped": (updating_loop("Assign", "validate_shape = false"), "changes the shape of a reference variable"),
 }
