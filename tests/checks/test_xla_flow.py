@@ -239,6 +239,12 @@ def test_a_branch_that_a_constant_rules_out_is_compiled_too():
     assert found(text, "xla") == ["xla-unbounded-list no-limit"]
 
 
+def test_a_public_function_may_take_the_stack_of_its_caller():
+    helper = func("helper", "%s %x", op("%v", "StackPushV2", "%s %x"), "%v", "public")
+    text = main(STACK + op("%v", "StatefulPartitionedCall", "%s %x", "f = @helper") + POP) + helper
+    assert found(text) == found(text, "xla") == []
+
+
 def test_each_call_of_a_function_has_its_own_containers():
     helper = func("helper", "%v", STACK + op("%w", "StackPushV2", "%s %v") + POP, "%y")
     calls = "".join(op(f"%y{each}", "StatefulPartitionedCall", f"%{each}", "f = @helper") for each in "xm")
