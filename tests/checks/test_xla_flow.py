@@ -232,13 +232,6 @@ def test_an_unused_result_of_a_call_is_pruned():
     assert found(main(used, "%n1") + helper, "xla") == ["xla-unbounded-list no-limit"]
 
 
-def test_a_branch_that_a_constant_rules_out_is_compiled_too():
-    unbounded = empty("%none") + op("%n1", "TensorListLength", "%l")
-    choice = branch("%n2", "%n", (unbounded, "%n1"), ("", "%n"), "%pno")
-    text = main(constant("%pno", "false", "!b") + "\n" + choice[0], "%n2") + choice[1]
-    assert found(text, "xla") == ["xla-unbounded-list no-limit"]
-
-
 def test_a_public_function_may_take_the_stack_of_its_caller():
     helper = func("helper", "%s %x", op("%v", "StackPushV2", "%s %x"), "%v", "public")
     text = main(STACK + op("%v", "StatefulPartitionedCall", "%s %x", "f = @helper") + POP) + helper
@@ -295,6 +288,19 @@ def test_the_stack_of_a_v1_gradient(tmp_path, counter, cause):
     )
     graph += v1_loop(floats("step", "StackPushV2", "stack", "switch:1", "^i"))
     assert graph_findings(tmp_path, graph, "xla") == [f"unbounded-stack {cause}"]
+
+
+def test_a_branch_that_a_constant_rules_out_is_compiled_too(tmp_path):
+    body = const("none", "int_val: -1", "INT32").replace("node {", "node_def {")
+    body += inner("stack", "StackV2", "none:output:0", elem_type=FLOAT)
+    body += inner("push", "StackPushV2", "stack:handle:0", "x", T=FLOAT)
+    graph = function("one", {"x": FLOAT}, {"y": "push:output:0"}, body) + function(
+        "other", {"x": FLOAT}, {"y": "x"}, ""
+    )
+    branches = {"then_branch": 'func { name: "one" }', "else_branch": 'func { name: "other" }'}
+    types = {"Tcond": "type: DT_BOOL", "Tin": f"list {{ {FLOAT} }}", "Tout": f"list {{ {FLOAT} }}"}
+    graph += const("flag", "bool_val: false", "BOOL") + node("y", "If", "flag", "x", **branches, **types)
+    assert graph_findings(tmp_path, graph, "xla") == ["unbounded-stack refused"]
 
 
 def test_a_v1_branch_on_a_constant_still_needs_one_rank(tmp_path):
