@@ -28,7 +28,8 @@ def nest(depth: int) -> str:
 
 def gradient(count: int) -> str:
     """Branches on one flag, and then in reverse those of their gradient, which use their values. A pair has 10 ops."""
-    lines, value = [], "%x"
+    lines: list[str] = []
+    value = "%x"
     for name, n in (*(("f", n) for n in range(count)), *(("b", n) for n in reversed(range(count)))):
         op = f'"tf.Tanh"(%sf{n}#1) : {UNARY}' if name == "f" else f'"tf.TanhGrad"(%rf{n}, %sb{n}#1) : {BINARY}'
         lines += f"%s{name}{n}:3 = tf_executor.Switch {value}, %flag : {FLOAT}\n", _island(f"%r{name}{n}", op)
