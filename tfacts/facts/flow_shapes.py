@@ -60,10 +60,11 @@ def open_elements_in(ids: Numbering) -> Iterable[Row]:
 
 def _items(ids: Numbering) -> Iterator[tuple[int, int, tuple[Size, ...]]]:
     kinds = (kind for kind, own in traits().items() if any(each in own for each in _ON_CONTAINER))
-    for context, number, op in _examined(ids, kinds):
-        for value in data_operands(op):
-            if (shape := context.tensors.get(value, UNKNOWN).shape) is not None:
-                yield number, ids.values[value], shape
+    ops = _examined(ids, kinds)
+    operands = dict.fromkeys((context, number, value) for context, number, op in ops for value in data_operands(op))
+    for context, number, value in operands:
+        if (shape := context.tensors.get(value, UNKNOWN).shape) is not None:
+            yield number, ids.values[value], shape
 
 
 def item_rank(ids: Numbering) -> Iterable[Row]:
