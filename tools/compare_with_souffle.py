@@ -1,6 +1,8 @@
 """Check that a real Soufflé derives the same rows as the embedded engine, for every relation of the rules.
 
-uv run tools/compare_with_souffle.py MODEL... [--pass 'NAME{option=value}'] [--souffle PATH]
+uv run tools/compare_with_souffle.py MODEL... [--pass 'NAME{option=value}'] [--only TEXT]... [--souffle PATH]
+
+All the rules take Soufflé minutes. --only keeps those of the files whose path has the text, as passes/containers.
 """
 
 from __future__ import annotations
@@ -17,13 +19,12 @@ import tfacts
 from tfacts.datalog.ruleset import built_in_program
 
 
-def differences(model: tfacts.Model, passes: Sequence[str], souffle: str) -> Iterator[str]:
-    relations = list(built_in_program().declarations)
+def differences(model: tfacts.Model, passes: Sequence[str], relations: Sequence[str], souffle: str) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder:
         model.write_facts(folder, passes=passes)
         rules = Path(folder, "rules.dl")
         outputs = [f".output {name}\n" for name in relations]
-        lines = [line for line in rules.read_text().splitlines(keepends=True) if line not in outputs]
+        lines = [line for line in rules.read_text().splitlines(keepends=True) if not line.startswith(".output ")]
         rules.write_text("".join(lines + outputs))
         if subprocess.run([souffle, rules.name], cwd=folder, check=False).returncode:
             sys.exit("Soufflé refused the rules")
@@ -41,13 +42,18 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("models", nargs="+")
     parser.add_argument("--pass", dest="passes", action="append", default=[])
+    parser.add_argument("--only", action="append")
     parser.add_argument("--souffle", default="souffle")
     options = parser.parse_args()
     souffle = str(Path(shutil.which(options.souffle) or options.souffle).absolute())
+    declared = built_in_program().declarations.items()
+    relations = [name for name, each in declared if any(text in each.at.source.name for text in options.only or [""])]
+    if not relations:
+        parser.error("--only matches no file of rules")
     failures = 0
     for path in options.models:
-        found = list(differences(tfacts.load(path), options.passes, souffle))
-        print(f"{path}: {'; '.join(found) or 'the same rows'}", flush=True)
+        found = list(differences(tfacts.load(path), options.passes, relations, souffle))
+        print(f"{path}: {'; '.join(found) or f'the same rows in {len(relations):,} relations'}", flush=True)
         failures += bool(found)
     return int(failures > 0)
 

@@ -9,12 +9,9 @@ from functools import partial
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.core import Operation
 from tfacts.rewriter.base import Pass, Plan, option
-from tfacts.rewriter.edits import drop_operands, drop_results, indices_by_op
+from tfacts.rewriter.edits import WITHOUT_POSITIONAL, drop_operands, drop_results, indices_by_op
 from tfacts.rewriter.specialization import change_signature
 from tfacts.support.diagnostics import Diagnostic
-
-# Each of these has an entry for every operand or result, which the types state too.
-_BY_POSITION = dict.fromkeys(("T", "Tin", "Tout", "output_shapes", "_output_shapes", "_read_only_resource_inputs"))
 
 
 @dataclass(frozen=True)
@@ -45,7 +42,7 @@ class RemoveDeadCode(Pass):
 def _trim(op: Operation, operands: Collection[int], results: Collection[int]) -> None:
     drop_operands(op, operands)
     drop_results(op, results)
-    op.set_attributes(_BY_POSITION)
+    op.set_attributes(WITHOUT_POSITIONAL)
 
 
 def _trim_function(function: Operation, operands: Sequence[tuple[int, int]], results: Collection[int]) -> None:
