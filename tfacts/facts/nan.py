@@ -9,9 +9,8 @@ from typing import Any
 
 from tfacts.facts.numbering import Numbering, Row
 from tfacts.formats.nan import has_nan, is_nan, number_width
-from tfacts.formats.source import imported_as
 from tfacts.ir.attributes import DEFERRED_CONSTANT
-from tfacts.ir.core import Module, Operation
+from tfacts.ir.core import Module
 from tfacts.ir.dense import Dense, as_dense
 
 _BITS = re.compile("0x[0-9A-Fa-f]+")  # MLIR spells what is not finite by its bits.
@@ -21,15 +20,17 @@ def nan_constant(ids: Numbering) -> Iterable[Row]:
     for op, number in ids.ops.items():
         text = op.attributes.get("value", "")
         constant = as_dense(text) if "0x" in text or "\0" in text else None
-        if constant and number_width(constant.type) and (extent := _nan_extent(op, constant, ids.module)):
+        if constant and number_width(constant.type) and (extent := _nan_extent(constant, ids.module)):
             yield number, extent
 
 
-def _nan_extent(op: Operation, constant: Dense, module: Module) -> str | None:
+def _nan_extent(constant: Dense, module: Module) -> str | None:
     # A large constant is read from its message, since spelling it out takes several times its size.
-    node = imported_as(op, "NodeDef")
-    if node and DEFERRED_CONSTANT.match(constant.text) and node.attributes.get("value") == constant.text:
-        return _extent_in(_stored_bytes(node.message.attr["value"].tensor), constant.type)
+    if DEFERRED_CONSTANT.match(constant.text):
+        from tfacts.formats.constants import held_constant  # loads protobuf
+
+        if (tensor := held_constant(module, constant.text)) is not None:
+            return _extent_in(_stored_bytes(tensor), constant.type)
     contents = constant.contents(module)
     if isinstance(contents, bytes):
         return _extent_in(contents, constant.type)

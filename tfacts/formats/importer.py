@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 
 from tfacts.formats.attributes import AttributeFormatter
+from tfacts.formats.constants import HeldTensor
 from tfacts.formats.dtypes import element_type
 from tfacts.formats.messages import Message
 from tfacts.formats.node_templates import NodeTemplates
 from tfacts.formats.nodes import NodeImporter, adopt_types
 from tfacts.formats.source import GraphSource
-from tfacts.formats.tensors import format_elements
 from tfacts.ir.attributes import UNIT, deferred_constant, format_array, format_dictionary, format_symbol, quote
 from tfacts.ir.core import Block, Location, Module, Operation, build, types_of
 from tfacts.ir.entry_points import Asset, EntryPoint
@@ -67,7 +66,7 @@ class _Importer:
         return Module(root, constants=self._constants, is_imported=True)
 
     def _defer(self, tensor: Message) -> str:
-        self._constants.append(partial(format_elements, tensor))
+        self._constants.append(HeldTensor(tensor))
         return deferred_constant(len(self._constants) - 1)
 
     def _add_nodes(self, importer: NodeImporter, nodes: Sequence[Message], suffix: str) -> None:

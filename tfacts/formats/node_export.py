@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 
 from tfacts.formats.attribute_export import fill_full_type, patch_attributes
+from tfacts.formats.constants import held_constant
 from tfacts.formats.malformed import Malformed, refusing_at
 from tfacts.formats.messages import Message
 from tfacts.formats.source import imported_as
@@ -62,6 +63,10 @@ class NodeExporter:
             node.ClearField("experimental_type")
             if "_mlir_fulltype" in after:
                 fill_full_type(node.experimental_type, after["_mlir_fulltype"])
+        value = after.get("value", "")
+        if before.get("value") != value and (tensor := held_constant(self._module, value)) is not None:
+            node.attr["value"].tensor.CopyFrom(tensor)
+            before = {**before, "value": value}
         spelled = {
             name: text if before.get(name) == text else self._module.with_constants(text)
             for name, text in after.items()

@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-from google.protobuf import text_format
-
-from tfacts.formats.malformed import Malformed
-from tfacts.formats.messages import new_message
 from tfacts.formats.source import imported_as
-from tfacts.formats.tensor_export import fill_tensor
+from tfacts.formats.tensor_export import constant_tensor
 from tfacts.ir.core import Module, Operation
 
 
@@ -17,11 +13,7 @@ def string_bytes(op: Operation, count: int, module: Module) -> int | None:
     imported = imported_as(op, "NodeDef")
     if imported and imported.attributes.get("value") == text:
         tensor = imported.message.attr["value"].tensor
-    else:
-        tensor = new_message("TensorProto")
-        try:
-            fill_tensor(tensor, module.with_constants(text))
-        except (Malformed, ValueError, text_format.ParseError):
-            return None
+    elif (tensor := constant_tensor(module, text)) is None:
+        return None
     lengths = list(map(len, tensor.string_val[:count])) or [0]
     return len(tensor.tensor_content) or sum(lengths) + lengths[-1] * max(count - len(lengths), 0)

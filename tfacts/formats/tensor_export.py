@@ -7,10 +7,12 @@ import struct
 
 from google.protobuf import text_format
 
+from tfacts.formats.constants import held_constant
 from tfacts.formats.dtypes import DATA_TYPES, DataType, type_number
 from tfacts.formats.malformed import Malformed
-from tfacts.formats.messages import Message
+from tfacts.formats.messages import Message, new_message
 from tfacts.ir.attributes import STRING, unquote
+from tfacts.ir.core import Module
 from tfacts.ir.text.dense import NUMBER
 from tfacts.ir.types import as_tensor
 
@@ -20,6 +22,17 @@ _HEXADECIMAL = re.compile(r'dense<"0x([0-9A-Fa-f]*)">')
 
 def as_bytes(literal: str) -> bytes:
     return unquote(literal).encode("utf-8", "surrogateescape")
+
+
+def constant_tensor(module: Module, attribute: str) -> Message | None:
+    """The message of any constant, which must not be edited. None if it has no such form."""
+    if (tensor := held_constant(module, attribute)) is None:
+        tensor = new_message("TensorProto")
+        try:
+            fill_tensor(tensor, module.with_constants(attribute))
+        except (Malformed, ValueError, OverflowError, struct.error, text_format.ParseError):
+            return None
+    return tensor
 
 
 def fill_tensor(tensor: Message, text: str) -> None:

@@ -82,7 +82,7 @@ def _dense(tensor: Message) -> str:
     if not data_type.code:
         return _strings(tensor, sizes)
     width = struct.calcsize(data_type.code) * data_type.parts
-    data = _content(tensor, data_type, count, width)
+    data = tensor_bytes(tensor)
     if len(data) == width or data[width:] == data[:-width]:
         return f"dense<{_numbers(data[:width], data_type)[0]}>"
     if count > MOST_ELEMENTS and data_type.element != "i1":  # MLIR's releases differ in how they pack bits
@@ -108,11 +108,13 @@ def _strings(tensor: Message, sizes: list[int]) -> str:
     return f"dense<{nest(elements + elements[-1:] * (count - len(elements)), sizes)}>"
 
 
-def _content(tensor: Message, data_type: DataType, count: int, width: int) -> bytes:
+def tensor_bytes(tensor: Message) -> bytes:
     """The bytes of all the elements, or of one that stands for all. A list that stops early repeats its last value."""
     data: bytes = tensor.tensor_content
     if data:
         return data
+    data_type, count = DATA_TYPES[tensor.dtype], prod(sizes_of(tensor))
+    width = struct.calcsize(data_type.code) * data_type.parts
     values = getattr(tensor, data_type.field)[: count * data_type.parts]
     try:
         data = struct.pack(f"<{len(values)}{data_type.code}", *values) or bytes(width)

@@ -72,7 +72,7 @@ class Parser(AttributeParser):
             root = Operation("builtin.module", Location(self.source, start))
             root.add_region([body])
         locations = {name: text[4:-1] for name, (text, _) in self.aliases.items() if text.startswith("loc(")}
-        return Module(root, locations, "\n".join(metadata))
+        return Module(root, locations, "\n".join(metadata), constants=[])
 
     def _define_alias(self, alias: re.Match[str]) -> None:
         name = alias[1] + alias[2]
