@@ -57,7 +57,14 @@ def recommender(folder: Path) -> Request:
         module.embeddings[key] = tf.Variable(_RANDOM.standard_normal((size + 1, 32), np.float32))
     dense = keras.layers.Dense
     module.tower = keras.Sequential(
-        [keras.Input([64]), dense(256), keras.layers.BatchNormalization(), keras.layers.ReLU(), dense(64, "relu"), dense(1)]
+        [
+            keras.Input([64]),
+            dense(256),
+            keras.layers.BatchNormalization(),
+            keras.layers.ReLU(),
+            dense(64, "relu"),
+            dense(1),
+        ]
     )
     module.weights = [each.value for each in module.tower.weights]
     module.slots = [tf.Variable(tf.zeros_like(each)) for each in (*module.embeddings.values(), *module.weights)]

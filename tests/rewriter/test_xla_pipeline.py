@@ -128,3 +128,10 @@ def test_only_the_pipeline_xla_takes_a_signature(cli, tmp_path, pipeline):
     result = cli("rewrite", save(tmp_path, MODEL), *pipeline, "--signature", "predict")
     assert result.returncode == 2
     assert "only --pipeline xla takes a signature" in result.stderr
+
+
+def test_a_mode_that_xla_lacks_is_refused():
+    image = "tensor<1x4x4x1xf32>"
+    window = 'ksize = [1, 3, 3, 1], strides = [1, 1, 1, 1], padding = "EXPLICIT", explicit_paddings = [0, 0, 1, 1, 1, 1, 0, 0]'
+    with pytest.raises(tfacts.RewriteRefused, match="no explicit padding"):
+        lowered(f'%y = "tf.MaxPool"(%x) {{{window}}} : ({image}) -> {image}', f"%x: {image}", image)

@@ -77,6 +77,14 @@ def as_function(type: str) -> FunctionType | None:
     return FunctionType(split_list(inputs[1:-1]), split_list(results[1:-1]) if results[0] == "(" else [results])
 
 
+def static_shape(type: str) -> tuple[int, ...] | None:
+    """None unless the type is a tensor whose sizes are all known."""
+    tensor = as_tensor(type)
+    if tensor is None or tensor.shape is None or None in tensor.shape:
+        return None
+    return tuple(size for size in tensor.shape if size is not None)
+
+
 def element_count(sizes: Iterable[int]) -> int:
     """The product of the sizes. It is capped far above any real tensor, so that a long shape stays cheap."""
     count = 1

@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 # Removes the attributes that have an entry for every operand or result, which the types state too.
 WITHOUT_POSITIONAL = dict.fromkeys(
-    ("T", "Tin", "Tout", "output_shapes", "_output_shapes", "_read_only_resource_inputs")
+    ("T", "Tin", "Tout", "_mlir_fulltype", "output_shapes", "_output_shapes", "_read_only_resource_inputs")
 )
 
 

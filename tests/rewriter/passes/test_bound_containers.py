@@ -143,3 +143,23 @@ def test_trip_counts(type, start, step, test, limit, trips):
       return %j, %limit : !n, !n
     }}""")
     assert column(given, "trip_count") == column(given, "trip_bound") == trips
+
+
+@pytest.mark.parametrize(("other", "sizes"), [("%up", [4]), ("%down", [])])
+def test_two_branches_fill_a_list_only_if_they_do_so_in_the_same_iteration(other, sizes):
+    def writing(index):
+        return f'{{ {SET.replace("%i,", f"{index},")} "tf.Yield"(%next) : (!l) -> () }}'
+
+    label = "^entry(%up: !i, %v: !l, %down: !i):"
+    counted = f"""{constant("%three", 3, "!i")} {constant("%four", 4, "!i")}
+    %end:3 = "tf.WhileRegion"(%zero, %c, %three) ({{ {label}
+      %test = "tf.Less"(%up, %four) : (!i, !i) -> !b
+      "tf.Yield"(%test) : (!b) -> ()
+    }}, {{ {label}
+      %early = "tf.Less"(%up, %n) : (!i, !i) -> !b
+      %w = "tf.IfRegion"(%early) ({writing("%up")}, {writing(other)}) {{is_stateless = true}} : (!b) -> !l
+      %higher = "tf.AddV2"(%up, %one) : (!i, !i) -> !i
+      %lower = "tf.Sub"(%down, %one) : (!i, !i) -> !i
+      "tf.Yield"(%higher, %w, %lower) : (!i, !l, !i) -> ()
+    }}) {{is_stateless = true}} : (!i, !l, !i) -> (!i, !l, !i)"""
+    assert column(program(RESERVED, counted, STACKED), "derived_size") == sizes

@@ -164,6 +164,7 @@ REFUSALS = {
     "scatter beyond": (reserve() + integers("%far", [0, 3]) + scatter_into("%far"), "the list may grow"),
     "scatter into growing": (empty() + scatter_into("%at"), "the list may grow"),
     "length after scatter": (reserve() + scatter_into("%at") + length("%m"), "a scatter may have made the list grow"),
+    "read after scatter": (reserve() + scatter_into("%at") + op("%y", "TensorListGetItem", "%m, %n, %none", "lis:f"), "made the list grow"),
     "unranked indices": (reserve() + op("%y", "TensorListGather", "%l, %any, %none", "lss:u"), "number of indices is not known"),
     "unknown length": (empty() + op("%w:2", "While", "%n, %l", "il:il", PUSHES) + stack("%w#1"), "length of the list is not known"),
     "beyond the limit": (empty() + stack("%l", "num_elements = 4"), "joins 4 elements of a list that has room for 3"),
@@ -196,3 +197,26 @@ def test_an_inferred_length_is_not_trusted_in_a_function_with_other_callers():
     assert answers(text, PASS)[0] == [2]
     other = function("other", "", op("%k", "PartitionedCall", "%i3", "i:i", "f = @sized"), "%k : !i")
     assert "holds for some callers only" in refusal(text + other, PASS)
+
+
+def test_a_size_is_not_taken_from_a_variable_that_another_caller_may_reshape():
+    handle = "tensor<!tf_type.resource<tensor<?xf32>>>"
+    made = f'%v = "tf.VarHandleOp"() {{container = "", shared_name = "v"}} : () -> {handle}\n'
+
+    def filled(size):
+        return f"""{made} %e = "tf.Const"() {{value = dense<1.0> : tensor<{size}xf32>}} : () -> tensor<{size}xf32>
+        "tf.AssignVariableOp"(%v, %e) : ({handle}, tensor<{size}xf32>) -> ()\n"""
+
+    text = f"""!l = tensor<!tf_type.variant<tensor<f32>>>
+    module attributes {{tf_saved_model.semantics}} {{
+      "tf_saved_model.session_initializer"() {{initializers = [@init]}} : () -> ()
+      func.func @init() attributes {{tf_saved_model.exported_names = ["init"]}} {{ {filled(3)} return }}
+      func.func nested @other() {{ {filled(5)} return }}
+      func.func @main() attributes {{tf_saved_model.exported_names = ["main"]}} {{
+        {made} %r = "tf.ReadVariableOp"(%v) : ({handle}) -> tensor<?xf32>
+        %size = "tf.Size"(%r) : (tensor<?xf32>) -> !i
+        %l = "tf.TensorListReserve"(%size, %size) : (!i, !i) -> !l
+        return
+      }}
+    }}"""
+    assert "only inferred" in refusal(text, PASS)

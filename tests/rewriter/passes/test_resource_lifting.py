@@ -184,3 +184,19 @@ REFUSALS = {
 def test_promotion_refuses(message):
     with pytest.raises(tfacts.RewriteRefused, match=re.escape(message)):
         model(REFUSALS[message]).rewrite(PROMOTE)
+
+
+def test_a_loop_that_only_sometimes_puts_the_old_value_back_writes_its_variable():
+    text = f"""func.func @main(%v: !h, %c: !b) {{
+      %r:2 = "tf.While"(%c, %v) {{cond = @cond, body = @body, is_stateless = false}} : (!b, !h) -> (!b, !h)
+      return
+    }}
+    func.func private @cond(%c: !b, %v: !h) -> !b {{ return %c : !b }}
+    func.func private @body(%c: !b, %v: !h) -> (!b, !h) {{
+      {read("%old", "%v")} {constant("%new")} {assign("%v", "%new")}
+      %d = "tf.LogicalNot"(%c) : (!b) -> !b
+      "tf.IfRegion"(%d) ({{ {assign("%v", "%old")} "tf.Yield"() : () -> () }}, {{ "tf.Yield"() : () -> () }})
+        {{is_stateless = false}} : (!b) -> ()
+      return %d, %v : !b, !h
+    }}"""
+    assert "tf.aliasing_output" in header(model(text).rewrite(PROMOTE))

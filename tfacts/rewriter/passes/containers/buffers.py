@@ -8,7 +8,7 @@ from functools import lru_cache
 from tfacts.ir.attributes import format_array
 from tfacts.ir.core import Attributes, Operation, Value
 from tfacts.ir.text.dense import format_dense
-from tfacts.ir.types import StatedShape, as_tensor, format_shape
+from tfacts.ir.types import StatedShape, as_tensor, format_shape, static_shape
 from tfacts.rewriter.edits import insert_before
 from tfacts.support.diagnostics import RewriteRefused
 
@@ -160,11 +160,3 @@ def _constant_attributes(elements: str, type: str) -> Attributes:
 @lru_cache(maxsize=256)
 def _tensor(shape: StatedShape, dtype: str) -> str:
     return f"tensor<{format_shape(shape)}{dtype}>"
-
-
-@lru_cache(maxsize=256)
-def static_shape(type: str) -> Shape | None:
-    tensor = as_tensor(type)
-    if tensor is None or tensor.shape is None or None in tensor.shape:
-        return None
-    return tuple(size for size in tensor.shape if size is not None)

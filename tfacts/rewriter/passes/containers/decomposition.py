@@ -15,14 +15,12 @@ from tfacts.ir.core import Block, Operation, Value, build, types_of
 from tfacts.ir.functions import argument_attributes, format_attribute_list
 from tfacts.ir.symbols import Symbols
 from tfacts.ir.types import as_tensor
-from tfacts.rewriter.edits import insert_after
+from tfacts.rewriter.edits import WITHOUT_POSITIONAL, insert_after
 from tfacts.rewriter.passes.containers.buffers import BufferBuilder
 from tfacts.rewriter.specialization import change_signature, returns
 
 COUNT_NAME = "count"
 _COPIES = ("tf.Identity", "tf.IdentityN", "tf.StopGradient")
-# What an exporter records of an op's operands and results.
-_RECORDS = dict.fromkeys(("T", "Tin", "Tout", "_mlir_fulltype", "_output_shapes", "output_shapes"))
 
 
 class Decomposition(ABC):
@@ -189,7 +187,7 @@ class Decomposition(ABC):
 def forget_records(op: Operation) -> None:
     """Drop what the exporter recorded of an op that has changed. An op written by hand keeps its attributes."""
     if "_mlir_name" in op.attributes or "_output_shapes" in op.attributes:
-        op.set_attributes(_RECORDS)
+        op.set_attributes(WITHOUT_POSITIONAL)
 
 
 def _covers(type: str, other: str) -> bool:

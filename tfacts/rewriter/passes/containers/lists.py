@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.core import Operation, Value
-from tfacts.ir.types import element_type
-from tfacts.rewriter.passes.containers.buffers import COUNT, BufferBuilder, static_shape
+from tfacts.ir.types import element_type, static_shape
+from tfacts.rewriter.passes.containers.buffers import COUNT, BufferBuilder
 from tfacts.rewriter.passes.containers.decomposition import COUNT_NAME, Decomposition, forget_records
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tfacts.ir.core import Operation, Value
-from tfacts.rewriter.passes.containers.buffers import COUNT, BufferBuilder, static_shape, variable_type
+from tfacts.ir.types import static_shape
+from tfacts.rewriter.passes.containers.buffers import COUNT, BufferBuilder, variable_type
 from tfacts.rewriter.passes.containers.decomposition import COUNT_NAME, Decomposition
 
 

@@ -12,7 +12,7 @@ from tfacts.ir.core import Attributes, Operation, Value, build, types_of
 from tfacts.ir.functions import symbol_name
 from tfacts.ir.structure import data_operands
 from tfacts.ir.symbols import Symbols
-from tfacts.ir.types import are_compatible, as_tensor, format_shape, is_reference
+from tfacts.ir.types import are_compatible, as_tensor, format_shape, is_reference, static_shape
 from tfacts.rewriter.edits import insert_after, insert_before
 from tfacts.rewriter.passes.functionalize_control_flow.graphs import FunctionBuilder, GraphBuilder
 from tfacts.rewriter.passes.functionalize_control_flow.layout import Construct, Layout, Scope
@@ -216,7 +216,7 @@ class Rebuilder:
             "is_stateless": str(loop.is_stateless).lower(),
             "parallel_iterations": loop.waits_for[0].attributes.get("parallel_iterations", "10 : i64"),
         }
-        if not all(map(_is_static, types[: len(loop.merged)] + types[len(loop.merged) + len(taken) :])):
+        if None in map(static_shape, types[: len(loop.merged)] + types[len(loop.merged) + len(taken) :]):
             attributes["shape_invariant"] = UNIT
         island = builder.add("tf.While", loop.model.location, operands, types, attributes, controls)
         last_values = dict(zip(state, island.results, strict=False))
@@ -254,11 +254,6 @@ def _inherited(node: Operation) -> Attributes:
 def _fits(value: Value, type: str) -> bool:
     """Whether a value can stand where TensorFlow's own ops had one of this type."""
     return are_compatible(value.type, type) and is_reference(value.type) == is_reference(type)
-
-
-def _is_static(type: str) -> bool:
-    tensor = as_tensor(type)
-    return tensor is not None and tensor.shape is not None and None not in tensor.shape
 
 
 def _stand_in(builder: GraphBuilder, type: str) -> Value:
