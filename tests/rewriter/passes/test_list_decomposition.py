@@ -210,12 +210,12 @@ def test_a_size_is_not_taken_from_a_variable_that_another_caller_may_reshape():
     text = f"""!l = tensor<!tf_type.variant<tensor<f32>>>
     module attributes {{tf_saved_model.semantics}} {{
       "tf_saved_model.session_initializer"() {{initializers = [@init]}} : () -> ()
-      func.func @init() attributes {{tf_saved_model.exported_names = ["init"]}} {{ {filled(3)} return }}
+      func.func @init() attributes {{tf_saved_model.exported_names = ["init"], tf_saved_model.initializer_type = "init_op"}} {{ {filled(3)} return }}
       func.func nested @other() {{ {filled(5)} return }}
       func.func @main() attributes {{tf_saved_model.exported_names = ["main"]}} {{
         {made} %r = "tf.ReadVariableOp"(%v) : ({handle}) -> tensor<?xf32>
         %size = "tf.Size"(%r) : (tensor<?xf32>) -> !i
-        %l = "tf.TensorListReserve"(%size, %size) : (!i, !i) -> !l
+        {integers("%none", [])} %l = "tf.TensorListReserve"(%none, %size) : (tensor<0xi32>, !i) -> !l
         return
       }}
     }}"""
