@@ -23,7 +23,7 @@ PassOptions = Annotated[
     list[str] | None,
     typer.Option("--pass", metavar="'NAME{option=value}'", help="Give the rules this pass's options; it is not run."),
 ]
-PIPELINES = "serving|tpu|xla"
+PIPELINES = "optimize|serving|tpu|xla"
 Pipeline = Annotated[
     str | None,
     typer.Option("--pipeline", metavar=PIPELINES, help="Ask about the model as this pipeline's last pass gets it."),

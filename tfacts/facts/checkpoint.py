@@ -6,13 +6,15 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from tfacts.facts.numbering import Numbering, Row, shared
-from tfacts.formats.checkpoint import INDEX_FILE
+from tfacts.formats.checkpoint import DATA_FILE, INDEX_FILE
 from tfacts.formats.checkpoint.faults import CheckpointFault
 from tfacts.formats.checkpoint.slices import parse_slice
 from tfacts.formats.folder import state_of
+from tfacts.formats.serving_files import writes_checkpoint
 from tfacts.ir.attributes import as_string
 from tfacts.ir.core import Module, Operation, Value
 from tfacts.ir.dense import STRING_TYPE, Dense, as_dense
+from tfacts.ir.serving import checkpoint_keys
 from tfacts.ir.structure import data_operands, data_results, kind_of, wrapped_op
 from tfacts.ir.types import element_type
 from tfacts.support import progress
@@ -39,7 +41,9 @@ class _Checkpoint:
         self.index: Index | None = None
         self.index_faults: list[Row] = []
         folder = ids.module.surroundings.folder
-        if folder and state_of(folder, INDEX_FILE):
+        keys = checkpoint_keys(ids.module)
+        self.kept = None if keys is None else dict.fromkeys(keys)  # if the checkpoint is written anew
+        if folder and (state_of(folder, INDEX_FILE) if keys is None else writes_checkpoint(ids.module)):
             from tfacts.formats.checkpoint.index import read_index
 
             try:
@@ -56,7 +60,7 @@ class _Checkpoint:
                 self.lookup_faults.append((key, slice, fault.kind, fault.detail))
 
     def _look_up(self, key: str, slice: str) -> None:
-        if self.index and (entry := self.index.get(key)):
+        if self.index and (self.kept is None or key in self.kept) and (entry := self.index.get(key)):
             self.tensors[key] = entry
             wanted = parse_slice(slice)
             if not slice or (wanted and wanted.whole == entry.shape):
@@ -136,6 +140,8 @@ def index_fault(ids: Numbering) -> Iterable[Row]:
 
 def checkpoint_shard(ids: Numbering) -> Iterable[Row]:
     index = checkpoint_of(ids).index
+    if index and checkpoint_of(ids).kept is not None:
+        return [(DATA_FILE,)]
     return [(index.data_file(shard),) for shard in range(min(index.shards, _MOST_SHARDS))] if index else []
 
 
@@ -162,7 +168,11 @@ def stored_data(ids: Numbering) -> Iterable[Row]:
     entries = (entry for parts in checkpoint.parts.values() for entry in parts)
     with progress.step("verifying the checkpoint"):
         verdicts = dict(verify(folder, entries, checkpoint.index.is_big_endian, ids.module.server.verifies_weights))
-    return [(*tensor, entry.path, verdicts[entry]) for tensor, parts in checkpoint.parts.items() for entry in parts]
+    return [
+        (*tensor, entry.path if checkpoint.kept is None else DATA_FILE, verdicts[entry])
+        for tensor, parts in checkpoint.parts.items()
+        for entry in parts
+    ]
 
 
 TABLES = (

@@ -8,7 +8,7 @@ from contextlib import suppress
 from tfacts.facts.assets import asset_names
 from tfacts.facts.numbering import Numbering, Row
 from tfacts.formats import versions
-from tfacts.formats.checkpoint import INDEX_FILE
+from tfacts.formats.checkpoint import DATA_FILE, INDEX_FILE
 from tfacts.formats.detection import BINARY_MODEL, TEXT_MODEL, model_file_in
 from tfacts.formats.folder import (
     WARMUP_FILE,
@@ -20,6 +20,7 @@ from tfacts.formats.folder import (
     state_of,
     unsizable_paths,
 )
+from tfacts.formats.serving_files import left_out, writes_checkpoint
 from tfacts.formats.source import origin_of
 from tfacts.support.files import read_bounded
 from tfacts.support.paths import real_path
@@ -33,13 +34,24 @@ def has_folder(ids: Numbering) -> Iterable[Row]:
 
 def model_file(ids: Numbering) -> Iterable[Row]:
     folder = ids.module.surroundings.folder
-    return [(path,) for path in shipped_files(folder, asset_names(ids))] if folder else []
+    paths = shipped_files(folder, asset_names(ids)) if folder else []
+    return [(path,) for path in sorted([*_carried_over(ids, paths), *_new_files(ids)])]
+
+
+def _carried_over(ids: Numbering, paths: Iterable[str]) -> list[str]:
+    dropped = left_out(ids.module)
+    return [path for path in paths if path.partition("/")[0] not in dropped]
+
+
+def _new_files(ids: Numbering) -> tuple[str, ...]:
+    return (DATA_FILE, INDEX_FILE) if ids.module.surroundings.folder and writes_checkpoint(ids.module) else ()
 
 
 def file_state(ids: Numbering) -> Iterable[Row]:
     if folder := ids.module.surroundings.folder:
         paths = {INDEX_FILE, WARMUP_FILE, *checkpoint_files(folder), *map(path_of_asset, asset_names(ids))}
-        yield from ((path, state) for path in sorted(paths) if (state := state_of(folder, path)))
+        yield from ((path, state) for path in _carried_over(ids, sorted(paths)) if (state := state_of(folder, path)))
+        yield from ((path, "file") for path in _new_files(ids))
 
 
 def outside_path(ids: Numbering) -> Iterable[Row]:
@@ -52,11 +64,12 @@ def outside_path(ids: Numbering) -> Iterable[Row]:
 
 def unsizable_path(ids: Numbering) -> Iterable[Row]:
     folder = ids.module.surroundings.folder
-    return sorted(set(unsizable_paths(folder))) if folder else []
+    found = dict(unsizable_paths(folder)) if folder else {}
+    return [(path, found[path]) for path in _carried_over(ids, sorted(found))]
 
 
 def corrupt_debug_info(ids: Numbering) -> Iterable[Row]:
-    if folder := ids.module.surroundings.folder:
+    if (folder := ids.module.surroundings.folder) and _carried_over(ids, [_DEBUG_INFO]):
         from tfacts.formats.messages import parse_as
 
         with suppress(OSError), open_file(folder, _DEBUG_INFO) as file:

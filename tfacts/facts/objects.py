@@ -5,16 +5,23 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from tfacts.facts.numbering import Numbering, Row
+from tfacts.facts.numbering import Numbering, Row, shared
 from tfacts.formats.source import origin_of
 from tfacts.ir.functions import data_inputs
+from tfacts.ir.serving import is_for_serving
 
 if TYPE_CHECKING:
     from tfacts.formats.messages import Message
 
 
+@shared
 def meta_graph_of(ids: Numbering) -> Message | None:
+    """What the model has beside its graph."""
     origin = origin_of(ids.module)
+    if origin and origin.meta_graph is not None and is_for_serving(ids.module):
+        from tfacts.formats.training import serving_part
+
+        return serving_part(origin.meta_graph, ids.module)
     return origin.meta_graph if origin else None
 
 

@@ -14,7 +14,8 @@ from tfacts.facts.signatures import shape_text
 from tfacts.formats.checkpoint.faults import CheckpointFault
 from tfacts.formats.checkpoint.slices import parse_slice
 from tfacts.formats.dtypes import dtype_name, element_width
-from tfacts.formats.folder import file_size, file_sizes, path_of_asset
+from tfacts.formats.folder import file_size, path_of_asset
+from tfacts.formats.serving_files import current_files
 from tfacts.formats.source import origin_of
 from tfacts.formats.vocabulary import distinct_keys
 from tfacts.ir.dense import split_type
@@ -30,7 +31,7 @@ def _files(ids: Numbering) -> dict[str, int]:
     if not (folder := ids.module.surroundings.folder):
         return {}
     declared = {path: file_size(folder, path) for path in map(path_of_asset, asset_names(ids))}
-    return file_sizes(folder) | {path: size for path, size in declared.items() if size is not None}
+    return current_files(ids.module) | {path: size for path, size in declared.items() if size is not None}
 
 
 def _graph_bytes(ids: Numbering) -> int:
@@ -94,9 +95,10 @@ def _described(tensor: TensorType | None, stored: int | None = None) -> Row:
 
 def indexed_tensor(ids: Numbering) -> Iterable[Row]:
     """Where the index is damaged, the tensors that cannot be read are left out."""
+    kept = checkpoint_of(ids).kept
     if index := checkpoint_of(ids).index:
         with suppress(CheckpointFault):
-            for key in index.names():
+            for key in index.names() if kept is None else kept:
                 with suppress(CheckpointFault):
                     if entry := index.get(key):
                         size = None if element_width(entry.element) else sum(each.size for each in index.parts(key))

@@ -12,7 +12,7 @@ from tfacts.formats.meta_graphs import INIT_SIGNATURE, TRAIN_SIGNATURE, tensors_
 from tfacts.ir.attributes import as_dictionary, as_string
 from tfacts.ir.core import Operation
 from tfacts.ir.entry_points import split_tensor_name
-from tfacts.ir.graph_nodes import LOCAL_VARIABLE
+from tfacts.ir.graph_nodes import VARIABLE_COLLECTIONS
 from tfacts.ir.surroundings import Mention
 
 # TensorFlow's Python loader parses the entries of these, and fails on one that names a missing node.
@@ -38,6 +38,10 @@ def _parsed(collection: str, data: bytes) -> Message | None:
     with suppress(DecodeError):
         return new_message(_ENTRY_TYPES[collection]).FromString(data) if collection in _ENTRY_TYPES else None
     return None
+
+
+def holds_nodes(key: str, collection: Message) -> bool:
+    return key in _ENTRY_TYPES or collection.HasField("node_list")
 
 
 def mentions(meta_graph: Message, graph: Message) -> Iterator[Mention]:
@@ -67,6 +71,7 @@ def patch_collections(meta_graph: Message, nodes: Mapping[str, Operation], gone:
     def is_gone(name: str) -> bool:
         return split_tensor_name(name)[0] in gone
 
+    _list_variables(meta_graph, nodes)
     for key, collection in list(meta_graph.collection_def.items()):
         kind = collection.WhichOneof("kind")
         if kind not in ("node_list", "bytes_list"):
@@ -85,7 +90,6 @@ def patch_collections(meta_graph: Message, nodes: Mapping[str, Operation], gone:
             del meta_graph.collection_def[key]
         else:
             entries[:] = kept
-    _add_local_variables(meta_graph, nodes)
 
 
 def _described(entry: Message, nodes: Mapping[str, Operation]) -> bytes | None:
@@ -111,12 +115,24 @@ def _strings(message: Message) -> Iterator[str]:
                 yield each
 
 
-def _add_local_variables(meta_graph: Message, nodes: Mapping[str, Operation]) -> None:
+def _list_variables(meta_graph: Message, nodes: Mapping[str, Operation]) -> None:
     """`tf.saved_model.load` gives a listed variable storage of its own. Any other is shared by name, between models."""
-    for name, op in nodes.items():
-        if parts := as_dictionary(op.attributes.get(LOCAL_VARIABLE)):
-            variable = new_message("VariableDef")
-            variable.variable_name, variable.is_resource = f"{name}:0", True
-            for part, text in parts.items():
-                setattr(variable, f"{part}_name", as_string(text))
-            meta_graph.collection_def["local_variables"].bytes_list.value.append(variable.SerializeToString())
+    for attribute, key in VARIABLE_COLLECTIONS.items():
+        described = {name: op for name, op in nodes.items() if attribute in op.attributes}
+        if not described:
+            continue
+        listed = meta_graph.collection_def[key].bytes_list.value
+        entries = {
+            split_tensor_name(entry.variable_name)[0]: (index, entry)
+            for index, data in enumerate(listed)
+            if (entry := _parsed(key, data)) is not None
+        }
+        for name, op in described.items():
+            index, variable = entries.get(name) or (len(listed), new_message("VariableDef"))
+            variable.variable_name, variable.is_resource = f"{name}:0", op.name == "tfg.VarHandleOp"
+            parts = as_dictionary(op.attributes[attribute])
+            for part in _VARIABLE_PARTS:
+                setattr(variable, f"{part}_name", as_string(parts.get(part)) or "")
+            if index == len(listed):
+                listed.append(b"")
+            listed[index] = variable.SerializeToString()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -24,12 +24,12 @@ from tfacts.support.paths import AnyPath, real_path
 from tfacts.support.trees import TreePath
 
 
-def copy_companions(model_file: AnyPath, target: Path, is_unchanged: bool) -> dict[Path, Path]:
-    """Returns the links that lead out of `target`, by name. A fingerprint fits only the model that it was taken of."""
+def copy_companions(model_file: AnyPath, target: Path, left_out: Iterable[str]) -> dict[Path, Path]:
+    """Returns the links that lead out of `target`, by name."""
     folder = real_path(model_file.parent)
-    left = {*MODEL_FILES, *(() if is_unchanged else ("fingerprint.pb",))}
+    left = {*MODEL_FILES, *left_out}
     has_own_folder = model_file.name in MODEL_FILES
-    names = [name for name in _children(folder) if (name not in left if has_own_folder else name in MODEL_FOLDERS)]
+    names = [name for name in _children(folder) if name not in left and (has_own_folder or name in MODEL_FOLDERS)]
     if isinstance(folder, TreePath):
         copy_from_tree(folder, names, target)
         return {}

@@ -10,6 +10,7 @@ from tfacts.formats.companions import copy_companions
 from tfacts.formats.detection import MODEL_FILES
 from tfacts.formats.malformed import refusing_at
 from tfacts.formats.messages import Message
+from tfacts.formats.serving_files import left_out, new_checkpoint
 from tfacts.formats.source import origin_of
 from tfacts.formats.writer import export_message, serialize
 from tfacts.ir.core import Module
@@ -36,7 +37,10 @@ def save_module(
         if kind == "SavedModel":
             partial.mkdir()
             if origin and module.surroundings.folder:
-                links = copy_companions(origin.file, partial, is_unchanged=message == origin.message)
+                stale = () if message == origin.message else ("fingerprint.pb",)  # It fits only the model as it was.
+                links = copy_companions(origin.file, partial, [*stale, *left_out(module)])
+            if checkpoint := new_checkpoint(module):
+                checkpoint.write(partial)
             is_text = was_text and module.surroundings.is_saved_model
             _write(partial / ("saved_model.pbtxt" if is_text else "saved_model.pb"), message, is_text)
         else:

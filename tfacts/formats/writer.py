@@ -13,8 +13,12 @@ from tfacts.formats.graph_export import export_graph
 from tfacts.formats.malformed import Malformed, refusing_at
 from tfacts.formats.messages import Message, copy_of, new_message, pool
 from tfacts.formats.source import Origin, origin_of, require_chosen
+from tfacts.formats.training import serving_part
+from tfacts.formats.varints import format_varint
 from tfacts.ir.core import Module
 from tfacts.ir.entry_points import ASSET, ENTRY_POINT, Asset, EntryPoint, GraphNames
+from tfacts.ir.functions import symbol_name
+from tfacts.ir.serving import dropped_meta_graphs, is_for_serving
 
 _MOST_BYTES = 2**31 - 1
 _TOO_LARGE = "the result is over 2 GB, which TensorFlow cannot read"
@@ -26,6 +30,8 @@ def export_message(module: Module, kind: str) -> Message:
     origin = origin_of(module)
     model = _without_graph(origin)
     meta_graph = model.meta_graphs[origin.meta_graph_index if origin else 0]
+    if is_for_serving(module):
+        _drop_training(meta_graph, module)
     export_graph(module, meta_graph.graph_def)
     entries = [EntryPoint.of(op) for op in module.root.body if op.name == ENTRY_POINT]
     init = [target for entry in entries if entry.role == "init" for target in entry.targets]
@@ -43,7 +49,21 @@ def export_message(module: Module, kind: str) -> Message:
         return meta_graph
     if not meta_graph.meta_info_def.tags and not module.surroundings.is_saved_model:
         meta_graph.meta_info_def.tags.append("serve")
+    for index in reversed(dropped_meta_graphs(module) if origin else ()):
+        del model.meta_graphs[index]
     return model
+
+
+def _drop_training(meta_graph: Message, module: Module) -> None:
+    part = serving_part(meta_graph, module)
+    part.graph_def.CopyFrom(meta_graph.graph_def)
+    part.graph_def.ClearField("debug_info")
+    if part.graph_def.HasField("library"):
+        part.graph_def.library.ClearField("registered_gradients")
+    functions = {symbol_name(op) for op in module.root.body if op.name == "tfg.func"}
+    for name in set(part.meta_info_def.function_aliases) - functions:
+        del part.meta_info_def.function_aliases[name]
+    meta_graph.CopyFrom(part)
 
 
 def _without_graph(origin: Origin | None) -> Message:
@@ -118,12 +138,7 @@ def _pieces(message: Message) -> Iterator[bytes]:
     if message.DESCRIPTOR.name == "GraphDef":
         for node in message.node:
             data = node.SerializeToString(deterministic=True)
-            yield b"\x0a" + _varint(len(data))  # the field `node`
+            yield b"\x0a" + format_varint(len(data))  # the field `node`
             yield data
         message.ClearField("node")
     yield message.SerializeToString(deterministic=True)
-
-
-def _varint(number: int) -> bytes:
-    groups = [number >> shift & 0x7F for shift in range(0, max(number.bit_length(), 1), 7)]
-    return bytes([*(group | 0x80 for group in groups[:-1]), groups[-1]])

@@ -76,7 +76,8 @@ def as_sizes(attribute: str | None) -> list[int] | None:
 
 
 def format_sizes(sizes: Iterable[int]) -> str:
-    return f"array<i32: {', '.join(map(str, sizes))}>"
+    listed = ", ".join(map(str, sizes))
+    return f"array<i32: {listed}>" if listed else "array<i32>"
 
 
 def split_list(text: str) -> list[str]:

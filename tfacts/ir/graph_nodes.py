@@ -9,10 +9,11 @@ from tfacts.ir.attributes import as_string, quote
 from tfacts.ir.core import Attributes, Block, Location, Operation, Value, build
 from tfacts.ir.types import TFG_CONTROL
 
-# On the handle of a variable that a pass adds: the names of its `initializer` and `snapshot`, for the collection.
 ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"  # With this shared name, each run of the op makes a new variable.
-LOCAL_VARIABLE = "_tfacts_local_variable"
-# On the node that a pass has made responsible for such variables.
+# On a variable that a pass adds or restores: the names of its `initializer` and `snapshot`, for a collection.
+LOCAL_VARIABLE, GLOBAL_VARIABLE = "_tfacts_local_variable", "_tfacts_global_variable"
+VARIABLE_COLLECTIONS = {LOCAL_VARIABLE: "local_variables", GLOBAL_VARIABLE: "variables"}
+# On the node that a pass has made responsible for local variables.
 STORES_VALUES = "_tfacts_stores_values"
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
@@ -14,7 +14,7 @@ from tfacts.datalog.ruleset import Ruleset
 from tfacts.ir.core import Module
 from tfacts.rewriter import passes
 from tfacts.rewriter.base import QUOTED, Pass
-from tfacts.rewriter.summaries import census, describe_change
+from tfacts.rewriter.summaries import census, describe_change, describe_result, footprint
 from tfacts.support.diagnostics import Diagnostic, InputError, suggestion
 from tfacts.support.progress import step
 
@@ -59,9 +59,11 @@ class Outcome(NamedTuple):
     summary: list[str]  # a line for each pass
 
 
-def run_passes(module: Module, chosen: Iterable[Pass], ruleset: Ruleset) -> Outcome:
+def run_passes(module: Module, chosen: Sequence[Pass], ruleset: Ruleset) -> Outcome:
     """Edit a module in place. If this raises, the module may be half edited."""
     outcome, before = Outcome([], []), census(module)
+    is_measured = any(each.ends_training for each in chosen) and all(each.has_graph_form for each in chosen)
+    original = footprint(module) if is_measured else None
     for each in chosen:
         with step(f"Applying {each.name}"):
             analysis = Analysis(module, each.options(), ruleset)
@@ -71,4 +73,6 @@ def run_passes(module: Module, chosen: Iterable[Pass], ruleset: Ruleset) -> Outc
         after = census(module)
         outcome.summary.append(f"{each.name}: {describe_change(before, after, summary)}")
         before = after
+    if original:
+        outcome.summary.append(describe_result(original, footprint(module, is_edited=True)))
     return outcome

@@ -58,6 +58,7 @@ class Pass(ABC):
     # op's own name), a detail for the message, the refused op, and the op that is to blame.
     refusals: ClassVar[str | None] = None
     has_graph_form: ClassVar[bool] = False  # its result can be written as a GraphDef
+    ends_training: ClassVar[bool] = False  # the summary ends with that, and with the model's size before and after
 
     @abstractmethod
     def plan(self, analysis: Analysis) -> Plan:

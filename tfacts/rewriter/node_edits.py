@@ -10,7 +10,7 @@ from tfacts.ir.core import Block, Operation
 from tfacts.ir.entry_points import EntryPoint
 from tfacts.ir.graph_nodes import NodeNamer, build_node, control_of, name_of
 from tfacts.ir.structure import control_operands, data_operands
-from tfacts.rewriter.edits import insert_after
+from tfacts.rewriter.edits import drop_results, insert_after
 from tfacts.support.diagnostics import RewriteRefused
 
 
@@ -31,6 +31,13 @@ def entered_graph(analysis: Analysis, pass_name: str) -> Operation:
 def wait_for(op: Operation, earlier: Iterable[Operation]) -> None:
     controls = dict.fromkeys([*control_operands(op), *map(control_of, earlier)])
     op.set_operands([*data_operands(op), *controls])
+
+
+def make_no_op(op: Operation, earlier: Iterable[Operation]) -> None:
+    """Turn a node whose data results are unused into a NoOp of the same name, which waits for `earlier`."""
+    drop_results(op, range(len(op.results) - 1))
+    op.name, op.attributes = "tfg.NoOp", {"_mlir_name": op.attributes["_mlir_name"]}
+    op.set_operands(map(control_of, earlier))
 
 
 def erase_nodes(block: Block, erased: Collection[Operation]) -> None:

@@ -19,6 +19,15 @@ _INFER = "tf-shape-inference"
 _CONVERT = "tfrt-convert-ref-variables{validate-shape=true}"
 _SELECT = "tf-select-signature"
 PIPELINES = {
+    "optimize": (
+        "drop-training",
+        "prune-unreachable",
+        "drop-unused-variables",
+        "prune-unreachable",
+        "shrink-checkpoint",
+        "hoist-invariants",
+        "prune-unreachable",
+    ),
     "serving": (
         *_TO_FUNCTIONS,
         _CONVERT,
@@ -71,7 +80,7 @@ TARGET_PASSES = {
 
 
 def graph_passes(module: Module) -> tuple[str, ...]:
-    """Every pipeline starts with these. A module that is past the tfg dialect needs none."""
+    """Every pipeline that gives MLIR starts with these. A module that is past the tfg dialect needs none."""
     return _FROM_GRAPHS if any(op.name.startswith("tfg.") for op in module.root.walk()) else ()
 
 
@@ -79,7 +88,7 @@ def pipeline_passes(name: str | None, module: Module, signature: str | None) -> 
     """No name gives no passes."""
     if name is not None and name not in PIPELINES:
         raise InputError("--pipeline", f"unknown pipeline '{name}'; the pipelines are {', '.join(PIPELINES)}")
-    passes = [] if name is None else [*graph_passes(module), *PIPELINES[name]]
+    passes = [] if name is None else [*(() if name == "optimize" else graph_passes(module)), *PIPELINES[name]]
     if name == "xla" and passes[0] != _SELECT:
         passes.insert(0, _CONVERT)  # In a graph, an optimizer's updates have a resource form too.
     if signature is not None:

@@ -1,10 +1,14 @@
-"""Says in one line what a pass did to a module."""
+"""Says in one line what a pass, or a whole rewrite, did to a module."""
 
 from __future__ import annotations
 
 from collections import Counter
+from typing import NamedTuple
 
+from tfacts.formats.serving_files import current_files, written_bytes
+from tfacts.formats.source import origin_of
 from tfacts.ir.core import Module
+from tfacts.support.units import human_bytes
 
 _MOST_KINDS = 3
 
@@ -23,3 +27,23 @@ def describe_change(before: Counter[str], after: Counter[str], summary: str) -> 
 def _commonest(verb: str, ops: Counter[str]) -> str:
     named = ", ".join(f"{count:,} {name}" for name, count in ops.most_common(_MOST_KINDS))
     return f"{verb} {named}{', ...' if len(ops) > _MOST_KINDS else ''}"
+
+
+class Footprint(NamedTuple):
+    ops: int  # in the graph and its functions
+    bytes: int | None  # of all its files; None for MLIR, and for what cannot be written
+
+
+def footprint(module: Module, is_edited: bool = False) -> Footprint:
+    owners = (op for op in module.root.body if op.name in ("tfg.graph", "tfg.func") and op.regions[0])
+    ops = sum(op.name != "tfg.return" for owner in owners for op in owner.body)
+    origin = origin_of(module)
+    own = written_bytes(module) if is_edited else module.surroundings.file_bytes
+    if origin is None or own is None:
+        return Footprint(ops, None)
+    return Footprint(ops, own + sum(size for name, size in current_files(module).items() if name != origin.file.name))
+
+
+def describe_result(before: Footprint, after: Footprint) -> str:
+    size = f"{human_bytes(before.bytes)} -> {human_bytes(after.bytes)}, " if before.bytes and after.bytes else ""
+    return f"the result is for serving, and can no longer be trained: {size}{before.ops:,} -> {after.ops:,} ops"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import struct
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from itertools import groupby
 from operator import attrgetter
 from typing import BinaryIO, Literal, TypeAlias
@@ -29,18 +30,25 @@ _LONGEST_VARINT = 10
 
 
 def verify(
-    folder: AnyPath, entries: Iterable[Entry], is_big_endian: bool, reads_data: bool = True
+    folder: AnyPath,
+    entries: Iterable[Entry],
+    is_big_endian: bool,
+    reads_data: bool = True,
+    copy: BinaryIO | None = None,
 ) -> Iterator[tuple[Entry, Verdict]]:
-    """Judge each entry once, in the order of the files. Without `reads_data`, only sizes are compared."""
+    """Judge each entry once, in the order of the files. Without `reads_data`, only sizes are compared.
+
+    The bytes that were read of an entry have gone to `copy` when its verdict comes.
+    """
     for path, group in groupby(sorted(set(entries)), attrgetter("path")):
-        in_file = list(group)
-        try:
-            with open_file(folder, path) as file:
-                shard = _Shard(file, ">" if is_big_endian else "<", reads_data)
-                verdicts = [shard.judge(entry) for entry in in_file]
-        except OSError:
-            verdicts = ["unopened"] * len(in_file)
-        yield from zip(in_file, verdicts, strict=True)
+        with ExitStack() as stack:
+            try:
+                file = stack.enter_context(open_file(folder, path))
+                shard = _Shard(file, ">" if is_big_endian else "<", reads_data, copy)
+            except OSError:
+                shard = None
+            for entry in group:
+                yield entry, shard.judge(entry) if shard else "unopened"
 
 
 class _Refused(Exception):
@@ -49,8 +57,9 @@ class _Refused(Exception):
 
 
 class _Shard:
-    def __init__(self, file: BinaryIO, order: str, reads_data: bool) -> None:
+    def __init__(self, file: BinaryIO, order: str, reads_data: bool, copy: BinaryIO | None) -> None:
         self._file = file
+        self._copy = copy
         self._order = order
         self._reads_data = reads_data
         self._length = file.seek(0, os.SEEK_END)
@@ -136,10 +145,15 @@ class _Shard:
         return (self._read(min(_CHUNK_BYTES, size - done)) for done in range(0, size, _CHUNK_BYTES))
 
     def _read(self, size: int) -> bytes:
-        data = self._file.read(size)
+        try:
+            data = self._file.read(size)
+        except OSError:
+            raise _Refused("unopened") from None
         self._budget -= len(data)
         if len(data) < size:
             raise _Refused("short")
+        if self._copy:
+            self._copy.write(data)
         return data
 
     def _cover(self, data: bytes) -> None:

@@ -11,7 +11,7 @@ from tfacts.formats.checkpoint.slices import ALL, Slice
 from tfacts.formats.checkpoint.table import Table
 from tfacts.formats.dtypes import DATA_TYPES
 from tfacts.formats.folder import open_file
-from tfacts.formats.messages import parse_as
+from tfacts.formats.messages import Message, parse_as
 from tfacts.ir.types import element_count
 from tfacts.support.paths import AnyPath
 
@@ -33,6 +33,15 @@ class Entry(NamedTuple):
     element: str  # as MLIR spells it
     shape: tuple[int, ...]
     slices: tuple[Slice, ...]
+
+
+class Record(NamedTuple):
+    """What the index holds under one key: for the tensor `name`, or for one of its slices."""
+
+    name: str
+    key: bytes
+    message: Message
+    entry: Entry
 
 
 class Index:
@@ -84,6 +93,13 @@ class Index:
         if overlaps and entry.element not in _JOINABLE:
             raise CheckpointFault("unjoinable")
         return [self._part(name, entry, each) for each in overlaps]
+
+    def records(self, name: str) -> Iterator[Record]:
+        if (whole := self.get(name)) is None:
+            raise CheckpointFault("uncovered")
+        for key in (_key(name), *(each.key(_key(name)) for each in whole.slices)):
+            if entry := self._entry(key):
+                yield Record(name, key, parse_as("BundleEntryProto", self._table.get(key) or b""), entry)
 
     def _partition(self, name: str, entry: Entry) -> dict[tuple[tuple[int, int], ...], Slice]:
         """The stored slices of a tensor, by their bounds."""

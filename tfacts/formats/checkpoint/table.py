@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 import struct
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate
 from typing import BinaryIO
 
 from tfacts.formats.checkpoint.faults import CheckpointFault
 from tfacts.formats.checksums import masked_crc
+from tfacts.formats.varints import format_varint
 
 _FOOTER_BYTES = 48
 _MAGIC = bytes.fromhex("57fb808b247547db")
@@ -17,6 +19,7 @@ _TRAILER_BYTES = 5  # the type of a block, and its checksum
 _PLAIN, _SNAPPY = 0, 1
 # Snappy cannot expand more than this. Nor can shared prefixes, since a writer spells out every 16th key.
 _MOST_EXPANSION = 32
+_BLOCK_ENTRIES = 1024
 
 
 class Table:
@@ -56,6 +59,29 @@ class Table:
         if isinstance(block, str):
             raise CheckpointFault("damaged", block)
         return block
+
+
+def format_table(values: Mapping[bytes, bytes]) -> bytes:
+    file = bytearray()
+
+    def add_block(entries: Sequence[tuple[bytes, bytes]]) -> bytes:
+        stored = _format_block(entries) + bytes([_PLAIN])
+        handle = format_varint(len(file)) + format_varint(len(stored) - 1)
+        file.extend(stored + masked_crc(stored).to_bytes(4, "little"))
+        return handle
+
+    entries = sorted(values.items())
+    blocks = (entries[start : start + _BLOCK_ENTRIES] for start in range(0, len(entries), _BLOCK_ENTRIES))
+    handles = [(block[-1][0], add_block(block)) for block in blocks]
+    footer = add_block([]) + add_block(handles)
+    return bytes(file) + footer.ljust(_FOOTER_BYTES - len(_MAGIC), b"\0") + _MAGIC
+
+
+def _format_block(entries: Sequence[tuple[bytes, bytes]]) -> bytes:
+    """Every entry spells out its key, and is a restart."""
+    spelled = [b"\0" + format_varint(len(key)) + format_varint(len(value)) + key + value for key, value in entries]
+    restarts = list(accumulate(map(len, spelled[:-1]), initial=0))
+    return b"".join(spelled) + struct.pack(f"<{len(restarts) + 1}I", *restarts, len(restarts))
 
 
 def _read_block(file: BinaryIO, offset: int, size: int, room: range) -> dict[bytes, bytes]:
