@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
-from tfacts.ir.attributes import as_string, quote
+from tfacts.ir.attributes import as_string, format_array, quote
 from tfacts.ir.core import Attributes, Block, Location, Operation, Value, build
-from tfacts.ir.types import TFG_CONTROL
+from tfacts.ir.types import TFG_CONTROL, element_type, without_reference
 
 ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"  # With this shared name, each run of the op makes a new variable.
 # On a variable that a pass adds or restores: the names of its `initializer` and `snapshot`, for a collection.
@@ -55,6 +55,16 @@ def build_node(
 ) -> Operation:
     named = {**(attributes or {}), "_mlir_name": quote(name)}
     return build(f"tfg.{type}", location, operands, [*result_types, TFG_CONTROL], named)
+
+
+def build_identity(
+    name: str, location: Location, values: Sequence[Value], controls: Iterable[Value], attributes: Attributes
+) -> Operation:
+    """An Identity, or an IdentityN for several values."""
+    types = [without_reference(value.type) for value in values]
+    dtypes = [element_type(each).partition("<")[0] for each in types]
+    type, dtype = ("Identity", dtypes[0]) if len(values) == 1 else ("IdentityN", format_array(dtypes))
+    return build_node(type, name, location, [*values, *controls], types, {**attributes, "T": dtype})
 
 
 def stated_versions(graph: Operation) -> Iterator[tuple[str, int]]:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 
 from tfacts.datalog.analysis import Analysis
-from tfacts.ir.attributes import as_array, format_array, quote
+from tfacts.ir.attributes import as_array, as_string, format_array, quote
 from tfacts.ir.core import Block, Operation
 from tfacts.ir.entry_points import EntryPoint
+from tfacts.ir.functions import argument_attributes
 from tfacts.ir.graph_nodes import NodeNamer, build_node, control_of, name_of
 from tfacts.ir.structure import control_operands, data_operands
 from tfacts.rewriter.edits import drop_results, insert_after
@@ -26,6 +27,12 @@ def entered_graph(analysis: Analysis, pass_name: str) -> Operation:
         return graph
     message = f"'{pass_name}' works on a SavedModel, or on a GraphDef whose requests --input and --output describe"
     raise RewriteRefused(analysis.module.root.location, message)
+
+
+def namer_for(block: Block) -> NodeNamer:
+    """In a function, a node cannot have the name of an argument."""
+    described = argument_attributes(block.owner) if block.owner and block.owner.name == "tfg.func" else []
+    return NodeNamer(block, (as_string(each.get("tfg.name")) or "" for each in described))
 
 
 def wait_for(op: Operation, earlier: Iterable[Operation]) -> None:

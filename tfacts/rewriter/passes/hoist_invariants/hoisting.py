@@ -19,7 +19,7 @@ from tfacts.ir.graph_nodes import LOCAL_VARIABLE, STORES_VALUES, NodeNamer, buil
 from tfacts.ir.node_types import tensor_of
 from tfacts.ir.structure import control_operands, data_operands, data_results
 from tfacts.ir.types import TFG_CONTROL, FunctionType, element_type
-from tfacts.rewriter.node_edits import InitOp, erase_nodes, wait_for
+from tfacts.rewriter.node_edits import InitOp, erase_nodes, namer_for, wait_for
 from tfacts.rewriter.passes.hoist_invariants.stored_values import Layout, Slot, StoredValues
 from tfacts.rewriter.specialization import CallSite, Specializer, change_signature, repoint
 
@@ -125,7 +125,7 @@ class InvariantHoisting:
         """Make the two copies of a function, once. The rules bound the depth of this recursion."""
         if function not in self._halves:
             layout = self._stored.layout(function)
-            namer = NodeNamer(function.body, _argument_names(function))
+            namer = namer_for(function.body)
             names = [{"tfg.name": quote(namer.new_name("hoisted"))} for _ in layout.slots]
             at_load = self._load_function(function, layout, names)
             self._halves[function] = _Halves(at_load, self._request_function(function, layout, names), layout.slots)
@@ -172,10 +172,6 @@ class InvariantHoisting:
         change_signature(copy, added_attributes=described)
         copy.set_attributes({"tf._input_shapes": format_array(shapes) if shapes else None, "gradient": None})
         return copy
-
-
-def _argument_names(function: Operation) -> list[str]:
-    return [each.get("tfg.name", "").strip('"') for each in argument_attributes(function)]
 
 
 def _redirect(call: Operation, copy: Operation) -> None:

@@ -1,41 +1,24 @@
-"""The pass `inline`."""
+"""Inlines the calls of `func.func`."""
 
 from __future__ import annotations
-
-from dataclasses import dataclass
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.attributes import as_string
 from tfacts.ir.core import Operation
-from tfacts.rewriter.base import Pass, Plan, option
 from tfacts.rewriter.specialization import MOST_COPIED_OPS
 from tfacts.rewriter.splicing import Splicer
 from tfacts.support.diagnostics import RewriteRefused
 
 
-@dataclass(frozen=True)
-class Inline(Pass):
-    """Replace calls by the bodies of their functions, unless those are recursive or marked to stay whole."""
-
-    name = "inline"
-    decisions = ("outermost_inlinable",)
-
-    marked: bool = option(False, "Also inline what is marked _noinline or for compilation.")
-
-    def plan(self, analysis: Analysis) -> Plan:
-        if analysis.numbered("outermost_inlinable"):
-            yield _Inlining(analysis).apply
-
-
-class _Inlining:
+class FunctionInlining:
     """Reads the relations when it is constructed. What they say of an op also holds for its copies."""
 
-    def __init__(self, analysis: Analysis) -> None:
+    def __init__(self, analysis: Analysis, calls: list[Operation]) -> None:
         self._callees: dict[Operation, Operation] = dict(analysis["inlinable"])
         self._keeps_device = set(analysis.members("keeps_device"))
         self._splicer = Splicer(analysis)
         # Callers go first. Otherwise a chain of calls that return their argument would move the same uses repeatedly.
-        self._pending: list[Operation] = analysis.members("outermost_inlinable")[::-1]
+        self._pending = calls[::-1]
 
     def apply(self) -> None:
         copied = 0
