@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Set
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.attributes import as_array, as_string, format_array, quote
-from tfacts.ir.core import Block, Operation
+from tfacts.ir.core import Block, Operation, Value
 from tfacts.ir.entry_points import EntryPoint
 from tfacts.ir.functions import argument_attributes
 from tfacts.ir.graph_nodes import NodeNamer, build_node, control_of, name_of
@@ -47,6 +47,24 @@ def make_no_op(op: Operation, earlier: Iterable[Operation]) -> None:
     op.set_operands(map(control_of, earlier))
 
 
+def drop_controls(op: Operation, controls: Set[Value]) -> None:
+    if not controls.isdisjoint(op.operands):
+        if op.name == "tfg.return":
+            named = zip(as_array(op.attributes["control_ret_attrs"]), control_operands(op), strict=True)
+            op.set_attributes({"control_ret_attrs": format_array(n for n, v in named if v not in controls)})
+        op.set_operands([value for value in op.operands if value not in controls])
+
+
+def erase_nodes_anywhere(erased: Iterable[Operation]) -> None:
+    """As `erase_nodes`, for those of the graph and of any functions."""
+    by_block: dict[Block, list[Operation]] = {}
+    for op in erased:
+        assert op.block is not None
+        by_block.setdefault(op.block, []).append(op)
+    for block, ops in by_block.items():
+        erase_nodes(block, ops)
+
+
 def erase_nodes(block: Block, erased: Collection[Operation]) -> None:
     """Erase nodes whose data results are unused, with the control edges and colocations that name them."""
     if not erased:
@@ -55,11 +73,7 @@ def erase_nodes(block: Block, erased: Collection[Operation]) -> None:
     for op in erased:
         op.erase()
     for op in block:
-        if not controls.isdisjoint(op.operands):
-            if op.name == "tfg.return":
-                named = zip(as_array(op.attributes["control_ret_attrs"]), control_operands(op), strict=True)
-                op.set_attributes({"control_ret_attrs": format_array(n for n, v in named if v not in controls)})
-            op.set_operands([value for value in op.operands if value not in controls])
+        drop_controls(op, controls)
         if not places.isdisjoint(colocated := as_array(op.attributes.get("_class"))):
             kept = [each for each in colocated if each not in places]
             op.set_attributes({"_class": format_array(kept) if kept else None})
