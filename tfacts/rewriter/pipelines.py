@@ -22,6 +22,10 @@ PIPELINES = {
     "optimize": (
         "drop-training",
         "prune-unreachable",
+        "inline",
+        "merge-equal-nodes",
+        "prune-unreachable",
+        "simplify-graph",
         "drop-unused-variables",
         "prune-unreachable",
         "shrink-checkpoint",
