@@ -17,5 +17,6 @@ def _help(of: type[Pass]) -> str:
     lines = [of.__doc__ or ""]
     for name, field in of.option_fields().items():
         choices = "TEXT" if takes_text(field) else "|".join(field.metadata["choices"]) or "true|false"
+        choices = "NUMBER" if type(field.default) is int else choices
         lines += [f"{name}={choices} (default: {option_text(field.default) or 'none'})", f"  {field.metadata['help']}"]
     return "\n".join(lines)

@@ -105,6 +105,11 @@ def indexed_tensor(ids: Numbering) -> Iterable[Row]:
                         yield key, *_described(TensorType(entry.shape, entry.element), size)
 
 
+def stored_kilobytes(ids: Numbering) -> Iterable[Row]:
+    parts = checkpoint_of(ids).parts.items()
+    return [(*tensor, kilobytes(sum(max(each.size, 0) for each in entries))) for tensor, entries in parts]
+
+
 def declared_handle(ids: Numbering) -> Iterable[Row]:
     described = {type: _described(tensor) for type in ids.types if (tensor := held_tensor(type))}
     return [(number, *described[value.type]) for value, number in ids.values.items() if value.type in described]
@@ -133,6 +138,7 @@ TABLES = (
     part_bytes,
     asset_bytes,
     indexed_tensor,
+    stored_kilobytes,
     declared_handle,
     declared_global,
     declared_whole,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from tfacts.formats.dtypes import type_number
@@ -22,7 +22,7 @@ class HeldTensor:
         return format_elements(self.tensor)
 
 
-def new_tensor(element: str, shape: Sequence[int], content: bytes | Sequence[bytes]) -> Message:
+def new_tensor(element: str, shape: Sequence[int], content: bytes | Iterable[bytes]) -> Message:
     """A TensorProto of these little-endian bytes, or of these strings."""
     tensor = new_message("TensorProto")
     tensor.dtype = type_number(element)

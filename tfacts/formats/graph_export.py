@@ -91,7 +91,8 @@ def _fill_arguments(listed: Message, attributes: Sequence[Mapping[str, str]], ty
     del listed[:]
     for index, (described, type) in enumerate(zip(attributes, types, strict=True)):
         name = as_string(described.get("tfg.name")) or f"{stem}_{index}"
-        if name in known:
+        was_handle = name in known and known[name].type == type_number("!tf_type.resource")
+        if name in known and (not was_handle or element_type(type).startswith("!tf_type.resource")):
             listed.append(known[name])
         else:
             listed.add(name=name, type=type_number(element_type(type)))

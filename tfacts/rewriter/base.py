@@ -12,7 +12,7 @@ from tfacts.datalog.analysis import Analysis
 from tfacts.ir.verifier import verify
 from tfacts.support.diagnostics import Diagnostic, InputError, RewriteRefused, suggestion
 
-T = TypeVar("T", bool, str)
+T = TypeVar("T", bool, int, str)
 Plan: TypeAlias = Iterable[Callable[[], None]]  # the edits to make, in order
 
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
@@ -23,7 +23,7 @@ _TEXT = re.compile(rf"{QUOTED}|\S*", re.DOTALL)
 
 
 def option(default: T, help: str, choices: tuple[str, ...] = ()) -> T:
-    """Declare an option of a pass: a boolean, a string from `choices`, or any text if there are none."""
+    """Declare an option of a pass: a boolean, a count, a string from `choices`, or any text if there are none."""
     return field(default=default, metadata={"help": help, "choices": choices})
 
 
@@ -118,6 +118,10 @@ def _option_value(name: str, declared: Field[Any], value: str | None) -> object:
         if word not in _BOOLEANS:
             raise InputError("--pass", f"the option '{name}' must be true or false, not '{value}'")
         return _BOOLEANS[word]
+    if isinstance(declared.default, int):
+        if not re.fullmatch("[0-9]{1,9}", value or ""):
+            raise InputError("--pass", f"the option '{name}' must be a number of up to 9 digits, not '{value or ''}'")
+        return int(value or 0)
     if (choices := declared.metadata["choices"]) and value not in choices:
         raise InputError("--pass", f"the option '{name}' must be {' or '.join(choices)}, not '{value or ''}'")
     if value is None:

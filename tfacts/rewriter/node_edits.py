@@ -35,6 +35,11 @@ def namer_for(block: Block) -> NodeNamer:
     return NodeNamer(block, (as_string(each.get("tfg.name")) or "" for each in described))
 
 
+def refuse_train_op(analysis: Analysis) -> None:
+    for op in analysis.members("train_op"):
+        raise RewriteRefused(op.location, "this MetaGraph has a train op, which would go on with stale values")
+
+
 def wait_for(op: Operation, earlier: Iterable[Operation]) -> None:
     controls = dict.fromkeys([*control_operands(op), *map(control_of, earlier)])
     op.set_operands([*data_operands(op), *controls])

@@ -25,6 +25,8 @@ PIPELINES = {
         "inline",
         "merge-equal-nodes",
         "prune-unreachable",
+        "freeze-variables",
+        "prune-unreachable",
         "simplify-graph",
         "drop-unused-variables",
         "prune-unreachable",

@@ -17,6 +17,8 @@ from tfacts.formats.folder import open_file
 from tfacts.formats.messages import parse_as
 from tfacts.formats.nan import has_nan
 from tfacts.ir.types import element_count
+from tfacts.support.diagnostics import InputError
+from tfacts.support.escaping import printable
 from tfacts.support.paths import AnyPath
 
 # The fact `stored_data` says what each means.
@@ -49,6 +51,11 @@ def verify(
                 shard = None
             for entry in group:
                 yield entry, shard.judge(entry) if shard else "unopened"
+
+
+def damaged_tensor(folder: AnyPath, entry: Entry, name: str) -> InputError:
+    message = f"the tensor '{printable(name)}' is damaged or cannot be read; `tfacts check` says why"
+    return InputError(folder / entry.path, message)
 
 
 class _Refused(Exception):

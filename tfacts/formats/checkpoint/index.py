@@ -76,14 +76,18 @@ class Index:
 
     def parts(self, name: str, wanted: Slice | None = None) -> list[Entry]:
         """The entries whose bytes make up a tensor, or a slice that has the tensor's shape as its whole."""
+        return [entry for _, entry in self.placed_parts(name, wanted)]
+
+    def placed_parts(self, name: str, wanted: Slice | None) -> list[tuple[Slice, Entry]]:
+        """As `parts`, each with the slice that it holds."""
         if (entry := self.get(name)) is None:
             raise KeyError(name)
         if wanted is None and not entry.slices:
-            return [entry]
+            return [(Slice.all_of(entry.shape), entry)]
         wanted = wanted or Slice.all_of(entry.shape)
         stored = self._partition(name, entry)
         if wanted.bounds in stored:
-            return [self._part(name, entry, stored[wanted.bounds])]
+            return [(wanted, self._part(name, entry, stored[wanted.bounds]))]
         self._comparisons += len(stored)
         if self._comparisons > _MOST_COMPARISONS:
             raise CheckpointFault("unsearched")
@@ -92,7 +96,7 @@ class Index:
             raise CheckpointFault("uncovered")
         if overlaps and entry.element not in _JOINABLE:
             raise CheckpointFault("unjoinable")
-        return [self._part(name, entry, each) for each in overlaps]
+        return [(each, self._part(name, entry, each)) for each in overlaps]
 
     def records(self, name: str) -> Iterator[Record]:
         if (whole := self.get(name)) is None:

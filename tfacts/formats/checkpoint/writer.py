@@ -6,13 +6,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from tfacts.formats.checkpoint import DATA_FILE, INDEX_FILE
-from tfacts.formats.checkpoint.data import verify
+from tfacts.formats.checkpoint.data import damaged_tensor, verify
 from tfacts.formats.checkpoint.faults import CheckpointFault
 from tfacts.formats.checkpoint.index import Entry, read_index
 from tfacts.formats.checkpoint.table import format_table
 from tfacts.formats.messages import copy_of, new_message
 from tfacts.support.diagnostics import InputError
-from tfacts.support.escaping import printable
 from tfacts.support.paths import AnyPath
 
 
@@ -44,8 +43,7 @@ class Excerpt:
             for entry, verdict in verify(self._folder, self._entries, self._is_big_endian, copy=file):
                 if verdict not in ("sound", "nan"):
                     name = next(each.name for each in self._records if each.entry == entry)
-                    message = f"the tensor '{printable(name)}' is damaged or cannot be read; `tfacts check` says why"
-                    raise InputError(self._folder / entry.path, message)
+                    raise damaged_tensor(self._folder, entry, name)
                 spans[entry], start = range(start, file.tell()), file.tell()
         (target / INDEX_FILE).write_bytes(self._index(spans))
 

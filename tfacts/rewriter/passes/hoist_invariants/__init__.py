@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.core import Operation
 from tfacts.rewriter.base import Pass, Plan, option
-from tfacts.rewriter.node_edits import entered_graph
+from tfacts.rewriter.node_edits import entered_graph, refuse_train_op
 from tfacts.rewriter.passes.hoist_invariants.hoisting import InvariantHoisting
 from tfacts.rewriter.passes.hoist_invariants.stored_values import StoredValues
-from tfacts.support.diagnostics import Diagnostic, RewriteRefused
+from tfacts.support.diagnostics import Diagnostic
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,7 @@ class HoistInvariants(Pass):
 
     def plan(self, analysis: Analysis) -> Plan:
         graph = entered_graph(analysis, self.name)
-        for op in analysis.members("train_op"):
-            raise RewriteRefused(op.location, "this MetaGraph has a train op, which would go on with stale values")
+        refuse_train_op(analysis)
         if analysis["stored_value"]:
             yield InvariantHoisting(analysis, graph).apply
 
