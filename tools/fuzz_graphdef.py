@@ -37,6 +37,10 @@ def check_bytes(data: bytes) -> None:
             list(facts.export(relation, numbering, {}))
         if (origin := origin_of(module)) is None:
             return
+        try:
+            verify(module)
+        except TfactsError as error:
+            raise AssertionError("the importer made a malformed module") from error
         verify(module._replace(is_imported=False))  # The text of a call that does not fit its function is refused.
         text = print_module(module)
         written = export_message(module, origin.message.DESCRIPTOR.name)

@@ -7,6 +7,7 @@ from graphs import ENTRIES, FLOAT, GRAPH, binary, inner, meta_graph, packed_list
 
 import tfacts
 from tfacts.formats.messages import new_message
+from tfacts.ir.verifier import verify
 
 PASSES = ["tfrt-convert-ref-variables", "initialize-tables", "hoist-invariants", "prune-unreachable", "clear-devices"]
 WORK = GRAPH.replace(
@@ -46,6 +47,13 @@ def mutate(message, chance):
         holder.ClearField(field.name)
 
 
+def assert_well_formed(model):
+    try:
+        verify(model._module)
+    except tfacts.TfactsError as error:
+        pytest.fail(f"the importer made a malformed module: {error}")
+
+
 def outcome(seed, folder):
     chance, message = random.Random(seed), new_message("SavedModel").FromString(SEED)
     for _ in range(chance.randint(1, 3)):
@@ -57,6 +65,7 @@ def outcome(seed, folder):
     (folder / "in" / "variables" / "variables.index").write_text("")
     try:
         model = tfacts.load(folder / "in")
+        assert_well_formed(model)
         model.check(["serving", "tfrt"] if seed % 4 == 0 else [])
         model.save(folder / "same", force=True)
         assert new_message("SavedModel").FromString((folder / "same" / "saved_model.pb").read_bytes()) == message

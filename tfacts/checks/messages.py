@@ -31,7 +31,7 @@ class Evidence(NamedTuple):
 
 def site_of(op: Operation, module: Module) -> Site:
     source, offset, _ = op.location
-    node = source.labels[offset] if isinstance(source, GraphSource) else node_label(op, module) or ""
+    node = source.label(offset) if isinstance(source, GraphSource) else node_label(op, module) or ""
     return Site(source.name, *source.line_and_column(offset), node)
 
 

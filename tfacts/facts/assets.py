@@ -40,7 +40,7 @@ def captured_asset(ids: Numbering) -> Iterable[Row]:
 
 def _layouts(ids: Numbering) -> Iterator[tuple[int, Layout, int]]:
     """Each initializer with the types of each table, since only the rules know which table it fills."""
-    held = dict.fromkeys((each.get("key_dtype", ""), each.get("value_dtype", "")) for each in ids.attributes.values())
+    held = dict.fromkeys((each.get("key_dtype", ""), each.get("value_dtype", "")) for _, each, _ in ids.alike)
     types = [pair for pair in held if all(type in FIELD_TYPES for type in pair)]
     for op, number in ids.named(lambda name: kind_of(name) in _INITIALIZERS):
         key, value, size = (as_integer(op.attributes.get(name)) for name in ("key_index", "value_index", "vocab_size"))

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Callable, Iterable
+from itertools import chain
+from operator import itemgetter
+from typing import TypeVar
 
 from tfacts.facts.numbering import Numbering, Row
-from tfacts.ir.attributes import DEFERRED_CONSTANT, STRING, as_array, as_integer, as_string, format_name, unquote
+from tfacts.ir.attributes import DEFERRED_CONSTANT, STRING, as_array, as_integer, as_string, format_name, quote, unquote
 from tfacts.ir.devices import device_fields
 from tfacts.ir.functions import argument_attributes
 from tfacts.ir.structure import FUNCTIONS
 from tfacts.ops.registry import op_def
+
+T = TypeVar("T")
 
 _LONGEST_CONSTANT = 1000
 _FIRST_ELEMENT = re.compile(r"dense<\[*(-?[0-9]{1,20})[],>]")
@@ -27,54 +31,47 @@ def _abbreviate(text: str) -> str:
     return DEFERRED_CONSTANT.sub("dense<...>", text)
 
 
-def _written(ids: Numbering, only: str | None) -> Iterator[tuple[int, str, str]]:
+def _decoded(ids: Numbering, only: str | None, decode: Callable[[str], T | None]) -> list[tuple[int, str, T]]:
     """The attributes of one name, or all. The device of a node of `tfg` is also given under its usual name."""
-    ops = ids.attributes.items()
     if only is None:
-        yield from ((number, name, text) for number, each in ops for name, text in each.items())
-    elif only in ids.attribute_names:  # Rules ask for many that few models have.
-        yield from [(number, only, each[only]) for number, each in ops if only in each]
-    if only in (None, "device") and "_mlir_device" in ids.attribute_names:
-        placed = ((number, each) for number, each in ops if "_mlir_device" in each and "device" not in each)
-        yield from ((number, "device", each["_mlir_device"]) for number, each in placed)
+        names = dict.fromkeys(chain(*(group.attributes for group in ids.alike), ("_mlir_name", "device")))
+        return sorted(chain.from_iterable(_decoded(ids, name, decode) for name in names), key=itemgetter(0))
+    pairs: list[tuple[int, T | None]] = [*ids.decoded(only, decode)]
+    if only == "device":
+        stated = {number for group in ids.holding(only) for number in group.numbers}
+        pairs += (pair for pair in ids.decoded("_mlir_device", decode) if pair[0] not in stated)
+    elif only == "_mlir_name":
+        named = ((number, op.own_name) for op, number in ids.ops.items())
+        pairs += [(number, decode(quote(name))) for number, name in named if name is not None]
+    return [(number, only, each) for number, each in pairs if each is not None]
 
 
 def attribute(ids: Numbering, only: str | None = None) -> Iterable[Row]:
-    return [(*row[:2], _abbreviate(row[2])) if "dense<" in row[2] else row for row in _written(ids, only)]
+    return _decoded(ids, only, lambda text: _abbreviate(text) if "dense<" in text else text)
 
 
 def string_attribute(ids: Numbering, only: str | None = None) -> Iterable[Row]:
-    decode = cache(as_string)
-    return [
-        (number, name, string)
-        for number, name, text in _written(ids, only)
-        if text[0] == '"' and (string := decode(text)) is not None
-    ]
+    if only == "_mlir_name" and not ids.holding(only):  # Every node has one, so quoting and unquoting it would show.
+        return [(number, only, op.own_name) for op, number in ids.ops.items() if op.own_name is not None]
+    return _decoded(ids, only, as_string)
+
+
+def _strings(array: str) -> list[tuple[int, str]] | None:
+    if not array.startswith("[") or not (array.startswith('["') or ', "' in array):
+        return None
+    return [(index, each) for index, each in enumerate(map(as_string, as_array(array))) if each is not None]
 
 
 def string_element(ids: Numbering, only: str | None = None) -> Iterable[Row]:
-    @cache
-    def strings(array: str) -> list[tuple[int, str]]:
-        if not array.startswith('["') and ', "' not in array:
-            return []
-        return [(index, each) for index, each in enumerate(map(as_string, as_array(array))) if each is not None]
-
-    return [
-        (number, name, index, string)
-        for number, name, text in _written(ids, only)
-        if text[0] == "["
-        for index, string in strings(text)
-    ]
+    return [(number, name, *each) for number, name, strings in _decoded(ids, only, _strings) for each in strings]
 
 
 def integer_attribute(ids: Numbering, only: str | None = None) -> Iterable[Row]:
-    decoded = ((number, name, as_integer(text)) for number, name, text in _written(ids, only))
-    return [(number, name, str(integer)) for number, name, integer in decoded if integer is not None]
+    return [(number, name, str(integer)) for number, name, integer in _decoded(ids, only, as_integer)]
 
 
 def array_length(ids: Numbering, only: str | None = None) -> Iterable[Row]:
-    length = cache(lambda array: len(as_array(array)))
-    return [(number, name, length(text)) for number, name, text in _written(ids, only) if text[0] == "["]
+    return _decoded(ids, only, lambda text: len(as_array(text)) if text[0] == "[" else None)
 
 
 def argument_attribute(ids: Numbering, only: str | None = None) -> Iterable[Row]:
@@ -87,32 +84,36 @@ def argument_attribute(ids: Numbering, only: str | None = None) -> Iterable[Row]
                         yield ids.values[argument], name, text if (string := as_string(text)) is None else string
 
 
-def _constants(ids: Numbering) -> list[tuple[int, str]]:
-    return [(number, text) for number, _, text in _written(ids, "value")]
-
-
 def first_integer(ids: Numbering) -> Iterable[Row]:
-    for number, text in _constants(ids):
+    def decode(text: str) -> int | None:
         found = _FIRST_ELEMENT.match(text)
-        if found and _INTEGER_TENSOR.search(text[-16:]) and -(2**31) <= int(found[1]) < 2**31:
-            yield number, int(found[1])
+        fits = found and _INTEGER_TENSOR.search(text[-16:]) and -(2**31) <= int(found[1]) < 2**31
+        return int(found[1]) if found and fits else None
+
+    return ids.decoded("value", decode)
 
 
 def splat(ids: Numbering) -> Iterable[Row]:
-    matches = ((number, _SPLAT.match(text)) for number, text in _constants(ids) if len(text) <= _LONGEST_CONSTANT)
-    return [(number, _SAME_AS.get(match[1], match[1])) for number, match in matches if match]
+    def decode(text: str) -> str | None:
+        match = _SPLAT.match(text) if len(text) <= _LONGEST_CONSTANT else None
+        return _SAME_AS.get(match[1], match[1]) if match else None
+
+    return ids.decoded("value", decode)
 
 
 def string_constant(ids: Numbering) -> Iterable[Row]:
-    return [(number, unquote(match[1])) for number, text in _constants(ids) if (match := _ONE_STRING.fullmatch(text))]
+    return ids.decoded("value", lambda text: unquote(match[1]) if (match := _ONE_STRING.fullmatch(text)) else None)
 
 
 def constant_digest(ids: Numbering) -> Iterable[Row]:
     from hashlib import sha256  # loads OpenSSL
 
-    for number, text in _constants(ids):
-        if text.endswith(("!tf_type.string>", "i32>", "i64>")):
-            yield number, sha256(ids.module.with_constants(text).encode("utf-8", "surrogateescape")).hexdigest()[:16]
+    def digest(text: str) -> str | None:
+        if not text.endswith(("!tf_type.string>", "i32>", "i64>")):
+            return None
+        return sha256(ids.module.with_constants(text).encode("utf-8", "surrogateescape")).hexdigest()[:16]
+
+    return ids.decoded("value", digest)
 
 
 def attribute_default(ids: Numbering) -> Iterable[Row]:
@@ -122,8 +123,7 @@ def attribute_default(ids: Numbering) -> Iterable[Row]:
 
 
 def _devices(ids: Numbering) -> Iterable[str]:
-    written = dict.fromkeys([each.get(name) for each in ids.attributes.values() for name in ("device", "_mlir_device")])
-    return filter(None, map(as_string, written))
+    return filter(None, map(as_string, dict.fromkeys([*ids.texts("device"), *ids.texts("_mlir_device")])))
 
 
 def device_field(ids: Numbering) -> Iterable[Row]:

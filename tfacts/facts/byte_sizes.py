@@ -20,7 +20,7 @@ def kilobytes(size: int) -> int:
 
 def stored_bytes(op: Operation, module: Module) -> int | None:
     """Of the tensor in the op's `value`, once it is loaded."""
-    text = op.attributes.get("value", "")
+    text = op.shared_attributes.get("value", "")
     tensor = as_tensor(text.rpartition("> : ")[2]) if "> : " in text else None
     if tensor is None or tensor.shape is None or None in tensor.shape:
         return None
@@ -62,8 +62,8 @@ def value_kilobytes(ids: Numbering) -> Iterable[Row]:
 
 
 def constant_bytes(ids: Numbering) -> Iterable[Row]:
-    sizes = ((number, stored_bytes(op, ids.module)) for op, number in ids.ops.items() if "value" in op.attributes)
-    return [(number, min(size, LARGEST_NUMBER)) for number, size in sizes if size is not None]
+    sizes = ((group.numbers, stored_bytes(group.first, ids.module)) for group in ids.holding("value"))
+    return sorted((each, min(size, LARGEST_NUMBER)) for numbers, size in sizes if size is not None for each in numbers)
 
 
 TABLES = (value_bytes, value_kilobytes, constant_bytes)

@@ -93,7 +93,7 @@ def _string_constant(value: Value) -> Dense | None:
         op = wrapped_op(op) or op
     if not isinstance(op, Operation) or kind_of(op.name) != "tf.Const":
         return None
-    constant = as_dense(op.attributes.get("value"))
+    constant = as_dense(op.shared_attributes.get("value"))
     return constant if constant and constant.type == STRING_TYPE else None
 
 

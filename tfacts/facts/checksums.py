@@ -50,7 +50,7 @@ def computation_ops(ids: Numbering) -> Iterable[Row]:
 def tensor_checksum(ids: Numbering) -> Iterable[Row]:
     used = {slot.value.owner for each in _computations(ids).values() for slot in each.slots if slot.value}
     for op, number in ids.ops.items():
-        tensor = as_tensor(split_type(text := op.attributes.get("value", ""))[1])
+        tensor = as_tensor(split_type(text := op.shared_attributes.get("value", ""))[1])
         if tensor and (op in used or len(tensor.shape or ()) == 1 or op.name == "tf_saved_model.global_tensor"):
             yield number, attribute_checksum(text, ids.module)
 

@@ -22,7 +22,7 @@ def _info(name: str) -> OpInfo | None:
 
 
 def _effects(op: Operation) -> Sequence[Effect] | None:
-    if node_name(op.name) == _XLA_CALL and op.attributes.get("function_list", "[]") == "[]":
+    if node_name(op.name) == _XLA_CALL and op.shared_attributes.get("function_list", "[]") == "[]":
         return ()
     info = _info(op.name)
     return info.effects if info else None
@@ -37,12 +37,16 @@ def _each_group(groups: tuple[Group, ...], count: int, stated_sizes: str | None)
 
 def _operands(op: Operation, info: OpInfo) -> Iterator[tuple[Group, Value]]:
     values = data_operands(op)
-    return zip(_each_group(info.operands, len(values), op.attributes.get("operandSegmentSizes")), values, strict=False)
+    return zip(
+        _each_group(info.operands, len(values), op.shared_attributes.get("operandSegmentSizes")), values, strict=False
+    )
 
 
 def _results(op: Operation, info: OpInfo) -> Iterator[tuple[Group, Value]]:
     values = data_results(op)
-    return zip(_each_group(info.results, len(values), op.attributes.get("resultSegmentSizes")), values, strict=False)
+    return zip(
+        _each_group(info.results, len(values), op.shared_attributes.get("resultSegmentSizes")), values, strict=False
+    )
 
 
 def _known_ops(ids: Numbering) -> Iterator[tuple[OpInfo, Iterable[tuple[Operation, int]]]]:
@@ -108,7 +112,9 @@ def effect(ids: Numbering) -> Iterable[Row]:
             sizes = "resultSegmentSizes" if on_results else "operandSegmentSizes"
             for op, number in ops if any(group.name in names for group in groups) else ():
                 values = data_results(op) if on_results else data_operands(op)
-                for at, each, is_variadic in _effects_at(op.name, on_results, len(values), op.attributes.get(sizes)):
+                for at, each, is_variadic in _effects_at(
+                    op.name, on_results, len(values), op.shared_attributes.get(sizes)
+                ):
                     if not is_variadic or _form(values[at].type):
                         yield number, each.access, ids.values[values[at]], each.state
 

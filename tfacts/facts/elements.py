@@ -15,8 +15,8 @@ _MOST_REPEATS, _MOST_KEYS = 1000, 5_000_000
 _KEY_TYPES = ("i32", "i64", STRING_TYPE)
 
 
-def _constants(ids: Numbering) -> Iterator[tuple[int, Dense]]:
-    return ((op, constant) for op, each in ids.attributes.items() if (constant := as_dense(each.get("value"))))
+def _constants(ids: Numbering) -> list[tuple[int, Dense]]:
+    return ids.decoded("value", as_dense)
 
 
 def _repeats(elements: Sequence[str], count: int) -> Iterator[tuple[int, int, str]]:
@@ -29,8 +29,8 @@ def _repeats(elements: Sequence[str], count: int) -> Iterator[tuple[int, int, st
 
 def _repeated_keys(ids: Numbering) -> Iterator[tuple[int, Dense, int, int, str]]:
     """Decoding is slow, so only what could be a table's keys is looked at."""
-    key_types = {each.get("key_dtype") for each in ids.attributes.values()}
-    for op, constant in _constants(ids):
+    key_types = ids.texts("key_dtype")
+    for op, constant in _constants(ids) if key_types else ():
         if constant.type in key_types and 1 < (count := element_count(constant.shape)) <= _MOST_KEYS:
             repeats = _repeats(constant.elements(ids.module), count)
             yield from ((op, constant, *each) for each in islice(repeats, _MOST_REPEATS))
@@ -51,7 +51,7 @@ def element_class(ids: Numbering) -> Iterable[Row]:
     wanted: dict[tuple[int, ...], set[int]] = {}
     for _, constant, index, first, _ in _repeated_keys(ids):
         wanted.setdefault(constant.shape, set()).update((index, first))
-    for op, constant in _constants(ids):
+    for op, constant in _constants(ids) if wanted else ():
         if constant.shape in wanted and (elements := constant.elements(ids.module)):
             classes: dict[str, int] = {}
             for index in sorted(wanted[constant.shape]):

@@ -19,10 +19,12 @@ def lossy_defect(ids: Numbering) -> Iterable[Row]:
 
 
 def missing_function(ids: Numbering) -> Iterable[Row]:
-    for op, number in ids.named(lambda name: name.startswith("tfg.") and name != "tfg.func"):
-        for name, text in op.attributes.items():
+    ops = list(ids.ops)
+    for first, attributes, numbers in ids.alike:
+        for name, text in attributes.items() if first.name.startswith("tfg.") and first.name != "tfg.func" else ():
             if text.startswith(("#tf_type.func<", "[#tf_type.func<")):
-                yield from ((number, name, path[0]) for path in symbol_paths(text) if not ids.symbols.resolve(op, path))
+                named = ((number, path) for path in symbol_paths(text) for number in numbers)
+                yield from ((each, name, path[0]) for each, path in named if not ids.symbols.resolve(ops[each], path))
 
 
 def stated_version(ids: Numbering) -> Iterable[Row]:

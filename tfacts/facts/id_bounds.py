@@ -102,10 +102,10 @@ def context_integer(ids: Numbering) -> Iterable[Row]:
 
 def constant_bounds(ids: Numbering) -> Iterable[Row]:
     """Decoding is slow, so other constants are not looked at."""
-    value_types = {each.get("value_dtype") for each in ids.attributes.values()}
+    value_types = ids.texts("value_dtype")
     indices = {data_operands(op)[1].owner for op in _gathers(ids)}
     for op, number in ids.named(lambda name: kind_of(name) == "tf.Const") if indices else ():
-        constant = as_dense(op.attributes.get("value")) if op in indices or value_types != {None} else None
+        constant = as_dense(op.shared_attributes.get("value")) if op in indices or value_types else None
         if constant and constant.type in _INTEGER_TYPES and (op in indices or constant.type in value_types):
             with suppress(ValueError):  # It is empty, or has an element that is no decimal integer.
                 is_listed = 0 < element_count(constant.shape) <= _MOST_ELEMENTS

@@ -17,11 +17,11 @@ _BITS = re.compile("0x[0-9A-Fa-f]+")  # MLIR spells what is not finite by its bi
 
 
 def nan_constant(ids: Numbering) -> Iterable[Row]:
-    for op, number in ids.ops.items():
-        text = op.attributes.get("value", "")
+    def extent(text: str) -> str | None:
         constant = as_dense(text) if "0x" in text or "\0" in text else None
-        if constant and number_width(constant.type) and (extent := _nan_extent(constant, ids.module)):
-            yield number, extent
+        return _nan_extent(constant, ids.module) if constant and number_width(constant.type) else None
+
+    return ids.decoded("value", extent)
 
 
 def _nan_extent(constant: Dense, module: Module) -> str | None:

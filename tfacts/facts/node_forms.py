@@ -58,16 +58,12 @@ class _Forms:
                 self._add(op_type, nodes, _unrestricted(op_type, release))
 
     def _add(self, op_type: str, nodes: Mapping[Operation, int], unrestricted: frozenset[str]) -> None:
-        known: dict[tuple[object, ...], int] = {}
+        known: dict[tuple[int, int, int], int] = {}
         for op, number in nodes.items():
-            attributes = {**op.attributes, "_mlir_name": "", "_output_shapes": ""}
-            key = (len(op.operands), len(op.results), *attributes.items())
+            key = id(op.shared_attributes), len(op.operands), len(op.results)
             if (form := known.get(key)) is None:
-                stated = _stated(attributes, unrestricted)
-                form = self.numbers.setdefault(
-                    _Form(op_type, stated, len(op.operands), len(op.results)), len(self.numbers)
-                )
-                known[key] = form
+                stated = _stated(op.shared_attributes, unrestricted)
+                form = known[key] = self.numbers.setdefault(_Form(op_type, stated, *key[1:]), len(self.numbers))
             self.of_node.append((number, form))
 
     @cached_property

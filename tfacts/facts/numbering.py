@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property, wraps
 from itertools import chain, count
-from typing import TypeAlias, TypeVar
+from operator import itemgetter
+from typing import NamedTuple, TypeAlias, TypeVar
 from weakref import WeakKeyDictionary
 
 from tfacts.ir.calls import Call, calls, may_call
@@ -19,6 +20,14 @@ Row: TypeAlias = tuple[int | str, ...]
 LARGEST_NUMBER = 2**31 - 1  # that every build of Soufflé can hold
 
 
+class Alike(NamedTuple):
+    """Ops of one name that share their attributes. A node's own name is not among those."""
+
+    first: Operation
+    attributes: Attributes
+    numbers: list[int]
+
+
 class Numbering:
     """Each kind is numbered from 0 in the order of the text. The module must not change while this is in use."""
 
@@ -28,8 +37,13 @@ class Numbering:
         self.symbols = Symbols()
 
     @cached_property
+    def owners(self) -> dict[Operation, int]:
+        """The ops that have regions."""
+        return {op: number for op, number in self.ops.items() if op.regions}
+
+    @cached_property
     def blocks(self) -> dict[Block, int]:
-        return dict(zip([block for op in self.ops for region in op.regions for block in region], count()))
+        return dict(zip([block for op in self.owners for region in op.regions for block in region], count()))
 
     @cached_property
     def values(self) -> dict[Value, int]:
@@ -37,23 +51,57 @@ class Numbering:
         values: list[Value] = []
         for op in self.ops:
             values += op.results
-            for region in op.regions:
-                for block in region:
-                    values += block.arguments
-        return dict(zip([value for value in values if value.type not in CONTROLS], count()))
+            if op.regions:
+                values += [value for region in op.regions for block in region for value in block.arguments]
+        return dict(zip([value for value in values if value.type not in CONTROLS], self._numbers(), strict=False))
+
+    def _numbers(self) -> Iterator[int]:
+        """From 0. Those of the ops are used again, since each number is an object."""
+        return chain(self.ops.values(), count(len(self.ops)))
 
     @cached_property
     def types(self) -> Collection[str]:
         return dict.fromkeys([value.type for value in self.values])
 
     @cached_property
-    def attributes(self) -> dict[int, Attributes]:
-        """Of the ops that have any."""
-        return {number: op.attributes for op, number in self.ops.items() if op.attributes}
+    def alike(self) -> list[Alike]:
+        """What depends only on an op's name and attributes is worked out once for each of these."""
+        groups: list[Alike] = []
+        for ops in self.by_name.values():
+            of_name: dict[int, Alike] = {}
+            for op, number in ops.items():
+                if group := of_name.get(id(op.shared_attributes)):
+                    group.numbers.append(number)
+                else:
+                    of_name[id(op.shared_attributes)] = Alike(op, op.shared_attributes, [number])
+            groups += of_name.values()
+        return groups
 
     @cached_property
-    def attribute_names(self) -> Collection[str]:
-        return set().union(*self.attributes.values())
+    def _holders(self) -> dict[str, list[Alike]]:
+        holders: defaultdict[str, list[Alike]] = defaultdict(list)
+        for group in self.alike:
+            for name in group.attributes:
+                holders[name].append(group)
+        return holders
+
+    def holding(self, attribute: str) -> Sequence[Alike]:
+        return self._holders.get(attribute, ())
+
+    def texts(self, attribute: str) -> Collection[str]:
+        """Each text that the attribute has."""
+        return dict.fromkeys([group.attributes[attribute] for group in self.holding(attribute)])
+
+    def decoded(self, attribute: str, decode: Callable[[str], T | None]) -> list[tuple[int, T]]:
+        """Each op that has the attribute, in order, with what `decode` makes of its text unless that is None."""
+        found = {text: decode(text) for text in self.texts(attribute)}
+        pairs = [
+            (number, each)
+            for group in self.holding(attribute)
+            if (each := found[group.attributes[attribute]]) is not None
+            for number in group.numbers
+        ]
+        return sorted(pairs, key=itemgetter(0))
 
     @cached_property
     def calls(self) -> list[tuple[Operation, Call]]:

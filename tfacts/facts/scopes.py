@@ -46,7 +46,9 @@ def name_scope(ids: Numbering) -> Iterable[Row]:
 
 def name_stem(ids: Numbering) -> Iterable[Row]:
     handles = ids.named(lambda name: name.endswith((".VarHandleOp", ".Variable", ".VariableV2")))
-    texts = [as_string(op.attributes.get("shared_name")) or node_label(op, ids.module) or "" for op, _ in handles]
+    texts = [
+        as_string(op.shared_attributes.get("shared_name")) or node_label(op, ids.module) or "" for op, _ in handles
+    ]
     texts += (text for parts in _scopes(ids).values() for text in ("/".join(parts), parts[-1]))
     return [(text, without_counters(text)) for text in dict.fromkeys(texts)]
 

@@ -23,8 +23,8 @@ _CLASSES = {"complex<f": "complex", "bf": "float", "f": "float"}
 def _records(ids: Numbering) -> Iterator[tuple[list[Value], str]]:
     """Some values, and the attribute that lists their shapes."""
     for op in ids.ops:
-        if "_output_shapes" in op.attributes:
-            yield data_results(op), op.attributes["_output_shapes"]
+        if "_output_shapes" in op.shared_attributes:
+            yield data_results(op), op.shared_attributes["_output_shapes"]
     for function, _ in ids.named(FUNCTIONS.__contains__):
         if function.regions[0]:
             for argument, attributes in zip(function.body.arguments, argument_attributes(function), strict=False):

@@ -121,7 +121,7 @@ def type_dtype(ids: Numbering) -> Iterable[Row]:
     tensors = {type: tensor.element for type in ids.types if (tensor := as_tensor(type))}
     yield from ((type, dtype_name(element)) for type, element in tensors.items())
     known = (element_type(number + offset) for number in DATA_TYPES for offset in (0, REFERENCE_OFFSET))
-    stated = (text for each in ids.attributes.values() for text in each.values() if text.startswith("!tf_type."))
+    stated = (text for group in ids.alike for text in group.attributes.values() if text.startswith("!tf_type."))
     for element in dict.fromkeys((element_type(0), *known, *tensors.values(), *stated)):
         if element != UNTYPED:
             yield element, dtype_name(element) or "invalid"

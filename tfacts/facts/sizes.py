@@ -50,7 +50,7 @@ def _constant_bytes(ids: Numbering) -> int:
         constants = (node.attr for node in chain(*bodies) if node.op in ("Const", "HostConst"))
         size = sum(attributes["value"].tensor.ByteSize() for attributes in constants if "value" in attributes)
     else:
-        size = sum(len(split_type(attributes.get("value", ""))[0]) for attributes in ids.attributes.values())
+        size = sum(length for _, length in ids.decoded("value", lambda text: len(split_type(text)[0])))
     return min(size, _graph_bytes(ids))
 
 

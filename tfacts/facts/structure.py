@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from tfacts.facts.numbering import Numbering, Row
-from tfacts.ir.core import Block, Operation
+from tfacts.facts.numbering import Numbering, Row, shared
+from tfacts.ir.core import Block, Operation, Value
 from tfacts.ir.structure import TERMINATORS, data_results, is_graph, kind_of, without_controls
 from tfacts.ir.transfers import may_transfer, transfers
-from tfacts.ir.types import CONTROLS, held_tensor
+from tfacts.ir.types import CONTROLS, TFG_CONTROL, held_tensor
 
 
 def op(ids: Numbering) -> Iterable[Row]:
@@ -28,8 +28,7 @@ def block(ids: Numbering) -> Iterable[Row]:
     blocks = ids.blocks
     return [
         (blocks[each], number, index)
-        for owner, number in ids.ops.items()
-        if owner.regions
+        for owner, number in ids.owners.items()
         for index, region in enumerate(owner.regions)
         for each in region
     ]
@@ -74,22 +73,31 @@ def operand(ids: Numbering) -> Iterable[Row]:
     ]
 
 
+@shared
+def _control_operands(ids: Numbering) -> list[tuple[int, int, Value]]:
+    values, nodes = ids.values, ids.named(lambda name: name.startswith(("tfg.", "tf_executor.")))
+    return [
+        (number, index, value)
+        for each, number in nodes
+        if each.operands and each.operands[-1].type in CONTROLS  # They come last.
+        for index, value in enumerate(each.operands)
+        if value not in values
+    ]
+
+
 def control_input(ids: Numbering) -> Iterable[Row]:
-    for each, number in ids.named(lambda name: name.startswith(("tfg.", "tf_executor."))):
-        for index, value in enumerate(each.operands):
-            if value.type in CONTROLS and isinstance(value.owner, Operation):
-                yield number, index, ids.ops[value.owner]
+    controls = _control_operands(ids)
+    return [(number, index, ids.ops[v.owner]) for number, index, v in controls if isinstance(v.owner, Operation)]
 
 
 def argument_control(ids: Numbering) -> Iterable[Row]:
-    for each, number in ids.named(lambda name: name.startswith("tfg.")):
-        for index, value in enumerate(each.operands):
-            if value.type in CONTROLS and isinstance(value.owner, Block):
-                # A function pairs each argument with its control; a region lists the controls last.
-                arguments, is_paired = value.owner.arguments, value.owner.owner and value.owner.owner.name == "tfg.func"
-                data = arguments[value.index - (1 if is_paired else len(arguments) // 2)]
-                if data in ids.values:
-                    yield number, index, ids.values[data]
+    for number, index, value in _control_operands(ids):
+        if isinstance(value.owner, Block) and value.type == TFG_CONTROL:
+            # A function pairs each argument with its control; a region lists the controls last.
+            arguments, is_paired = value.owner.arguments, value.owner.owner and value.owner.owner.name == "tfg.func"
+            data = arguments[value.index - (1 if is_paired else len(arguments) // 2)]
+            if data in ids.values:
+                yield number, index, ids.values[data]
 
 
 def _held_traits(type: str) -> Iterator[tuple[str, str]]:

@@ -44,8 +44,8 @@ def variable_part(ids: Numbering) -> Iterable[Row]:
     for collection, part, name, variable in _mentions(ids):
         if (owner := names.node(variable)) and GLOBAL_VARIABLE not in owner.attributes and (op := names.node(name)):
             yield collection, ids.ops[owner], part, ids.ops[op]
-    for owner, number in ids.named(_VARIABLES.__contains__):
-        for attribute, collection in VARIABLE_COLLECTIONS.items():
+    for attribute, collection in VARIABLE_COLLECTIONS.items():
+        for owner, number in ids.named(_VARIABLES.__contains__) if ids.holding(attribute) else ():
             for part, text in as_dictionary(owner.attributes.get(attribute)).items():
                 if op := names.node(as_string(text) or ""):
                     yield collection, number, part, ids.ops[op]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from operator import itemgetter
 
 from tfacts.facts.numbering import Numbering, Row
-from tfacts.ir.attributes import symbol_paths
+from tfacts.ir.attributes import as_string, symbol_paths
 from tfacts.ir.core import Operation, types_of
 from tfacts.ir.functions import argument_attributes, exported_names, function_type, visibility
 from tfacts.ir.functions import symbol_name as name_of
@@ -23,7 +23,7 @@ def _targets(ids: Numbering, user: Operation, attribute: str) -> list[int]:
 
 
 def symbol_name(ids: Numbering) -> Iterable[Row]:
-    return [(number, name_of(op)) for op, number in ids.ops.items() if "sym_name" in op.attributes]
+    return ids.decoded("sym_name", lambda text: as_string(text) or "")
 
 
 def function(ids: Numbering) -> Iterable[Row]:
@@ -58,14 +58,16 @@ def return_op(ids: Numbering) -> Iterable[Row]:
 
 
 def symbol_ref(ids: Numbering) -> Iterable[Row]:
-    return [
+    ops = list(ids.ops)  # Ops that are alike may be in different modules.
+    rows = [
         (number, name, index, target)
-        for op, number in ids.ops.items()
-        if op.attributes
-        for name, text in op.attributes.items()
+        for group in ids.alike
+        for name, text in group.attributes.items()
         if "@" in text
-        for index, target in enumerate(_targets(ids, op, text))
+        for number in group.numbers
+        for index, target in enumerate(_targets(ids, ops[number], text))
     ]
+    return sorted(rows, key=itemgetter(0))
 
 
 def call(ids: Numbering) -> Iterable[Row]:

@@ -69,12 +69,6 @@ class _Importer:
         self._constants.append(HeldTensor(tensor))
         return deferred_constant(len(self._constants) - 1)
 
-    def _add_nodes(self, importer: NodeImporter, nodes: Sequence[Message], suffix: str) -> None:
-        for node in nodes:
-            name = node.name
-            importer.add_node(name, node, self._templates.of(node), self._source.locate(name + suffix))
-        importer.connect()
-
     def _graph(self, graph: Message, location: Location, named: Sequence[str]) -> Operation:
         versions = graph.versions
         bad = f", bad_consumers = {format_array(map(str, versions.bad_consumers))}" if versions.bad_consumers else ""
@@ -84,17 +78,12 @@ class _Importer:
             "version": f"#tf_type.version<producer = {producer}, min_consumer = {versions.min_consumer}{bad}>"
         }
         importer = NodeImporter(self._source, op.body, in_function=False)
-        self._add_nodes(importer, graph.node, "")
+        importer.add_nodes(graph.node, self._templates, "")
         for tensor in named:  # these may be the only users of an unknown op's results
             importer.lookup(tensor)
-        self._finish(importer, op, graph, graph.node)
-        return op
-
-    def _finish(self, importer: NodeImporter, owner: Operation, message: Message, nodes: Sequence[Message]) -> None:
         importer.finish()
-        self._source.remember(owner, message)
-        for op, node in zip(owner.body, nodes, strict=False):
-            self._source.remember(op, node)
+        self._source.remember(op, graph)
+        return op
 
     def _function(self, function: Message, location: Location, gradients: Mapping[str, str]) -> Operation:
         signature, op = function.signature, _with_block("tfg.func", location)
@@ -102,7 +91,7 @@ class _Importer:
         importer = NodeImporter(self._source, op.body, in_function=True)
         for argument in definition.inputs:
             importer.add_argument(argument.name, tensor_of(argument.type), location)
-        self._add_nodes(importer, function.node_def, f"@{signature.name}")
+        importer.add_nodes(function.node_def, self._templates, f"@{signature.name}")
         returned = []
         for output in definition.outputs:
             values = importer.values(function.ret[output.name], location) if output.name in function.ret else []
@@ -119,7 +108,8 @@ class _Importer:
         ending = self._source.locate(f"@{signature.name}")  # The function's defects are not this op's.
         op.body.append(build("tfg.return", ending, returned, attributes={"control_ret_attrs": names}))
         op.set_attributes(self._header(function, FunctionType(types_of(op.body.arguments), results), gradients))
-        self._finish(importer, op, function, function.node_def)
+        importer.finish()
+        self._source.remember(op, function)
         return op
 
     def _header(self, function: Message, type: FunctionType, gradients: Mapping[str, str]) -> dict[str, str | None]:

@@ -1,4 +1,4 @@
-"""Turns the content of an input, whatever its format, into verified modules."""
+"""Turns the content of an input, whatever its format, into well-formed modules."""
 
 from __future__ import annotations
 
@@ -133,8 +133,9 @@ def _read_protobuf(content: Content, selection: Selection) -> Module:
 
     name, file = content.name, content.file
     message, is_text, objection = _parse_protobuf(content)
-    module = import_message(name, file or Path(name), message, selection, is_text=is_text)
-    verify(module)
+    module = import_message(
+        name, file or Path(name), message, selection, is_text=is_text
+    )  # It is well formed as built.
     folder = file.absolute().parent if file and module.surroundings.is_saved_model else None
     found = module.surroundings._replace(
         folder=folder, versions=content.versions, objection=objection, file_bytes=len(content.data)

@@ -11,7 +11,7 @@ from tfacts.formats.importer import import_graph
 from tfacts.formats.messages import Message, new_message
 from tfacts.formats.source import GraphSource, Origin, Selection
 from tfacts.ir.core import Module
-from tfacts.ir.entry_points import ASSET, ENTRY_POINT, EntryPoint, GraphNames, describe_as, described_by
+from tfacts.ir.entry_points import ASSET, ENTRY_POINT, Asset, EntryPoint, GraphNames, describe_as
 from tfacts.ir.surroundings import Surroundings
 from tfacts.ops.registry import op_def
 from tfacts.support.diagnostics import InputError
@@ -43,19 +43,20 @@ def import_message(place: str, file: AnyPath, message: Message, selection: Selec
     variables = [node.variable.name for node in meta_graph.object_graph_def.nodes if node.HasField("variable")]
     surroundings = Surroundings(kind == "SavedModel", variables, mentions=partial(mentions, meta_graph, graph))
     module = import_graph(source, graph, entries, assets)
-    _mark_missing_names(module, [role for role, names in (("signature", outputs), ("init", init)) if names])
+    given_roles = [role for role, names in (("signature", outputs), ("init", init)) if names]
+    _mark_missing_names(module, [*entries, *assets], given_roles)
     return module._replace(surroundings=surroundings)
 
 
-def _mark_missing_names(module: Module, given_roles: Sequence[str]) -> None:
-    """A wrong name in the model is for `check` to report. One that the user gave is left for the verifier to refuse."""
+def _mark_missing_names(module: Module, described: Sequence[EntryPoint | Asset], given_roles: Sequence[str]) -> None:
+    """A wrong name in the model is for `check` to report. One that the user gave is refused."""
     names = GraphNames(module.root)
-    for op in module.root.body:
-        if op.name in (ENTRY_POINT, ASSET):
-            described = described_by(op)
-            is_given = isinstance(described, EntryPoint) and described.role in given_roles
-            if not is_given and (missing := described.missing_from(names)):
-                describe_as(op, described._replace(missing=missing))
+    ops = (op for op in module.root.body if op.name in (ENTRY_POINT, ASSET))
+    for op, each in zip(ops, described, strict=True):
+        if missing := each.missing_from(names):
+            if isinstance(each, EntryPoint) and each.role in given_roles:
+                raise names.refusal(op, min(missing))
+            describe_as(op, each._replace(missing=missing))
 
 
 def _signature(graph: Message, inputs: Sequence[str], outputs: Sequence[str]) -> EntryPoint:

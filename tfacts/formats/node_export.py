@@ -54,7 +54,7 @@ class NodeExporter:
         inputs = [*map(self.reference, data_operands(op)), *(f"^{self.control(v)}" for v in control_operands(op))]
         if not self.is_spelled(node.input, inputs):
             node.input[:] = inputs
-        if op.attributes is not before:
+        if op.attributes != before:
             self._patch(node, before, op.attributes)
 
     def _patch(self, node: Message, before: Attributes, after: Attributes) -> None:

@@ -15,6 +15,7 @@ from tfacts.formats.tensors import content_fault, has_known_shape, is_large, ten
 from tfacts.ir.attributes import format_dictionary, format_symbol, quote
 from tfacts.ir.core import Attributes
 from tfacts.ir.node_types import result_types
+from tfacts.ir.types import UNTYPED
 from tfacts.ops.registry import OpDef, op_def
 
 # No op has such a name, and a node that is called after such a function would be read as something else.
@@ -28,7 +29,8 @@ class Template(NamedTuple):
     attributes: Attributes
     definition: OpDef | None
     result_types: Sequence[str]
-    outputs: Mapping[str, slice] | None  # the results of each output argument; None if they are not known
+    outputs: Mapping[str, range] | None  # the results of each output argument; None if they are not known
+    first_output: str | None  # as a function spells it after the node's name; None unless it has a known type
     defects: Sequence[Defect]
 
 
@@ -46,9 +48,9 @@ class NodeTemplates:
         rest.ClearField("input")
         rest.ClearField("experimental_debug_info")
         key = rest.SerializeToString(deterministic=True)
-        if key not in self._known:
-            self._known[key] = self._decode(node)
-        return self._known[key]
+        if (template := self._known.get(key)) is None:
+            template = self._known[key] = self._decode(node)
+        return template
 
     def _decode(self, node: Message) -> Template:
         op_type, attributes = node.op, self._formatter.attributes(node.attr)
@@ -59,6 +61,7 @@ class NodeTemplates:
         elif _RESERVED.fullmatch(op_type):
             attributes = {"f": f"#tf_type.func<{format_symbol(op_type)}, {format_dictionary(attributes)}>"}
             op_type = "LegacyCall"
+        attributes.pop("_mlir_name", None)
         if node.device:
             attributes["_mlir_device"] = quote(node.device)
         if node.HasField("experimental_type"):
@@ -66,15 +69,18 @@ class NodeTemplates:
         types: list[str] = []
         outputs = {}
         for argument, group in zip(definition.outputs if definition else (), groups or (), strict=False):
-            outputs[argument.name] = slice(len(types), len(types) + len(group))
+            outputs[argument.name] = range(len(types), len(types) + len(group))
             types += group
         name = sys.intern(f"tfg.{op_type}")
-        return Template(name, attributes, definition, types, None if groups is None else outputs, _defects(node))
+        first = next(
+            (f":{output}:0" for output, results in outputs.items() if 0 in results and types[0] != UNTYPED), None
+        )
+        return Template(name, attributes, definition, types, None if groups is None else outputs, first, _defects(node))
 
 
-def _defects(node: Message) -> list[Defect]:
+def _defects(node: Message) -> Sequence[Defect]:
     if "value" not in node.attr or not node.attr["value"].HasField("tensor"):
-        return []
+        return ()
     tensor = node.attr["value"].tensor
     if not has_known_shape(tensor):
         return [Defect("shape", "a constant has a shape that is not fully known")]
@@ -83,4 +89,4 @@ def _defects(node: Message) -> list[Defect]:
     declared = node.attr["dtype"].type if "dtype" in node.attr else 0
     if node.op == "Const" and declared not in (0, tensor.dtype):
         return [Defect("type", f"a constant of type {element_type(declared)} holds a {tensor_type(tensor)}")]
-    return []
+    return ()

@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from itertools import repeat
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tfacts.ir.attributes import quote
-from tfacts.ir.core import Attributes, Location, Module, Operation
+from tfacts.ir.core import Attributes, Location, Module, Operation, named_attributes
 from tfacts.support.diagnostics import InputError, Source
 from tfacts.support.paths import AnyPath
+
+if TYPE_CHECKING:
+    from tfacts.formats.node_templates import Template
 
 
 class Selection(NamedTuple):
@@ -66,22 +72,61 @@ class Defect(NamedTuple):
         return self.kind in ("input", "duplicate", "unsupported")
 
 
+class _Body(NamedTuple):
+    first: int  # the offset of its first node
+    nodes: Sequence[Any]
+    suffix: str  # of their labels
+
+
 class GraphSource(Source):
-    """An offset stands for a node, a function or an entry point. A node's label is `node` or `node@function`."""
+    """A table with a row for each node, function and entry point. An offset is the number of a row.
+
+    A node's row holds only its name and its template. Its message is found on demand, and so is its label, which is
+    `node` or `node@function`.
+    """
 
     def __init__(self, name: str, origin: Origin) -> None:
         super().__init__(name, "")
         self.origin = origin
-        self.imported: dict[int, Imported] = {}  # by offset
-        self.labels: list[str] = []
+        self.templates: list[Template | None] = []  # None in a row that is no node's
         self.defects: dict[int, list[Defect]] = {}  # by offset
+        self._names: list[str] = []
+        self._bodies: list[_Body] = []
+        self._owners: dict[int, Imported] = {}  # the graph and the functions, by offset
 
     def locate(self, label: str) -> Location:
-        self.labels.append(label)
-        return Location(self, len(self.labels) - 1, quote(label) if label else "unknown")
+        """Add a row that is no node's."""
+        self._names.append(label)
+        self.templates.append(None)
+        return Location(self, len(self._names) - 1)
 
-    def remember(self, op: Operation, message: Any) -> None:
-        self.imported[op.location.offset] = Imported(message, op.name, op.attributes)
+    def add_nodes(
+        self, nodes: Sequence[Any], suffix: str, names: Sequence[str], templates: Sequence[Template]
+    ) -> Iterator[Location]:
+        first = len(self._names)
+        self._bodies.append(_Body(first, nodes, suffix))
+        self._names += names
+        self.templates += templates
+        rows = zip(repeat(self), range(first, len(self._names)), repeat(None))
+        return map(tuple.__new__, repeat(Location), rows)  # This is twice as fast as the constructor.
+
+    def remember(self, owner: Operation, message: Any) -> None:
+        self._owners[owner.location.offset] = Imported(message, owner.name, owner.attributes)
+
+    def imported(self, offset: int) -> Imported | None:
+        if (template := self.templates[offset]) is None:
+            return self._owners.get(offset)
+        body, attributes = self._body_at(offset), named_attributes(template.attributes, self._names[offset])
+        return Imported(body.nodes[offset - body.first], template.op_name, attributes)
+
+    def label(self, offset: int) -> str:
+        return self._names[offset] + (self._body_at(offset).suffix if self.templates[offset] else "")
+
+    def _body_at(self, offset: int) -> _Body:
+        return self._bodies[bisect_right(self._bodies, offset, key=attrgetter("first")) - 1]
+
+    def annotation_at(self, offset: int) -> str:
+        return quote(label) if (label := self.label(offset)) else "unknown"
 
     def report(self, location: Location, kind: str, text: str) -> None:
         self.defects.setdefault(location.offset, []).append(Defect(kind, text))
@@ -90,7 +135,7 @@ class GraphSource(Source):
         return 0, 0
 
     def describe(self, offset: int) -> str:
-        label = self.labels[offset]
+        label = self.label(offset)
         return f"{self.name}:{label if label.isprintable() else quote(label)}" if label else self.name
 
 
@@ -112,7 +157,7 @@ def require_chosen(module: Module) -> None:
 def imported_as(op: Operation, kind: str) -> Imported | None:
     """The message of this kind that stood at the op's location."""
     source, offset, _ = op.location
-    found = source.imported.get(offset) if isinstance(source, GraphSource) else None
+    found = source.imported(offset) if isinstance(source, GraphSource) else None
     return found if found and kind == found.message.DESCRIPTOR.name else None
 
 

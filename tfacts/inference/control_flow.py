@@ -27,7 +27,7 @@ Body = Operation | Region | None  # None for a function that the module lacks
 
 
 def holds_function(op: Operation) -> bool:
-    return any(map(symbol_paths, op.attributes.values()))
+    return any(map(symbol_paths, op.shared_attributes.values()))
 
 
 def examine(
@@ -50,7 +50,9 @@ def examine(
         return (yield from flow.batch(bodies[0], operands))
     if len(bodies) == 1 and (called or "wraps-region" in step.kind.traits):
         return (yield from flow.enter(bodies[0], passed))
-    named = (interpreter.symbols.resolve(op, path) for text in op.attributes.values() for path in symbol_paths(text))
+    named = (
+        interpreter.symbols.resolve(op, path) for text in op.shared_attributes.values() for path in symbol_paths(text)
+    )
     bodies = [*op.regions, *(each for each in named if each and each.name in FUNCTIONS)]
     if len(bodies) == 1 and operands and ("maps-dataset" in step.kind.traits or type in _FOLDS_DATASET):
         return (yield from flow.on_elements(type, bodies[0], operands))
@@ -61,8 +63,8 @@ def examine(
 
 def merged_operands(op: Operation) -> int:
     """How many operands of a `BatchFunction`, from the first on, are merged with those of other requests."""
-    segments = as_sizes(op.attributes.get("operandSegmentSizes"))
-    return segments[0] if segments else len(as_array(op.attributes.get("Tin"))) or len(data_operands(op))
+    segments = as_sizes(op.shared_attributes.get("operandSegmentSizes"))
+    return segments[0] if segments else len(as_array(op.shared_attributes.get("Tin"))) or len(data_operands(op))
 
 
 def truth_of(condition: Tensor) -> bool | None:

@@ -72,7 +72,7 @@ class Node:
     # Attributes. One that is left out has its default.
 
     def attribute(self, name: str) -> str:
-        text = self.op.attributes.get(name)
+        text = self.op.shared_attributes.get(name)
         return known(known(op_def(self.type)).defaults.get(name)) if text is None else text
 
     def flag(self, name: str) -> bool:

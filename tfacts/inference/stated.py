@@ -27,7 +27,7 @@ def recorded_shapes(attribute: str | None) -> tuple[Shape, ...]:
 
 def by_record(op: Operation, results: Sequence[Value]) -> list[Tensor]:
     """What the exporter recorded of the results. It is empty unless that is one shape for each."""
-    recorded = recorded_shapes(op.attributes.get("_output_shapes"))
+    recorded = recorded_shapes(op.shared_attributes.get("_output_shapes"))
     return list(map(Tensor, recorded)) if len(recorded) == len(results) else []
 
 

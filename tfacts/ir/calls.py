@@ -65,7 +65,7 @@ def calls(op: Operation, symbols: Symbols) -> Iterator[Call]:
             yield Call("", path, callee, "call", range(len(data_operands(op))), 0, is_verified=False)
             return
     for form in _FORMS.get(kind_of(op.name), ()):
-        attribute = op.attributes.get(form.attribute, "")
+        attribute = op.shared_attributes.get(form.attribute, "")
         paths = symbol_paths(attribute)
         for named in (paths if attribute.startswith("[") else paths[:1]) or [()]:
             callee = _function(op, named, symbols)

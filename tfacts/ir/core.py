@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-from tfacts.ir.attributes import DEFERRED_CONSTANT
+from tfacts.ir.attributes import DEFERRED_CONSTANT, quote
 from tfacts.ir.server import Server
 from tfacts.ir.surroundings import Surroundings
 from tfacts.ops import lookup
@@ -26,7 +26,11 @@ class Location(NamedTuple):
 
     source: Source
     offset: int
-    annotation: str | None = None
+    written: str | None = None
+
+    @property
+    def annotation(self) -> str | None:
+        return self.written or self.source.annotation_at(self.offset)
 
     def __str__(self) -> str:
         return str(Place(self.source, self.offset))
@@ -42,12 +46,12 @@ class Value:
         self.owner = owner
         self.index = index
         # This alternates users and operand indices. Edits only append, and `uses` filters out stale entries.
-        self._use_log: list[Any] = []
+        self._use_log: list[Any] | None = None
 
     @property
     def uses(self) -> list[Use]:
         """Each user with its operand's index, newest first as in MLIR."""
-        log = self._use_log
+        log = self._use_log or []
         logged = dict.fromkeys(zip(log[-2::-2], log[::-2], strict=True))
         uses = [(user, index) for user, index in logged if index < len(user.operands) and user.operands[index] is self]
         if 2 * len(uses) < len(log):
@@ -55,7 +59,7 @@ class Value:
         return uses
 
     def forward_to(self, other: Value) -> None:
-        log, self._use_log = self._use_log, []
+        log, self._use_log = self._use_log, None
         while log:
             index, user = log.pop(), log.pop()
             if index < len(user.operands) and user.operands[index] is self:
@@ -64,23 +68,30 @@ class Value:
 
 class Operation:
     __slots__ = (
-        "attributes",
+        "_attributes",
         "block",
         "location",
         "name",
         "next",
         "operands",
+        "own_name",
         "previous",
         "regions",
         "results",
+        "shared_attributes",
         "successors",
         "written_properties",
     )
 
-    def __init__(self, name: str, location: Location, attributes: Attributes | None = None) -> None:
+    def __init__(
+        self, name: str, location: Location, attributes: Attributes | None = None, own_name: str | None = None
+    ) -> None:
+        """A node's `own_name` stands for its attribute `_mlir_name`, so that nodes can share all the others."""
         self.name = name
         self.location = location
-        self.attributes: Attributes = attributes or NO_ATTRIBUTES  # This includes the properties.
+        self.own_name = own_name
+        self.shared_attributes = attributes or NO_ATTRIBUTES  # Only read these two; setting `attributes` sets them.
+        self._attributes = self.shared_attributes if own_name is None else None
         self.written_properties = NO_PROPERTIES  # those in `<{...}>`, for an op that is not known
         self.operands: Sequence[Value] = ()
         self.results: Sequence[Value] = ()
@@ -94,6 +105,18 @@ class Operation:
         return f"<{self.name} at {self.location}>"
 
     @property
+    def attributes(self) -> Attributes:
+        """This includes the properties."""
+        if self._attributes is None:
+            self._attributes = named_attributes(self.shared_attributes, self.own_name or "")
+        return self._attributes
+
+    @attributes.setter
+    def attributes(self, attributes: Attributes) -> None:
+        self._attributes = self.shared_attributes = attributes
+        self.own_name = None
+
+    @property
     def parent(self) -> Operation | None:
         return self.block.owner if self.block else None
 
@@ -105,11 +128,15 @@ class Operation:
     def set_operands(self, operands: Iterable[Value]) -> None:
         self.operands = [*operands]
         for index, value in enumerate(self.operands):
-            value._use_log += self, index
+            if value._use_log is None:
+                value._use_log = [self, index]
+            else:
+                value._use_log += self, index
 
     def set_operand(self, index: int, value: Value) -> None:
         assert isinstance(self.operands, list)
         self.operands[index] = value
+        value._use_log = value._use_log or []
         value._use_log += self, index
 
     def create_results(self, types: Iterable[str]) -> None:
@@ -179,7 +206,7 @@ class Operation:
 
     def _copy_definitions(self, values: dict[Value, Value], blocks: dict[Block, Block]) -> Operation:
         """A copy without operands, whose blocks are empty."""
-        copy = Operation(self.name, self.location, self.attributes)
+        copy = Operation(self.name, self.location, self.shared_attributes, self.own_name)
         copy.written_properties = self.written_properties
         results: list[Value] = []
         copy.results = results
@@ -268,6 +295,10 @@ class Module(NamedTuple):
 
     def clone(self) -> Module:
         return self._replace(root=self.root.clone({}))
+
+
+def named_attributes(shared: Attributes, own_name: str) -> Attributes:
+    return {**shared, "_mlir_name": quote(own_name)}
 
 
 def with_defaults(name: str, attributes: Attributes) -> Attributes:

@@ -10,7 +10,9 @@ from typing import NamedTuple
 
 from tfacts.ir.attributes import as_array, as_dictionary, as_string, format_array, format_dictionary, quote
 from tfacts.ir.core import Location, Operation, Value, build
-from tfacts.ir.structure import data_results
+from tfacts.ir.graph_nodes import name_of
+from tfacts.ir.types import CONTROLS
+from tfacts.support.diagnostics import InputError, suggestion
 
 ENTRY_POINT = "tf._TfactsEntryPoint"
 ASSET = "tf._TfactsAsset"
@@ -136,7 +138,7 @@ class GraphNames:
     def __init__(self, module: Operation) -> None:
         self.graph = next((op for op in module.body if op.name == "tfg.graph"), None)
         nodes: Iterable[Operation] = self.graph.body if self.graph else ()
-        self.nodes = {name: op for op in nodes if (name := as_string(op.attributes.get("_mlir_name")))}
+        self.nodes = {name: op for op in nodes if (name := name_of(op))}
 
     def node(self, name: str) -> Operation | None:
         """The node of `name`, `name:index` or `^name`."""
@@ -144,5 +146,8 @@ class GraphNames:
 
     def tensor(self, name: str) -> Value | None:
         node, index = split_tensor_name(name)
-        results = data_results(self.nodes[node]) if node in self.nodes else []
-        return results[index] if index < len(results) else None
+        results = self.nodes[node].results if node in self.nodes else ()
+        return results[index] if index < len(results) and results[index].type not in CONTROLS else None
+
+    def refusal(self, user: Operation, name: str) -> InputError:
+        return InputError(user.location, f"there is no node or tensor '{name}'{suggestion(name, self.nodes)}")

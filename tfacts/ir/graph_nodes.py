@@ -18,7 +18,7 @@ STORES_VALUES = "_tfacts_stores_values"
 
 
 def name_of(op: Operation) -> str:
-    return as_string(op.attributes.get("_mlir_name")) or ""
+    return op.own_name or as_string(op.shared_attributes.get("_mlir_name")) or ""
 
 
 def op_type(op: Operation) -> str:

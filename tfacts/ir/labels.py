@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 
-from tfacts.ir.attributes import STRING, as_string, unquote
+from tfacts.ir.attributes import STRING, unquote
 from tfacts.ir.core import Module, Operation
+from tfacts.ir.graph_nodes import name_of
 
 
 def node_label(op: Operation, module: Module) -> str | None:
     """The name of the graph node that the op is or was."""
-    return as_string(op.attributes.get("_mlir_name")) or _name_in_location(op, module)
+    return name_of(op) or _name_in_location(op, module)
 
 
 def _name_in_location(op: Operation, module: Module) -> str | None:

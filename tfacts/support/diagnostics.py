@@ -30,6 +30,10 @@ class Source:
         line, column = self.line_and_column(offset)
         return f"{self.name}:{line}:{column}"
 
+    def annotation_at(self, offset: int) -> str | None:
+        """What MLIR's `loc(...)` says of this place, if that is not its line and column."""
+        return None
+
 
 class Place(NamedTuple):
     """A position in a source. It prints as `file:line:col`."""

@@ -26,7 +26,7 @@ def cast(node: Node) -> Tensor:
     operand = node[0]
     if operand.contents or (operand.cells and is_resource(node.result_type())):
         return operand
-    if not operand.elements or node.op.attributes.get("Truncate") == "true":
+    if not operand.elements or node.op.shared_attributes.get("Truncate") == "true":
         return Tensor(operand.shape)
     type = node.result_type()
     return mapped(operand.shape, lambda element: converted(element, type), operand)

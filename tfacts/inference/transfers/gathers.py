@@ -70,7 +70,7 @@ def gather_slices(node: Node) -> Tensor:
         return (*(element_at(node[1], (*index[:outer], axis)) for axis in range(depth)), *index[outer:])
 
     # The op can be told to give zeros for indices that are out of range.
-    is_strict = node.op.attributes.get("bad_indices_policy") != '"IGNORE"'
+    is_strict = node.op.shared_attributes.get("bad_indices_policy") != '"IGNORE"'
     return rearranged(source if is_strict else Tensor(shape), positions[:-1] + shape[depth:], origin)
 
 

@@ -11,10 +11,10 @@ from tfacts.ir.types import held_tensor
 
 
 def _variable(node: Node, declared: Shape) -> frozenset[Cell]:
-    shared = as_string(node.op.attributes.get("shared_name")) or ""
+    shared = as_string(node.op.shared_attributes.get("shared_name")) or ""
     name = shared or ("" if node.type == "VarHandleOp" else name_of(node.op))
     is_own = name == ANONYMOUS or not (name or node.type == "VarHandleOp")
-    container = as_string(node.op.attributes.get("container")) or "localhost"
+    container = as_string(node.op.shared_attributes.get("container")) or "localhost"
     return frozenset([Cell(node.op if is_own else (container, name), declared)])
 
 
@@ -56,7 +56,7 @@ def variable_shape(node: Node) -> Tensor:
 @transfer("AssignVariableOp")
 def assign_variable(node: Node) -> list[Tensor]:
     """The op validates the shape only if the variable has a value already."""
-    if node.op.attributes.get("validate_shape") == "true" and _is_loaded(node):
+    if node.op.shared_attributes.get("validate_shape") == "true" and _is_loaded(node):
         if not node.state.is_loading:
             node.equal_shapes(read(node), node[1].shape)
     else:

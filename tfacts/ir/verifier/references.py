@@ -9,7 +9,6 @@ from tfacts.ir.functions import argument_attributes, symbol_name
 from tfacts.ir.structure import FUNCTIONS
 from tfacts.ir.symbols import Symbols
 from tfacts.ir.verifier.faults import fault
-from tfacts.support.diagnostics import InputError, suggestion
 
 REFERRING = {"builtin.module", "tf_saved_model.session_initializer", "func.constant", ENTRY_POINT, ASSET, *FUNCTIONS}
 
@@ -45,7 +44,7 @@ def _check_graph_names(op: Operation, names: GraphNames) -> None:
     # A model may come with names that its graph lacks. No pass may add to them, or give one a meaning.
     missing, expected = set(described.missing_from(names)), set(described.missing)
     for name in sorted(missing - expected):
-        raise InputError(op.location, f"there is no node or tensor '{name}'{suggestion(name, names.nodes)}")
+        raise names.refusal(op, name)
     for name in sorted(expected - missing):
         raise fault(op, f"lists '{name}' as missing, and it is not")
 
