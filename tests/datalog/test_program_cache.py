@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from tfacts.datalog import program_cache
-from tfacts.datalog.engine import Database
+from tfacts.datalog.engine import Database, compiler
 from tfacts.support.diagnostics import Source
 
 SPOILERS = [
@@ -37,7 +37,7 @@ def test_rules_are_parsed_again_only_when_they_change(loads):
 @pytest.mark.parametrize("spoil", SPOILERS)
 def test_a_damaged_or_shared_cache_is_not_used(loads, tmp_path, spoil):
     loads("a")
-    spoil(*tmp_path.glob("tfacts/rules-*"))
+    spoil(*tmp_path.glob("tfacts/rules-????????.pickle"))
     assert loads("a")
 
 
@@ -49,21 +49,20 @@ def test_no_cache_folder_is_needed(loads, tmp_path):
 @pytest.fixture
 def compiles(tmp_path, monkeypatch):
     """Whether running a program had to compile its rule."""
-    compiled, compile_text = [], program_cache.compile_text
+    compiled, generate = [], compiler.generate
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    monkeypatch.setattr(program_cache, "compile_text", lambda text: compiled.append(1) or compile_text(text))
+    monkeypatch.setattr(compiler, "generate", lambda *arguments: compiled.append(1) or generate(*arguments))
+    monkeypatch.setattr(program_cache, "_code", {})
 
     def run():
         compiled.clear()
-        program_cache._stored_code.cache_clear()
         program = program_cache.cached_program([Source("p.dl", ".decl a, r(x: number) a(1). r(x + 1) :- a(x).")])
         assert list(Database(program, None)["r"]) == [(2,)]
         assert str(program.rules["r"][0].head.at) == "p.dl:1:29"
         program_cache._store_code()  # A real run does this at exit.
         return bool(compiled)
 
-    yield run
-    program_cache._stored_code.cache_clear()
+    return run
 
 
 def test_code_is_compiled_once(compiles):
@@ -73,7 +72,7 @@ def test_code_is_compiled_once(compiles):
 @pytest.mark.parametrize("spoil", SPOILERS)
 def test_damaged_or_shared_code_is_not_run_and_is_replaced(compiles, tmp_path, spoil):
     compiles()
-    spoil(*tmp_path.glob("tfacts/code-*"))
+    spoil(*tmp_path.glob("tfacts/rules-code-*"))
     assert [compiles(), compiles()] == [True, False]
 
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import atexit
 import io
-import marshal
 import os
 import pickle
 import sys
@@ -17,19 +16,17 @@ from collections import UserDict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from copy import copy
-from functools import cache
 from pathlib import Path
-from types import CodeType
 from typing import Any
 
 from tfacts.datalog.engine import Program, load_library
-from tfacts.datalog.engine.program import compile_text
 from tfacts.datalog.engine.syntax import Constant, Variable
 from tfacts.support.diagnostics import InputError, Source
 from tfacts.support.files import atomic_write
 from tfacts.support.memory import collector_paused
 
-_MOST_FUNCTIONS = 1500  # Older compiled rules are dropped, so that the file stays quick to load.
+_MOST_CODE = 8 * 10**6  # bytes; past this the code is dropped, so that the file stays quick to load
+_code: dict[str, _StoredCode] = {}  # of the latest program of each name
 
 
 @collector_paused()
@@ -40,11 +37,11 @@ def cached_program(sources: Sequence[Source], name: str = "rules") -> Program:
         case [stored_key, terms, skeleton, rules] if stored_key == key:
             unpickle = _unpickler([*sources, *_unpickler(sources)(terms)])
             program: Program = unpickle(skeleton)
-            program.rules = _LazyRules(rules, unpickle)
+            program.rules = _Lazy(rules, unpickle)
         case _:
             program = load_library(*sources)
             _store(name, (key, *_pickled_program(program, sources)))
-    program.compile_text = _cached_compile
+    program.prepared_strata = _code[name] = _StoredCode(f"{name}-code", key, sources)
     return program
 
 
@@ -55,24 +52,10 @@ def _engine_version() -> list[int]:
     return [zlib.crc32(path.read_bytes()) for path in paths]
 
 
-@cache
-def _stored_code() -> dict[str, bytes]:
-    """Marshalled code by its source text, oldest first. The text depends on the join plan, and so on the input."""
-    return _load("code") or {}
-
-
-def _cached_compile(text: str) -> CodeType:
-    stored = _stored_code()
-    if text not in stored:
-        stored[text] = marshal.dumps(compile_text(text))
-        atexit.unregister(_store_code)  # Store once, however many texts are new.
-        atexit.register(_store_code)
-    code: CodeType = marshal.loads(stored[text])
-    return code
-
-
+@atexit.register
 def _store_code() -> None:
-    _store("code", dict(list(_stored_code().items())[-_MOST_FUNCTIONS:]))
+    for code in _code.values():
+        code.store()
 
 
 def _path(name: str) -> Path:
@@ -96,16 +79,43 @@ def _store(name: str, value: object) -> None:
         partial.write_bytes(zlib.compress(pickle.dumps(value), level=0))  # zlib adds a checksum.
 
 
-class _LazyRules(UserDict[str, Any]):
-    """A command needs few of the relations, so each one's rules are unpickled on first use."""
+class _Lazy(UserDict[Any, Any]):
+    """A command needs few of the relations, so what is stored for each is unpickled on first use."""
 
-    def __init__(self, pickled: dict[str, bytes], unpickle: Callable[[bytes], Any]) -> None:
+    def __init__(self, pickled: dict[Any, bytes], unpickle: Callable[[bytes], Any]) -> None:
         self.data, self._unpickle = pickled, unpickle
 
-    def __getitem__(self, name: str) -> Any:
-        if isinstance(rules := self.data[name], bytes):
-            rules = self.data[name] = self._unpickle(rules)
-        return rules
+    def __getitem__(self, key: Any) -> Any:
+        if isinstance(value := self.data[key], bytes):
+            value = self.data[key] = self._unpickle(value)
+        return value
+
+
+class _StoredCode(_Lazy):
+    """The prepared rules of each stratum. Which plans they have code for depends on the inputs so far."""
+
+    def __init__(self, name: str, key: object, sources: Sequence[Source]) -> None:
+        self._name, self._key, self._sources = name, key, sources
+        stored_key, pickled, steps = _load(name) or (None, {}, {})
+        is_usable = stored_key == key and sum(map(len, pickled.values())) <= _MOST_CODE
+        self._pickled: dict[tuple[str, ...], bytes] = pickled if is_usable else {}
+        self._steps: dict[tuple[str, ...], int] = steps if is_usable else {}
+        super().__init__(dict(self._pickled), _unpickler(sources))
+
+    def store(self) -> None:
+        """Does nothing unless there is new code."""
+        used = {stratum: rules for stratum, rules in self.data.items() if not isinstance(rules, bytes)}
+        steps = {stratum: sum(len(rule.steps) for rule in rules) for stratum, rules in used.items()}
+        if changed := [stratum for stratum in used if steps[stratum] != self._steps.get(stratum)]:
+            source_id = _source_ids(self._sources)
+            self._pickled |= {stratum: _pickled(used[stratum], source_id) for stratum in changed}
+            self._steps |= steps
+            _store(self._name, (self._key, self._pickled, self._steps))
+
+
+def _source_ids(sources: Sequence[Source]) -> Callable[[object], int | None]:
+    positions = {source: position for position, source in enumerate(sources)}
+    return lambda each: positions[each] if isinstance(each, Source) else None
 
 
 def _pickled_program(program: Program, sources: Sequence[Source]) -> tuple[bytes, bytes, dict[str, bytes]]:
@@ -113,17 +123,15 @@ def _pickled_program(program: Program, sources: Sequence[Source]) -> tuple[bytes
 
     Most objects of a rule are its variables and constants. Only checking needs their places, so equal ones become one.
     """
-    positions: dict[object, int] = {source: position for position, source in enumerate(sources)}
+    positions: dict[object, int] = {}
     terms: list[Variable | Constant] = []
-
-    def source_id(each: object) -> int | None:
-        return positions[each] if isinstance(each, Source) else None
+    source_id = _source_ids(sources)
 
     def shared_id(each: object) -> int | None:
         if not isinstance(each, Variable | Constant):
             return source_id(each)
         if (key := (type(each), each[0])) not in positions:
-            positions[key] = len(positions)
+            positions[key] = len(sources) + len(terms)
             terms.append(each)
         return positions[key]
 

@@ -5,7 +5,7 @@ import weakref
 
 import pytest
 
-from tfacts.datalog.engine import Database, load_library, load_program
+from tfacts.datalog.engine import Database, load_library, load_program, relation
 from tfacts.support.diagnostics import InputError, Source
 from tfacts.support.memory import collector_paused
 
@@ -70,7 +70,7 @@ def test_relations_are_freed_without_the_collector():
         found = Database(load_program(Source("p.dl", INPUTS + rules)), lambda name: [(1,)])
         relations = [weakref.ref(found[name]) for name in "rab"]
         del found
-        assert [relation() for relation in relations] == [None] * 3
+        assert [each() for each in relations] == [None] * 3
 
 
 def test_a_program_builds_on_a_library_and_leaves_it_as_it_was():
@@ -99,7 +99,36 @@ def test_a_selector_spares_the_rest_of_an_input(rules, expected, reads):
     assert ({x for (x,) in found}, read) == (expected, reads)
 
 
-def test_a_large_relation_gives_the_same_rows_by_a_scan_as_by_an_index():
-    given = {"a": [(1,), (2,), (3,), (-1,)], "t": [(n // 2, n, 0) for n in range(60_000)]}
-    program = load_program(Source("p.dl", INPUTS + "r(y) :- a(x), t(x, y, _)."))
-    assert set(Database(program, given.__getitem__)["r"]) == {(y,) for y in range(2, 8)}
+KEYS = {
+    "dense": lambda chance: chance.randrange(600),
+    "crowded": lambda chance: chance.choice([7, 8, chance.randrange(600)]),
+    "negative": lambda chance: chance.randrange(-300, 300),
+    "sparse": lambda chance: chance.randrange(600) << 40,
+}
+
+
+@pytest.mark.parametrize("key", KEYS.values(), ids=KEYS)
+@pytest.mark.parametrize("load", [load_program, load_library])
+def test_lookups_find_the_same_rows_however_they_are_stored(monkeypatch, key, load):
+    monkeypatch.setattr(relation, "_FEWEST_PACKED", 500)
+    rules = """.decl probe, by_one, by_two, absent(x: number, y: number) .input probe
+        by_one(x, z) :- probe(x, _), t(x, _, z).
+        by_two(x, z) :- probe(x, y), t(x, y, z).
+        absent(x, y) :- probe(x, y), !t(x, y, _)."""
+    program, chance = load(Source("p.dl", INPUTS + rules)), random.Random(2)
+    for size in (10, 1000, 30, 1000):  # The later databases find code that the earlier ones left.
+        t = [(key(chance), chance.randrange(5), chance.randrange(50)) for _ in range(size)]
+        probe = [(x, chance.randrange(6)) for x in (-2, -1, 7, 600, 2**62, *(row[0] for row in t[:40]))]
+        found = Database(program, {"t": t, "probe": probe}.get)
+        assert set(found["by_one"]) == {(x, z) for x, _ in probe for first, _, z in t if first == x}
+        assert set(found["by_two"]) == {(x, z) for x, y in probe for *start, z in t if start == [x, y]}
+        assert set(found["absent"]) == set(probe) - {row[:2] for row in t}
+
+
+def test_code_serves_again_only_where_its_plan_suits_the_rows(monkeypatch):
+    monkeypatch.setenv("TFACTS_MAX_ROWS", "3000")
+    rules = ".decl start, left, right(x: number, y: number) .input start, left, right\n"
+    program = load_library(Source("p.dl", INPUTS + rules + "r(y) :- start(x, z), left(y, x), right(y, z)."))
+    apart, alike = [(n, n) for n in range(1000)], [(n, 0) for n in range(1000)]
+    for start, left, right in [(alike, apart, alike), ([(0, n) for n in range(1000)], alike, apart)] * 2:
+        assert len(Database(program, {"start": start, "left": left, "right": right}.get)["r"]) == 1000

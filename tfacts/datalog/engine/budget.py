@@ -26,7 +26,7 @@ class Budget:
     def __init__(self, limit: Callable[[], Limit], derived: Callable[[], int]) -> None:
         self._limit = limit
         self._derived = derived
-        self._most = limit().value()
+        self._most = 0
         self._tries = 0
         self._characters = 0
 

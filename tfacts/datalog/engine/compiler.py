@@ -1,20 +1,22 @@
 """Compiles a rule to a Python function of nested loops.
 
-The generated text holds only names that are made here. Constants, relations and functors reach it as values, so no
+The generated text holds only names that are made here. Constants and relations reach it as values, so no
 text of a program is ever run as Python.
 """
 
 from __future__ import annotations
 
+import marshal
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache, partial
-from typing import Any
+from collections.abc import Callable, Container, Iterable, Sequence
+from functools import lru_cache
 
-from tfacts.datalog.engine.budget import STRIDE, Budget
-from tfacts.datalog.engine.functors import FUNCTORS, INLINED, Undefined, checked, matches, numbers
+from tfacts.datalog.engine.budget import STRIDE
+from tfacts.datalog.engine.choices import Ask, best_lead, is_worth_projecting, selection_of
+from tfacts.datalog.engine.functors import FUNCTORS, INLINED
 from tfacts.datalog.engine.grounding import assignment
-from tfacts.datalog.engine.planner import RowsOf, bound_columns, is_worth_projecting, narrowest_key, plan
+from tfacts.datalog.engine.linking import FUNCTOR_NAMES, Code
+from tfacts.datalog.engine.planner import bound_columns, plan
 from tfacts.datalog.engine.relation import Columns
 from tfacts.datalog.engine.syntax import (
     Aggregation,
@@ -32,35 +34,36 @@ from tfacts.datalog.engine.syntax import (
     positive_atoms,
     variables,
 )
-from tfacts.support.diagnostics import InputError, Place
 
 _MOST_LOOPS = 16  # Python refuses more than 20 nested blocks in a function
-_FOLDS: dict[str, Callable[[set[Any]], int | None]] = {
-    "count": len,
-    "sum": lambda rows: checked(sum(row[0] for row in rows)),
-    "min": lambda values: min(values, default=None),
-    "max": lambda values: max(values, default=None),
-}
 
 
 def generate(
-    rule: Rule, driver: Atom | None, rows_of: RowsOf, budget: Budget, proofs: bool
-) -> tuple[str, dict[str, Any]]:
-    """The text that defines the function `f0`, and its globals.
+    rule: Rule, driver: int | None, growing: Container[str], bases: Callable[[str], list[str]], ask: Ask, proofs: bool
+) -> Code:
+    """`driver` is a position in the body. `bases` says of each column of a relation whether it is a `number`.
 
     The function takes the members of the head's relation. With a `driver` it is one variant of semi-naive evaluation:
     it also takes a callback for each row that it adds, and the list, start and stop that this atom ranges over, and
     returns how far it came.
     """
-    compiler = _Compiler(rule, rows_of, budget, proofs)
+    compiler = _Compiler(rule, growing, bases, ask, proofs)
     function = compiler.new_function(["found"] if driver is None else ["found", "added", "source", "seen", "stop"])
     if driver is not None:
-        compiler.scan_new_rows(function, driver)
-    body = [literal for literal in rule.body if literal is not driver]
+        atom = rule.body[driver]
+        assert isinstance(atom, Atom)
+        compiler.scan_new_rows(function, atom)
+    body = [literal for position, literal in enumerate(rule.body) if position != driver]
     compiler.add_head(compiler.join(function, body, names(variables([rule.head]))), driver is not None)
     if driver is not None:
         function.lines.append(" return seen")
-    return "\n".join(line for each in compiler.functions for line in each.lines), compiler.values
+    text = "\n".join(line for each in compiler.functions for line in each.lines)
+    return compiler.code._replace(marshalled=_compiled(text))
+
+
+@lru_cache(maxsize=2048)
+def _compiled(text: str) -> bytes:
+    return marshal.dumps(compile(text, "<rule>", "exec"))
 
 
 def _tuple(items: Iterable[str]) -> str:
@@ -69,36 +72,6 @@ def _tuple(items: Iterable[str]) -> str:
 
 def _bare(items: Sequence[str]) -> str:
     return items[0] if len(items) == 1 else _tuple(items)
-
-
-def _apply_partial(function: Callable[..., object], at: Place, *arguments: object) -> object:
-    try:
-        return function(*arguments)
-    except Undefined as error:
-        raise InputError(at, str(error)) from None
-
-
-class _Deferred:
-    """Stands in for a global of the generated code until its first use. Many rules never get that far."""
-
-    def __init__(self, values: dict[str, Any], make: Callable[[], Any], scan: Callable[[Any], Any] | None) -> None:
-        self.name = f"k{len(values)}"
-        self._values, self._make, self._scan = values, make, scan
-        values[self.name] = self
-
-    def _real(self) -> Any:
-        real = self._values[self.name] = self._make()
-        return real
-
-    def get(self, key: object) -> Any:
-        rows = self._scan(key) if self._scan else None
-        return self._real().get(key) if rows is None else rows
-
-    def __contains__(self, key: object) -> bool:
-        return key in self._real()
-
-    def __bool__(self) -> bool:
-        return bool(self._real())
 
 
 class _Function:
@@ -114,39 +87,35 @@ class _Function:
     def add(self, line: str) -> None:
         self.lines.append(" " * (self.loops + 1) + line)
 
-    def loop(self, target: str, rows: str) -> None:
-        self.add(f"for {target} in {rows}:")
+    def loop(self, header: str) -> None:
+        self.add(f"{header}:")
         self.loops += 1
 
     def require(self, condition: str) -> None:
         self.add(f"if not ({condition}): {'continue' if self.loops else 'return'}")
 
-    def charge(self, rows: str, keyword: str = "if") -> None:
-        self.add(f"{keyword} (left := left - len({rows})) < 0: left = spend(left, found)")
+    def charge(self, tries: str, condition: str = "if") -> None:
+        self.add(f"{condition} (left := left - {tries}) < 0: left = budget.spend_tries(at, left, found)")
 
 
 class _Compiler:
-    def __init__(self, rule: Rule, rows_of: RowsOf, budget: Budget, proofs: bool) -> None:
+    def __init__(
+        self, rule: Rule, growing: Container[str], bases: Callable[[str], list[str]], ask: Ask, proofs: bool
+    ) -> None:
         self.rule = rule
-        self.rows_of = rows_of
+        self.growing = growing
+        self.bases = bases
+        self.ask = ask
         self.proofs = proofs
-        self.values: dict[str, Any] = {
-            "left": STRIDE,
-            "spend": partial(budget.spend_tries, rule.head.at),
-            "room": STRIDE,
-            "spend_room": partial(budget.spend_characters, rule.head.at),
-        }
+        self.code = Code(b"", {}, [], [], [])
         self.functions: list[_Function] = []
         self.identifiers: dict[str, str] = {}
         self.premises = {id(atom): f"p{index}" for index, atom in enumerate(positive_atoms(rule))} if proofs else {}
 
     def value(self, value: object) -> str:
-        name = f"k{len(self.values)}"
-        self.values[name] = value
+        name = f"k{len(self.code.constants)}"
+        self.code.constants[name] = value
         return name
-
-    def deferred(self, make: Callable[[], object], scan: Callable[[Any], Any] | None = None) -> str:
-        return _Deferred(self.values, make, scan).name
 
     def identifier(self, variable: str) -> str:
         return self.identifiers.setdefault(variable, f"v{len(self.identifiers)}")
@@ -177,31 +146,35 @@ class _Compiler:
         assert isinstance(term, Functor)
         builtin, arguments, result = FUNCTORS[term.name], self.expressions(function, term.arguments), self.temporary()
         if term.name in INLINED:
-            check = self.value(partial(_apply_partial, checked, term.at))
+            check = f"apply(checked, {self.value(term.at)}, {result})"
             function.add(f"{result} = {INLINED[term.name].format(*arguments)}")
-            function.add(f"if not -0x3FFFFFFF < {result} < 0x3FFFFFFF: {check}({result})")  # Small ones compare faster.
+            function.add(f"if not -0x3FFFFFFF < {result} < 0x3FFFFFFF: {check}")  # Small ones compare faster.
             return result
-        apply = partial(_apply_partial, builtin.function, term.at) if builtin.partial else builtin.function
         if term.name == "cat":
             self.charge_text(function, arguments)
-        function.add(f"{result} = {self.value(apply)}{_tuple(arguments)}")
+        if builtin.partial:
+            function.add(f"{result} = apply{_tuple([FUNCTOR_NAMES[term.name], self.value(term.at), *arguments])}")
+        else:
+            function.add(f"{result} = {FUNCTOR_NAMES[term.name]}{_tuple(arguments)}")
         if term.name == "substr":
             self.charge_text(function, [result])
         return result
 
     def charge_text(self, function: _Function, texts: Sequence[str]) -> None:
         size = f"len({texts[0]})" if len(texts) == 1 else f"sum({_tuple(f'len({text})' for text in texts)})"
-        function.add(f"if (room := room - {size}) < 0: room = spend_room(room)")
+        function.add(f"if (room := room - {size}) < 0: room = budget.spend_characters(at, room)")
 
     def join(self, function: _Function, body: Sequence[Literal], results: set[str]) -> _Function:
         """Add the loops and tests of a body. Returns the function in which they end."""
-        for literal, needed in plan(body, function.bound, results, self.rows_of):
+        for literal, needed in plan(body, function.bound, results, self.growing, self.ask):
             if function.loops == _MOST_LOOPS:
                 deeper = self.new_function(function.locals, function.bound)
                 function.add(deeper.name + _tuple(function.locals))
                 function = deeper
-            if isinstance(literal, Atom):
-                self.atom(function, literal, needed)
+            if isinstance(literal, Atom) and literal.relation in self.growing:
+                self.growing_atom(function, literal, needed)
+            elif isinstance(literal, Atom):
+                self.complete_atom(function, literal, needed)
             elif isinstance(literal, Comparison):
                 self.comparison(function, literal)
             elif isinstance(literal, Aggregation):
@@ -210,61 +183,101 @@ class _Compiler:
                 self.range(function, literal)
         return function
 
-    def atom(self, function: _Function, atom: Atom, needed: set[str]) -> None:
-        is_complete = atom.negated or self.rows_of(atom).is_complete
-        columns = bound_columns(atom, function.bound, with_constants=not is_complete)
-        if len(columns) == len(atom.arguments) or not (needed or id(atom) in self.premises):
-            self.test(function, atom, columns)
-        elif columns:
-            self.look_up(function, atom, columns, needed)
-        else:
+    def complete_atom(self, function: _Function, atom: Atom, needed: set[str]) -> None:
+        """Its selection has only the rows with the atom's constants."""
+        columns = bound_columns(atom, function.bound)
+        if needed and not columns:
             self.scan(function, atom, needed)
-
-    def key(self, function: _Function, atom: Atom, columns: Columns) -> str:
-        return _bare(self.expressions(function, (atom.arguments[column] for column in columns)))
-
-    def test(self, function: _Function, atom: Atom, columns: Columns) -> None:
-        rows_of = self.rows_of  # a negated relation is evaluated only if the rule comes to it
-        if columns:
-            condition = f"{self.key(function, atom, columns)} in {self.deferred(lambda: rows_of(atom).keys(columns))}"
-        else:
-            condition = self.deferred(lambda: rows_of(atom).rows)
-        function.require(f"not {condition}" if atom.negated else condition)
-        if id(atom) in self.premises:
-            self.record_premise(function, atom, self.expressions(function, atom.arguments))
-
-    def look_up(self, function: _Function, atom: Atom, columns: Columns, needed: set[str]) -> None:
-        relation = self.rows_of(atom)
-        indexed = narrowest_key(relation, columns) if needed else columns
-        index = self.deferred(partial(relation.index, indexed), partial(relation.scanned, indexed))
-        function.require(f"rows := {index}.get({self.key(function, atom, indexed)})")
-        function.add("if type(rows) is tuple: rows = (rows,)")
+            return
+        position, following, cells, conditions = self.look_up(function, atom, columns)
         if needed:
-            function.charge("rows", "elif")
-        cells = self.cells(function, atom.arguments)
-        function.loop(_bare(cells), "rows" if needed else "rows[:1]")
-        self.match(function, atom, cells, [column for column in columns if column not in indexed])
+            function.loop(f"while (current := {position}) >= 0")
+            function.charge("1", f"if ({position} := {following}[current]) >= 0 and")
+            for column, value in conditions:
+                function.require(f"{column}[current] == {value}")
+            self.read(function, atom, [f"{column}[current]" for column in cells], needed)
+            return
+        if conditions:
+            differs = " or ".join(f"{column}[{position}] != {value}" for column, value in conditions)
+            function.add(f"while {position} >= 0 and ({differs}): {position} = {following}[{position}]")
+        function.require(f"{position} < 0" if atom.negated else f"{position} >= 0")
+        self.read(function, atom, [f"{column}[{position}]" for column in cells], needed)
+
+    def look_up(
+        self, function: _Function, atom: Atom, columns: Columns
+    ) -> tuple[str, str, list[str], list[tuple[str, str]]]:
+        """Find the start of a chain of rows; see `Index`.
+
+        Returns the names of that position, of the chains and of the columns, and each column that is still to be
+        compared, with its value.
+        """
+        selection, bases, number = selection_of(atom), self.bases(atom.relation), len(self.code.lookups)
+        numeric = tuple(column for column in columns if bases[column] == "number")
+        lead = next(iter(numeric), None)
+        if len(numeric) > 1 and not atom.negated:  # A negated relation is evaluated only if the rule comes to it.
+            lead = self.ask(best_lead, selection, numeric, usually=numeric[0])
+        get, slots, size, following = (f"{name}{number}" for name in ("get", "slots", "size", "following"))
+        cells = [f"c{number}_{column}" for column in range(len(bases))]
+        self.code.lookups.append(((get, slots, size, following, *cells), selection, columns, lead))
+        key = {column: self.expression(function, atom.arguments[column]) for column in columns}
+        position, hashed = self.temporary(), f"{get}({_bare(list(key.values()))}, -1)"
+        if lead is None:
+            function.add(f"{position} = {hashed}")
+            return position, following, cells, []
+        slot, is_slotted = f"{slots}[{key[lead]}]", f"0 <= {key[lead]} < {size}"
+        if len(columns) == 1:
+            function.add(f"{position} = {slot} if {is_slotted} else {hashed}")
+        else:
+            function.add(f"if not {is_slotted} or ({position} := {slot}) < -1: {position} = {hashed}")
+        return position, following, cells, [(cells[column], key[column]) for column in columns if column != lead]
+
+    def read(self, function: _Function, atom: Atom, cells: Sequence[str], needed: set[str]) -> None:
+        for term, cell in zip(atom.arguments, cells, strict=True):
+            if isinstance(term, Variable) and term.name in needed:
+                function.add(f"{self.bind(function, term)} = {cell}")
+        self.record_premise(function, atom, cells)
 
     def scan(self, function: _Function, atom: Atom, needed: set[str]) -> None:
-        relation, terms = self.rows_of(atom), atom.arguments
-        wanted = bound_columns(atom, needed)
-        if id(atom) not in self.premises and is_worth_projecting(relation, wanted):
-            rows, terms = self.value(relation.keys(wanted)), tuple(terms[column] for column in wanted)
-        else:
-            rows = self.value(relation.rows) + ("[:1]" if not needed else "" if relation.is_complete else "[:]")
+        selection, size, every = selection_of(atom), f"s{len(self.code.scans)}", range(len(atom.arguments))
+        wanted = tuple(every) if id(atom) in self.premises else bound_columns(atom, needed)
+        is_projected = len(wanted) < len(every) and self.ask(is_worth_projecting, selection, wanted, usually=False)
+        columns = [f"{size}_{column}" for column in (wanted if is_projected else every)]
+        self.code.scans.append(((size, *columns), selection, wanted if is_projected else None))
         if function.loops or function is not self.functions[0]:
-            function.charge(rows)
-        cells = self.cells(function, terms)
-        function.loop(_bare(cells), rows)
-        self.match(function, atom, cells, ())
+            function.charge(size)
+        cells = self.cells(function, (atom.arguments[column] for column in wanted))
+        rows = _bare([f"{size}_{column}" for column in wanted])
+        function.loop(f"for {_bare(cells)} in {'zip' * (len(wanted) > 1)}{rows}")
+        self.record_premise(function, atom, cells)
+
+    def growing_atom(self, function: _Function, atom: Atom, needed: set[str]) -> None:
+        columns, keys = bound_columns(atom, function.bound, with_constants=True), f"r{len(self.code.recursions)}"
+        self.code.recursions.append((keys, atom.relation, columns))
+        values = self.expressions(function, (atom.arguments[column] for column in columns))
+        if len(columns) == len(atom.arguments) or not (needed or id(atom) in self.premises):
+            function.require(f"{_bare(values)} in {keys}" if columns else keys)
+            self.record_premise(function, atom, values)
+            return
+        if columns:
+            function.require(f"rows := {keys}.get({_bare(values)})")
+            function.add("if type(rows) is tuple: rows = (rows,)")
+            if needed:
+                function.charge("len(rows)", "elif")
+        else:
+            function.add(f"rows = {keys}[:{'' if needed else 1}]")
+            function.charge("len(rows)")
+        cells = self.cells(function, atom.arguments)
+        function.loop(f"for {_bare(cells)} in {'rows' if needed else 'rows[:1]'}")
+        self.record_premise(function, atom, cells)
 
     def scan_new_rows(self, function: _Function, atom: Atom) -> None:
         # The list may grow meanwhile, so a rule that feeds itself follows a long chain in one call.
-        function.add("while seen < stop and seen < len(source):")
-        function.loops += 1
+        function.loop("while seen < stop and seen < len(source)")
         constants, cells = bound_columns(atom, set(), with_constants=True), self.cells(function, atom.arguments)
         function.add(f"{_bare(cells)} = source[seen]; seen += 1")
-        self.match(function, atom, cells, constants)
+        for column in constants:
+            function.require(f"{cells[column]} == {self.expression(function, atom.arguments[column])}")
+        self.record_premise(function, atom, cells)
 
     def cells(self, function: _Function, terms: Iterable[Term]) -> list[str]:
         """Names for the cells of a row. They bind the variables that are new."""
@@ -275,15 +288,10 @@ class _Compiler:
             for term in terms
         ]
 
-    def match(self, function: _Function, atom: Atom, cells: Sequence[str], unchecked: Iterable[int]) -> None:
-        for column in unchecked:
-            function.require(f"{cells[column]} == {self.expression(function, atom.arguments[column])}")
-        if id(atom) in self.premises:
-            self.record_premise(function, atom, cells)
-
     def record_premise(self, function: _Function, atom: Atom, cells: Sequence[str]) -> None:
-        function.add(f"{self.premises[id(atom)]} = {_tuple(cells)}")
-        function.locals.append(self.premises[id(atom)])
+        if id(atom) in self.premises:
+            function.add(f"{self.premises[id(atom)]} = {_tuple(cells)}")
+            function.locals.append(self.premises[id(atom)])
 
     def comparison(self, function: _Function, comparison: Comparison) -> None:
         if assigned := assignment(comparison, function.bound):
@@ -292,22 +300,21 @@ class _Compiler:
             return
         left, right = self.expressions(function, (comparison.left, comparison.right))
         if comparison.operator in ("match", "!match"):
-            test = self.value(partial(_apply_partial, matches, self.rule.head.at))
-            function.require(f"{test}({left}, {right}) is {comparison.operator == 'match'}")
+            function.require(f"apply(matches, at, {left}, {right}) is {comparison.operator == 'match'}")
         else:
             operator = {"=": "==", "contains": "in", "!contains": "not in"}.get(comparison.operator)
             function.require(f"{left} {operator or comparison.operator} {right}")
 
     def range(self, function: _Function, literal: Range) -> None:
         arguments = self.expressions(function, literal.arguments)
-        function.add(f"rows = {self.value(numbers)}{_tuple(arguments)}")
+        function.add(f"rows = numbers{_tuple(arguments)}")
         if literal.result.name in function.bound:
             function.require(f"{self.identifier(literal.result.name)} in rows")
         else:
             function.add(f"rows = rows[:{sys.maxsize}]")  # A longer range has no `len`, and is past the budget too.
-            function.add(f"if len(rows) > {STRIDE}: spend({STRIDE}, rows)")
-            function.charge("rows")
-            function.loop(self.bind(function, literal.result), "rows")
+            function.add(f"if len(rows) > {STRIDE}: budget.spend_tries(at, {STRIDE}, rows)")
+            function.charge("len(rows)")
+            function.loop(f"for {self.bind(function, literal.result)} in rows")
 
     def aggregation(self, function: _Function, aggregation: Aggregation) -> None:
         injected = [self.identifier(name) for name in sorted(aggregation.injected)]
@@ -319,9 +326,9 @@ class _Compiler:
         cells = self.expressions(innermost, counted)
         innermost.add(f"found.add({_tuple(cells) if aggregation.operator == 'sum' else _bare(cells)})")
         fold = self.new_function(injected)
-        fold.lines.insert(0, f"@{self.value(cache)}")
+        fold.lines.insert(0, "@cache")
         fold.add(f"found = set(); {collect.name}{_tuple(['found', *injected])}")
-        fold.add(f"return {self.value(partial(_apply_partial, _FOLDS[aggregation.operator], aggregation.at))}(found)")
+        fold.add(f"return apply(fold_{aggregation.operator}, {self.value(aggregation.at)}, found)")
         if aggregation.result.name in function.bound:
             function.require(f"{self.identifier(aggregation.result.name)} == {fold.name}{_tuple(injected)}")
         else:
@@ -333,5 +340,5 @@ class _Compiler:
         if not (is_variant or self.proofs):
             function.add(f"found[{row}] = None")
             return
-        derivation = _tuple([self.value(self.rule), *self.premises.values()]) if self.proofs else "None"
+        derivation = _tuple(["rule", *self.premises.values()]) if self.proofs else "None"
         function.add(f"if (row := {row}) not in found: found[row] = {derivation}{'; added(row)' * is_variant}")

@@ -10,6 +10,8 @@ from pathlib import Path
 from time import perf_counter
 from typing import ParamSpec, TypeAlias, TypeVar
 
+from tfacts.datalog.engine.relation import Relation
+from tfacts.datalog.engine.syntax import Declaration
 from tfacts.support.diagnostics import Place
 
 P = ParamSpec("P")
@@ -25,8 +27,7 @@ class Profile:
 
     def measured(self, step: Step, rows: Sized, work: Callable[P, T]) -> Callable[P, T]:
         """Wrap `work` to charge its time and the growth of `rows` to `step`. The time of nested steps is excluded."""
-        (source, offset), name = step
-        label = f"{Path(source.name).name}:{source.line_and_column(offset)[0]} {name}"
+        label = _label(step)
 
         def run(*arguments: P.args, **keywords: P.kwargs) -> T:
             size, inner, start = len(rows), self._total, perf_counter()
@@ -67,3 +68,17 @@ def measured(step: Step, rows: Sized, work: Callable[P, T]) -> Callable[P, T]:
     """`work` itself, unless a profile is being collected."""
     profile = _current.get()
     return work if profile is None else profile.measured(step, rows, work)
+
+
+def measured_input(declaration: Declaration, read: Callable[[], Relation]) -> Relation:
+    if (profile := _current.get()) is None:
+        return read()
+    step = declaration.at, f"input {declaration.name}"
+    relation = profile.measured(step, (), read)()
+    profile.rows[_label(step)] += relation.size
+    return relation
+
+
+def _label(step: Step) -> str:
+    (source, offset), name = step
+    return f"{Path(source.name).name}:{source.line_and_column(offset)[0]} {name}"

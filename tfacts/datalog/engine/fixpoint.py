@@ -2,103 +2,95 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from types import CodeType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tfacts.datalog.engine.budget import STRIDE, Budget
-from tfacts.datalog.engine.compiler import generate
+from tfacts.datalog.engine.choices import Ask
 from tfacts.datalog.engine.costs import measured
-from tfacts.datalog.engine.planner import RowsOf
-from tfacts.datalog.engine.relation import Relation, bare
-from tfacts.datalog.engine.syntax import Atom, Constant, Rule, positive_atoms
+from tfacts.datalog.engine.growing import Growing
+from tfacts.datalog.engine.linking import Code, Namespace, link
+from tfacts.datalog.engine.prepared import PreparedRule
+from tfacts.datalog.engine.syntax import Rule
+
+if TYPE_CHECKING:
+    from tfacts.datalog.engine.database import Database
 
 
 class _Variant:
     """A recursive rule in which one atom, the driver, ranges over the rows that it has not yet seen."""
 
-    def __init__(self, rule: Rule, driver: Atom, growing: Mapping[str, Relation]) -> None:
+    def __init__(self, rule: PreparedRule, driver: int, source: Growing, head: Growing) -> None:
         self.rule = rule
         self.driver = driver
-        self.source = growing[driver.relation].rows
-        self.head = growing[rule.head.relation]
+        self.source = source.rows
+        self.head = head
         self.seen = 0
         self.run: Callable[[int, int], int] | None = None
 
 
 class Fixpoint:
-    """`selection` gives the rows for an atom of a lower stratum, and evaluates that if it is not among the `known`."""
+    """The database has the lower strata. `written` gives a rule itself, which only new code and proofs need."""
 
     def __init__(
         self,
-        growing: Mapping[str, Relation],
-        selection: RowsOf,
-        known: Container[str],
+        database: Database,
+        growing: Mapping[str, Growing],
+        written: Callable[[PreparedRule], Rule],
         budget: Budget,
-        compile_text: Callable[[str], CodeType],
         proofs: bool,
     ) -> None:
+        self._database = database
         self._growing = growing
-        self._selection = selection
-        self._known = known
+        self._written = written
         self._budget = budget
         self._proofs = proofs
-        self._compile_text = compile_text
-        self._namespaces: list[dict[str, Any]] = []
+        self._namespaces: list[Namespace] = []
 
-    def run(self, rules: Iterable[Rule]) -> None:
-        variants = []
+    def run(self, rules: Iterable[PreparedRule]) -> None:
+        growing, variants = self._growing, []
         try:
             for rule in rules:
-                drivers = [atom for atom in positive_atoms(rule) if atom.relation in self._growing]
-                variants += [_Variant(rule, driver, self._growing) for driver in drivers]
-                if not drivers:
+                if rule.drivers:
+                    head = growing[rule.relation]
+                    variants += [_Variant(rule, driver, growing[source], head) for driver, source in rule.drivers]
+                elif self._database.has_rows(rule.complete):
                     self._measured(rule, self._fire_once)(rule)
-            for relation in self._growing.values():
-                relation.rows += relation.members
-                relation.update_indexes()
-            self._iterate(variants)
+            if variants:
+                for relation in growing.values():
+                    relation.rows += relation.members
+                    relation.update_indexes()
+                self._iterate(variants)
         finally:
             for namespace in self._namespaces:  # Break the reference cycles, which would keep relations alive.
                 namespace.clear()
-        for relation in self._growing.values():
-            relation.complete(self._proofs)
 
-    def _measured(self, rule: Rule, work: Callable[..., Any]) -> Callable[..., Any]:
-        return measured((rule.head.at, rule.head.relation), self._growing[rule.head.relation].members, work)
+    def _measured(self, rule: PreparedRule, work: Callable[..., Any]) -> Callable[..., Any]:
+        return measured((rule.at, rule.relation), self._growing[rule.relation].members, work)
 
-    def _rows_of(self, atom: Atom) -> Relation:
-        return self._growing[atom.relation] if atom.relation in self._growing else self._selection(atom)
-
-    def _can_fire(self, rule: Rule) -> bool:
-        """Evaluates what the positive atoms need, but only until one of them has no row."""
-        waiting = positive_atoms(rule)
-        while waiting:
-            at_hand = (atom for atom in waiting if atom.relation in self._known or atom.relation in self._growing)
-            atom = next(at_hand, waiting[0])
-            if not self._rows_of(atom).rows:
-                return False
-            waiting = [other for other in waiting if other is not atom]
-        return True
-
-    def _compile(self, rule: Rule, driver: Atom | None) -> Callable[..., Any] | None:
-        if not self._can_fire(rule):
-            return None
-        text, namespace = generate(rule, driver, self._rows_of, self._budget, self._proofs)
-        self._namespaces.append(namespace)
-        exec(self._compile_text(text), namespace)
+    def _compile(self, rule: PreparedRule, driver: int | None) -> Callable[..., Any]:
+        rows_of = self._database.selected
+        code = rule.code(driver, self._proofs, rows_of, partial(self._generate, rule, driver))
+        self._namespaces.append(namespace := link(code, rule.at, rows_of, self._growing, self._budget))
+        if self._proofs:
+            namespace["rule"] = self._written(rule)
         function: Callable[..., Any] = namespace["f0"]
         return function
 
-    def _fire_once(self, rule: Rule) -> None:
-        members = self._growing[rule.head.relation].members
-        if not rule.body:
-            row = bare([term.value for term in rule.head.arguments if isinstance(term, Constant)])
-            members.setdefault(row, (rule,) if self._proofs else None)
-        elif run := self._compile(rule, None):
-            run(members)
-            self._budget.check_rows(rule.head.at)
+    def _generate(self, rule: PreparedRule, driver: int | None, ask: Ask) -> Code:
+        from tfacts.datalog.engine.compiler import generate  # Most runs find all their code in the cache.
+
+        bases = self._database.program.column_bases
+        return generate(self._written(rule), driver, self._growing, bases, ask, self._proofs)
+
+    def _fire_once(self, rule: PreparedRule) -> None:
+        members = self._growing[rule.relation].members
+        if rule.fact is not None:
+            members.setdefault(rule.fact, (self._written(rule),) if self._proofs else None)
+        else:
+            self._compile(rule, None)(members)
+            self._budget.check_rows(rule.at)
 
     def _iterate(self, variants: Sequence[_Variant]) -> None:
         """Semi-naive evaluation. With proofs it goes round by round, so that a first derivation is a short one."""
@@ -116,14 +108,18 @@ class Fixpoint:
                         unchecked, last = unchecked + added, variant
                         if unchecked >= STRIDE:
                             unchecked = 0
-                            self._budget.check_rows(variant.rule.head.at)
+                            self._budget.check_rows(variant.rule.at)
         if last:
-            self._budget.check_rows(last.rule.head.at)
+            self._budget.check_rows(last.rule.at)
 
     def _prepare(self, variant: _Variant) -> Callable[[int, int], int]:
-        function = self._measured(variant.rule, self._compile)(variant.rule, variant.driver)
-        if function is None:  # An atom is empty. If it gets rows later, its own variant joins them with these.
-            return lambda seen, stop: len(variant.source)
-        run = partial(function, variant.head.members, variant.head.rows.append, variant.source)
-        variant.run = self._measured(variant.rule, run)
+        rule, source = variant.rule, variant.source
+        if not all(self._growing[name].rows for _, name in rule.drivers):
+            return lambda seen, stop: len(source)  # If the empty atom gets rows, its own variant joins them with these.
+        if not self._database.has_rows(rule.complete):
+            variant.run = lambda seen, stop: len(source)
+            return variant.run
+        function = self._measured(rule, self._compile)(rule, variant.driver)
+        run = partial(function, variant.head.members, variant.head.rows.append, source)
+        variant.run = self._measured(rule, run)
         return variant.run

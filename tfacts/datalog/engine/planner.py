@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import TypeAlias
+from collections.abc import Collection, Container, Sequence
 
+from tfacts.datalog.engine.choices import Ask, best_join, selection_of
 from tfacts.datalog.engine.functors import FUNCTORS
 from tfacts.datalog.engine.grounding import binds
-from tfacts.datalog.engine.relation import Columns, Relation, Spread
+from tfacts.datalog.engine.relation import Columns
 from tfacts.datalog.engine.syntax import (
     Aggregation,
     Atom,
@@ -24,12 +24,7 @@ from tfacts.datalog.engine.syntax import (
     variables,
 )
 
-# The relation of an atom. Of a complete one, only the rows that have the atom's constants.
-RowsOf: TypeAlias = Callable[[Atom], Relation]
-
 _TEST, _ASSIGNMENT, _NEEDED_LATE, _JOIN, _LATE = range(5)
-_LARGE = 100  # rows
-_GUESSED_ROWS_PER_KEY = 16.0  # This is for growing relations. It is high, since a low guess can cost a scan per row.
 
 
 def bound_columns(atom: Atom, bound: set[str], with_constants: bool = False) -> Columns:
@@ -43,7 +38,7 @@ def bound_columns(atom: Atom, bound: set[str], with_constants: bool = False) -> 
 
 
 def plan(
-    body: Sequence[Literal], outer: set[str], results: set[str], rows_of: RowsOf
+    body: Sequence[Literal], outer: set[str], results: set[str], growing: Container[str], ask: Ask
 ) -> list[tuple[Literal, set[str]]]:
     """Each literal, with the variables that it binds for a later one or for the `results`."""
     bound, waiting, order = set(outer), dict(enumerate(body)), []
@@ -62,7 +57,7 @@ def plan(
         best = min(ranks.values())
         choices = [index for index, rank in ranks.items() if rank == best]
         if best == _JOIN and len(choices) > 1:
-            choices = [_best_join({index: waiting[index] for index in choices}, bound, rows_of)]
+            choices = [choices[_best_join([waiting[index] for index in choices], bound, growing, ask)]]
         new = used[choices[0]] - bound
         bound |= new
         order.append((waiting.pop(choices[0]), {name for name in new if uses[name] > 1}))
@@ -87,32 +82,11 @@ def _may_fail(term: Term) -> bool:
     return isinstance(term, Cast) and _may_fail(term.term)
 
 
-def _best_join(atoms: Mapping[int, Literal], bound: set[str], rows_of: RowsOf) -> int:
-    """Choose the joinable atom with the fewest rows per lookup, unless a cross product is smaller still."""
-    connected, products = {}, {}
-    for index, atom in atoms.items():
-        assert isinstance(atom, Atom)
-        relation, columns = rows_of(atom), bound_columns(atom, bound)
-        if not columns:
-            products[index] = len(relation.rows) if relation.is_complete else float("inf")
-        elif relation.is_complete:
-            connected[index] = relation.spread(columns)
-        else:
-            guess = _GUESSED_ROWS_PER_KEY / len(bound_columns(atom, bound, with_constants=True))
-            connected[index] = Spread(guess, guess)
-    if connected:
-        best = min(connected, key=lambda index: connected[index].per_row)
-        products = {best: connected[best].per_key, **products}
-    return min(products, key=products.__getitem__)
-
-
-def narrowest_key(relation: Relation, columns: Columns) -> Columns:
-    """Use a single column as the key if it is nearly unique: its index is smaller, and other rules share it."""
-    if len(columns) > 1 and relation.is_complete and len(relation.rows) > _LARGE:
-        return next(((column,) for column in columns if relation.spread((column,)).per_row < 3), columns)
-    return columns
-
-
-def is_worth_projecting(relation: Relation, columns: Columns) -> bool:
-    """Whether a scan that needs only these columns would meet the same values again and again."""
-    return relation.is_complete and relation.spread(columns).per_row > 4
+def _best_join(atoms: Sequence[Literal], bound: set[str], growing: Container[str], ask: Ask) -> int:
+    joins = [
+        (selection_of(atom), bound_columns(atom, bound), atom.relation not in growing)
+        for atom in atoms
+        if isinstance(atom, Atom)
+    ]
+    first_connected = min(range(len(joins)), key=lambda number: (not joins[number][1], not joins[number][2]))
+    return ask(best_join, joins, usually=first_connected)

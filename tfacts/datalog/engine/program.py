@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections import ChainMap
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Mapping, MutableMapping, Sequence
 from itertools import filterfalse
 from pathlib import Path
-from types import CodeType
 
 from tfacts.datalog.engine.functors import is_pattern
 from tfacts.datalog.engine.grounding import check_grounded
 from tfacts.datalog.engine.lexer import tokenize
 from tfacts.datalog.engine.normalize import normalize
 from tfacts.datalog.engine.parser import parse
+from tfacts.datalog.engine.prepared import PreparedRule, prepare
 from tfacts.datalog.engine.strata import check_stratified, dependencies, stratify
 from tfacts.datalog.engine.syntax import (
     Comparison,
@@ -35,15 +34,10 @@ def load_program(*sources: Source, include_folders: Sequence[Path] = (), library
 
 
 def load_library(*sources: Source) -> Program:
-    """A program whose rules are known to end, for others to build on."""
+    """A program whose rules are known to end, and to join their atoms in a good order, for others to build on."""
     program = load_program(*sources)
     program.own_relations = frozenset()
     return program
-
-
-@lru_cache(maxsize=2048)
-def compile_text(text: str) -> CodeType:
-    return compile(text, "<rule>", "exec")
 
 
 class Program:
@@ -54,7 +48,8 @@ class Program:
         self.declarations: dict[str, Declaration] = dict(library.declarations) if library else {}
         self.directives: list[Directive] = list(library.directives) if library else []
         self.warnings: list[Diagnostic] = list(library.warnings) if library else []
-        self.compile_text: Callable[[str], CodeType] = library.compile_text if library else compile_text
+        self.prepared_strata: MutableMapping[tuple[str, ...], list[PreparedRule]] = {}
+        self._library = library
         inherited: Mapping[str, Sequence[Rule]] = library.rules if library else {}
         own: dict[str, list[Rule]] = {}
         for statement in statements:
@@ -83,6 +78,17 @@ class Program:
 
     def is_library(self, stratum: Sequence[str]) -> bool:
         return self.own_relations.isdisjoint(stratum)
+
+    def prepared(self, stratum: tuple[str, ...]) -> list[PreparedRule]:
+        """The rules of a stratum. All the programs on a library share its code."""
+        if self._library and self.is_library(stratum):
+            return self._library.prepared(stratum)
+        try:
+            return self.prepared_strata[stratum]
+        except KeyError:
+            numbered = (each for name in stratum for each in enumerate(self.rules[name]))
+            rules = [prepare(rule, number, stratum, self.is_library(stratum)) for number, rule in numbered]
+            return self.prepared_strata.setdefault(stratum, rules)
 
     def column_bases(self, relation: str) -> list[str]:
         """`number` or `symbol`, for each column."""

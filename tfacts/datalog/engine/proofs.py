@@ -8,7 +8,6 @@ from typing import NamedTuple, TypeAlias
 
 from tfacts.datalog.engine.database import Database
 from tfacts.datalog.engine.grounding import binds
-from tfacts.datalog.engine.relation import bare
 from tfacts.datalog.engine.syntax import (
     Atom,
     Comparison,
@@ -60,9 +59,7 @@ class Prover:
     def matches(self, goal: Goal) -> Sequence[Row]:
         """In the order in which they were derived, so the first has a short proof."""
         columns = tuple(column for column, cell in enumerate(goal.cells) if cell is not None)
-        relation = self.database[goal.relation]
-        rows = relation.matching(columns, bare([goal.cells[column] for column in columns]))
-        return list(zip(rows)) if relation.arity == 1 else rows
+        return list(self.database[goal.relation].matching(columns, [goal.cells[column] for column in columns]))
 
     def rule(self, fact: Goal) -> Rule | None:
         """None for a row of the input."""

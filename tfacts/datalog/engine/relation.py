@@ -1,27 +1,28 @@
-"""The rows of one relation, and indexes on them.
-
-A row or a key of one column is kept as its bare value, which is smaller than a tuple and quicker to look up.
-"""
+"""The rows of a complete relation. They are kept by column, which takes a fifth of the memory of tuples or less."""
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from array import array
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
-from itertools import compress, repeat
+from itertools import islice, repeat
 from math import isqrt
-from operator import eq, itemgetter
+from operator import itemgetter
 from random import Random
+from types import MappingProxyType
 from typing import Any, NamedTuple, TypeAlias
 
+from tfacts.datalog.engine.index import Column, Index, hashed_index, slotted_index, widened_index
 from tfacts.datalog.engine.syntax import Row
 
 Columns: TypeAlias = tuple[int, ...]
-Index: TypeAlias = dict[Any, Any]  # from a key to its only row, or to a list of several
 
-_MOST_SCANS = 2
-_FEWEST_SCANNED = 50_000  # rows; most scans end in an index anyway, so they pay only where that takes much memory
 _COUNTED_EXACTLY = 1000  # rows; a larger relation is sampled
+FEWEST_SLOTTED = 200  # rows
+_FEWEST_PACKED = 30_000  # rows; a packed number takes longer to read, so it pays only where memory matters
+_BATCH = 500  # rows
 
 
 class Spread(NamedTuple):
@@ -32,104 +33,97 @@ class Spread(NamedTuple):
 
 
 class Relation(Collection[Row]):
-    """As a collection it has each row once, as a tuple, in the order of derivation."""
+    """As a collection it has each row once, as a tuple, in the order of derivation. The columns may repeat rows."""
 
-    def __init__(self, arity: int, rows: list[Any] | None = None) -> None:
-        """With `rows`, which may repeat, it is complete. Without, it grows."""
-        self.arity = arity
-        self.is_complete = rows is not None
-        self.rows = [] if rows is None else rows
-        self._is_distinct = rows is None
-        self._members: dict[Any, Any] | None = None
-        self._indexes: dict[Columns, Index] = {}
-        self._indexed = 0  # while it grows, how many of the rows are in the indexes
-        self._scans: dict[Columns, int] = defaultdict(int)
-        self._keys: dict[Columns, dict[Any, None]] = {}
-        self._selections: dict[tuple[int, int | str], Relation] = {}
+    derivations: Mapping[Any, Any] = MappingProxyType({})  # the first of each bare row, if those are kept
+
+    def __init__(self, columns: Sequence[Column], size: int, is_distinct: bool) -> None:
+        self.columns = columns if size < _FEWEST_PACKED else [_packed(column) for column in columns]
+        self.size = size
+        self._is_distinct = is_distinct
+        self._indexes: dict[tuple[Columns, int | None], Index] = {}
         self._spreads: dict[Columns, Spread] = {}
+        self._projections: dict[Columns, Relation] = {}
 
-    @property
-    def members(self) -> dict[Any, Any]:
-        """Each row's first derivation, if those are kept."""
-        if self._members is None:
-            self._members = dict.fromkeys(self.rows)
-        return self._members
+    @classmethod
+    def of(cls, arity: int, rows: Iterable[Row]) -> Relation:
+        """Takes a few rows at a time, so that not all their tuples exist at once."""
+        columns: list[list[Any]] = [[] for _ in range(arity)]
+        size, rest = 0, iter(rows)
+        while batch := list(islice(rest, _BATCH)):
+            size += len(batch)
+            for column, cells in zip(columns, zip(*batch, strict=True), strict=True):
+                column += cells
+        return cls(columns, size, is_distinct=False)
+
+    @classmethod
+    def of_distinct(cls, arity: int, bare_rows: Collection[Any]) -> Relation:
+        if not bare_rows:
+            return cls([()] * arity, 0, is_distinct=True)
+        if arity == 1:
+            return cls([list(bare_rows)], len(bare_rows), is_distinct=True)
+        columns = [list(map(itemgetter(column), bare_rows)) for column in range(arity)]
+        return cls(columns, len(bare_rows), is_distinct=True)
 
     def __len__(self) -> int:
-        return len(self.rows if self._is_distinct else self.members)
+        return self.size if self._is_distinct else self.projected(self._all()).size
+
+    def __bool__(self) -> bool:
+        return self.size > 0
 
     def __iter__(self) -> Iterator[Row]:
-        rows = self.rows if self._is_distinct else self.members
-        return zip(rows) if self.arity == 1 else iter(rows)
+        rows = zip(*self.columns, strict=True) if self.columns else repeat((), self.size)
+        return rows if self._is_distinct else iter(dict.fromkeys(rows))
 
     def __contains__(self, row: Any) -> bool:
-        return len(row) == self.arity and bare(row) in self.members
+        return len(row) == len(self.columns) and self.matching(self._all(), row).size > 0
 
-    def extend(self, rows: Iterable[Row]) -> None:
-        """Fills a complete relation, before its first use."""
-        self.rows += map(itemgetter(0), rows) if self.arity == 1 else rows
+    def _all(self) -> Columns:
+        return tuple(range(len(self.columns)))
 
-    def complete(self, proofs: bool) -> None:
-        self.is_complete = True
-        if self.arity > 1 and not proofs:  # Whole rows are seldom looked up, so keep only the smaller list.
-            self._members = None
+    def index(self, columns: Columns, lead: int | None) -> Index:
+        """`lead` is one of the columns. With it, the index may have slots."""
+        if self.size < FEWEST_SLOTTED:
+            lead = None
+        if (columns, lead) not in self._indexes:
+            self._indexes[columns, lead] = self._new_index(columns, lead)
+        return self._indexes[columns, lead]
 
-    def update_indexes(self) -> None:
-        if self._indexes:
-            rows = self.rows[self._indexed :]
-            for columns, index in self._indexes.items():
-                _insert(rows, columns, index)
-        self._indexed = len(self.rows)
+    def _new_index(self, columns: Columns, lead: int | None) -> Index:
+        cells = [self.columns[column] for column in columns]
+        if lead is None:
+            return hashed_index(cells)
+        if len(columns) == 1:
+            return slotted_index(cells[0]) or self.index(columns, None)
+        narrow = self.index((lead,), lead)
+        return widened_index(narrow, self.columns[lead], cells) if narrow.slots else self.index(columns, None)
 
-    def index(self, columns: Columns) -> Index:
-        """For some of the columns, but neither none nor all."""
-        if columns not in self._indexes:
-            self._indexes[columns] = _insert(self.rows if self.is_complete else self.rows[: self._indexed], columns, {})
-            self._keys.pop(columns, None)
-        return self._indexes[columns]
-
-    def scanned(self, columns: Columns, key: Any) -> list[Row] | None:
-        """Find the first few keys by a scan, which is cheaper than a rarely used index. After those, return None."""
-        is_large = self.is_complete and len(self.rows) >= _FEWEST_SCANNED
-        if not is_large or columns in self._indexes or self._scans[columns] == _MOST_SCANS:
-            return None
-        self._scans[columns] += 1
-        return list(compress(self.rows, map(eq, map(itemgetter(*columns), self.rows), repeat(key))))
-
-    def keys(self, columns: Columns) -> Collection[Any]:
-        """The values that the rows have in these columns."""
-        if len(columns) == self.arity:
-            return self.members
-        if columns in self._indexes or not self.is_complete:
-            return self.index(columns)
-        if columns not in self._keys:
-            self._keys[columns] = dict.fromkeys(map(itemgetter(*columns), self.rows))
-        return self._keys[columns]
-
-    def matching(self, columns: Columns, key: Any) -> list[Any]:
+    def matching(self, columns: Columns, cells: Sequence[Any]) -> Relation:
+        """The rows that have these cells in these columns."""
         if not columns:
-            return self.rows
-        if len(columns) == self.arity:
-            return [key] if key in self.members else []
-        found = self.index(columns).get(key, [])
-        return found if isinstance(found, list) else [found]
+            return self
+        index = self.index(columns, columns[0] if len(columns) == 1 and type(cells[0]) is int else None)
+        if (first := index.first(bare(cells), cells[0])) < 0:
+            return Relation([()] * len(self.columns), 0, is_distinct=True)
+        if len(positions := list(index.chain(first))) == self.size:
+            return self
+        found = [list(map(column.__getitem__, positions)) for column in self.columns]
+        return Relation(found, len(positions), self._is_distinct)
 
-    def where(self, column: int, value: int | str) -> Relation:
-        """The rows of a complete relation that have this value."""
-        if (column, value) not in self._selections:
-            rows = self.matching((column,), value)
-            if len(rows) == len(self.rows):
-                return self
-            self._selections[column, value] = Relation(self.arity, rows)
-        return self._selections[column, value]
+    def projected(self, columns: Columns) -> Relation:
+        """The distinct values that the rows have in these columns."""
+        if columns not in self._projections:
+            keys = _keys([self.columns[column] for column in columns]) if columns else repeat((), self.size)
+            self._projections[columns] = Relation.of_distinct(len(columns), dict.fromkeys(keys))
+        return self._projections[columns]
 
     def spread(self, columns: Columns) -> Spread:
-        if not columns or len(self.rows) < 2:
-            return Spread(len(self.rows), len(self.rows))
-        if len(columns) == self.arity:
+        if not columns or self.size < 2:
+            return Spread(self.size, self.size)
+        if len(columns) == len(self.columns):
             return Spread(1, 1)
         if columns not in self._spreads:
-            self._spreads[columns] = _estimated_spread(self.rows, columns)
+            self._spreads[columns] = _estimated_spread([self.columns[column] for column in columns], self.size)
         return self._spreads[columns]
 
 
@@ -137,29 +131,28 @@ def bare(cells: Sequence[Any]) -> Any:
     return cells[0] if len(cells) == 1 else tuple(cells)
 
 
-def _insert(rows: Iterable[Row], columns: Columns, index: Index) -> Index:
-    key_of, first = itemgetter(*columns), index.setdefault
-    for row in rows:
-        found = first(key_of(row), row)
-        if type(found) is list:
-            found.append(row)
-        elif found is not row:
-            index[key_of(row)] = [found, row]
-    return index
+def _keys(columns: Sequence[Column]) -> Iterable[Any]:
+    return columns[0] if len(columns) == 1 else zip(*columns, strict=True)
 
 
-def _estimated_spread(rows: Sequence[Row], columns: Columns) -> Spread:
-    sample = rows if len(rows) <= _COUNTED_EXACTLY else _sampler(len(rows))(rows)
-    seen = Counter(map(itemgetter(*columns), sample))
+def _packed(column: Column) -> Column:
+    with suppress(TypeError, OverflowError):
+        return array("i", column)
+    return column
+
+
+def _estimated_spread(columns: Sequence[Column], size: int) -> Spread:
+    sample = columns if size <= _COUNTED_EXACTLY else [_sampler(size)(column) for column in columns]
+    sampled, seen = len(sample[0]), Counter(_keys(sample))
     times = Counter(seen.values())
     # Chao's estimate of the keys that the sample lacks, from those that it has once and twice.
-    unseen = min(times[1] * (times[1] - 1) / (2 * times[2] + 2), times[1] * (len(rows) / len(sample) - 1))
-    pairs = sum(keys * size * (size - 1) for size, keys in times.items())
-    return Spread(len(rows) / (len(seen) + unseen), 1 + (len(rows) - 1) * pairs / (len(sample) * (len(sample) - 1)))
+    unseen = min(times[1] * (times[1] - 1) / (2 * times[2] + 2), times[1] * (size / sampled - 1))
+    pairs = sum(keys * rows * (rows - 1) for rows, keys in times.items())
+    return Spread(size / (len(seen) + unseen), 1 + (size - 1) * pairs / (sampled * (sampled - 1)))
 
 
 @lru_cache(maxsize=64)
-def _sampler(count: int) -> Callable[[Sequence[Row]], Sequence[Row]]:
+def _sampler(count: int) -> Callable[[Column], Column]:
     """The same positions on every run, and enough of them to meet some pairs if keys have two rows."""
     random = Random(0).random
     return itemgetter(*{int(random() * count) for _ in range(6 * isqrt(count))})

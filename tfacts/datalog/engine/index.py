@@ -1,0 +1,81 @@
+"""Finds the rows of a complete relation that have a given key.
+
+A row is known by its position. The rows of one key form a chain, in their order, and -1 ends it. Most keys are
+small numbers, for which an array serves, at a tenth of the memory of a dictionary.
+"""
+
+from __future__ import annotations
+
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+Column: TypeAlias = Sequence[Any]
+
+_CROWDED = -2
+_LONGEST_SHARED_CHAIN = 8
+_MOST_SLOTS_PER_ROW = 16
+_NO_SLOTS = array("i")
+
+
+class Index(NamedTuple):
+    """A chain that starts in `slots` has only the right *lead*, which is one number of the key. Compare the rest."""
+
+    slots: array[int]  # the first row for each lead, or less than -1 if the whole key must be looked up
+    hashed: dict[Any, int]  # the first row for each whole key
+    following: array[int]  # the next row of the chain, for each row
+
+    def first(self, key: Any, lead: int) -> int:
+        if self.slots and 0 <= lead < len(self.slots) and self.slots[lead] != _CROWDED:
+            return self.slots[lead]
+        return self.hashed.get(key, -1)
+
+    def chain(self, position: int) -> Iterator[int]:
+        following = self.following
+        while position >= 0:
+            yield position
+            position = following[position]
+
+
+def hashed_index(columns: Sequence[Column]) -> Index:
+    size = len(columns[0])
+    keys = reversed(columns[0]) if len(columns) == 1 else zip(*map(reversed, columns), strict=True)
+    index = Index(_NO_SLOTS, {}, array("i", [-1]) * size)
+    _link(index, keys, range(size - 1, -1, -1))
+    return index
+
+
+def slotted_index(column: Column) -> Index | None:
+    """None unless the column holds numbers that are small for its length."""
+    if type(column[0]) is not int or min(column) < 0 or (largest := max(column)) > _MOST_SLOTS_PER_ROW * len(column):
+        return None
+    slots, following, position = array("i", [-1]) * (largest + 1), array("i", [-1]) * len(column), len(column)
+    for key in reversed(column):
+        position -= 1
+        if (later := slots[key]) >= 0:
+            following[position] = later
+        slots[key] = position
+    return Index(slots, {}, following)
+
+
+def widened_index(narrow: Index, lead: Column, columns: Sequence[Column]) -> Index:
+    """From the slotted index of `lead`, one for all the `columns`. Only the keys in long chains are hashed."""
+    repeats = Counter(key for key, later in zip(lead, narrow.following, strict=True) if later >= 0)
+    if not (crowded := [key for key, times in repeats.items() if times >= _LONGEST_SHARED_CHAIN]):
+        return narrow
+    index = Index(narrow.slots[:], {}, narrow.following[:])
+    for key in crowded:
+        positions = list(narrow.chain(narrow.slots[key]))[::-1]
+        _link(index, zip(*(map(column.__getitem__, positions) for column in columns), strict=True), positions)
+        index.slots[key] = _CROWDED
+    return index
+
+
+def _link(index: Index, keys: Iterable[Any], positions: Iterable[int]) -> None:
+    """The rows come last first."""
+    _, hashed, following = index
+    later = hashed.get
+    for key, position in zip(keys, positions, strict=True):
+        following[position] = later(key, -1)
+        hashed[key] = position
