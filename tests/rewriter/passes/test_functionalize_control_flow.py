@@ -149,6 +149,13 @@ def test_a_loop_keeps_an_effect_that_only_a_control_edge_holds_and_drops_one_tha
     assert len(rows(text, "v1_loop_variable")) == 1
 
 
+@pytest.mark.parametrize(("mark", "loops"), [('_pivot_for_cluster = "c"', 1), ("", 0)])
+def test_the_trigger_of_a_loop_may_wait_for_the_pivot_of_its_cluster(mark, loops):
+    body = [op("held", "Print", "%s#1"), "%sync = tf_executor.ControlTrigger %pivot, %held#1"]
+    text = graph(op("pivot", "NoOp", gives="", attributes=mark), loop(body=body, next="%s#1, %sync"))
+    assert model(text).rewrite(PASS).to_mlir().count('"tf.While"') == loops
+
+
 def test_a_condition_whose_value_the_body_uses_runs_before_the_loop_and_after_each_iteration():
     text = graph(
         loop(condition=[op("h", "Neg", "%m#0")], tested="%h#0", body=[op("b", "Mul", "%s#1", "%h#0")], next="%b#0")
