@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 CASES = """
-    size_argument size_duration counter counter_in_slice captured_argument
+    size_argument size_duration counter counter_in_slice captured_argument captured_batch_size
     loop_gradient parsed_constant parsed_behind_literal unused_result string_ignored
     loop_traced_outside misfit_in_untaken_branch v1_counter v1_assertion
 """

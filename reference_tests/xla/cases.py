@@ -167,6 +167,7 @@ SIZES = {
     "list_length": lambda n: tf.TensorArray(tf.int32, n).write(0, n).size(),
     "count_of_where": lambda x: count(x),
     "count_of_random_where": lambda: count(noise(3) * 4),
+    "found_by_where": lambda x: integer(tf.where(x[0] > 0)[0, 0]),
     "count_of_unique": lambda x: tf.size(tf.unique(x[0]).y),
 }
 
@@ -201,6 +202,8 @@ CONSTANTS = {
     "captured_shape": lambda x: loop(lambda _, total: total + ramp(tf.shape(x)[0])),
     "captured_size": lambda x: (lambda k: loop(lambda _, total: total + ramp(k)))(tf.shape(x)[0] * 2),
     "captured_size_of_result": lambda x: (lambda k: loop(lambda _, total: total + ramp(k)))(tf.size(tf.exp(x)[1:])),
+    "captured_batch_size": lambda x: (lambda k: loop(lambda _, y: y + ramp(k), x))(tf.shape(x)[0]),
+    "captured_size_of_layer": lambda m, x: (lambda k: loop(lambda _, y: y + ramp(k), x))(tf.size(x @ m.weights)),
     "captured_in_outside_loop": lambda n: traced_outside(lambda k: loop(lambda _, total: total + ramp(k)), n),
     "counter_in_reversed_row": lambda x: loop(lambda i, total: total + x[i, ::-1][0]),
     "counter_in_assignment": lambda m, x: loop(lambda i, total: after(m.weights[i].assign(x[0]), total)),
@@ -546,6 +549,9 @@ PROGRAMS = {
     "lengths_of_scores": lambda x, m: tf.sequence_mask(tf.argmax(x @ m.weights, 1), 4),
     "longest_of_scores": lambda x, m: tf.sequence_mask(tf.argmax(x @ m.weights, 1)),
     "repeated_by_scores": lambda x, m: tf.repeat(x, integer(x @ m.weights)[:, 0], 0),
+    "experts": lambda m, x: tf.dynamic_stitch(
+        tf.dynamic_partition(tf.range(tf.shape(x)[0]), tf.argmax(x @ m.weights, 1, tf.int32) % 2, 2), [x[:1], x[1:]]
+    ),
     "scores_above": lambda x, m: tf.boolean_mask(x @ m.weights, (x @ m.weights)[:, 0] > 20),
     "width_in_outside_loop": lambda x: traced_outside(
         lambda y: (lambda k: loop(lambda _, total: total + ramp(k)))(tf.shape(y)[1]), x

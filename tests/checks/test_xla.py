@@ -59,6 +59,12 @@ def test_each_mark_is_checked_by_default(text):
     assert causes(model(text + function(DIGITS, "private @f"))) == NO_KERNELS | {("needs-xla", "compiles")}
 
 
+def test_why_takes_the_target_xla_if_nothing_is_marked(tmp_path):
+    plain, marked = load(tmp_path / "a", placed(PARSED, "needed")), load(tmp_path / "b", placed(PARSED, "compiled"))
+    assert str(plain.explain("missing-xla-kernel")).rstrip().endswith(", for the target xla.")
+    assert "for the target" not in str(marked.explain("missing-xla-kernel"))
+
+
 def test_what_is_compiled_needs_no_kernel_of_a_cpu(tmp_path):
     checked = load(tmp_path, placed(NO_KERNEL, "needed"))
     assert checked.check("xla").findings == ()
@@ -240,18 +246,59 @@ def test_a_variable_is_a_constant_only_outside_branches():
     assert causes(model(f"{choice} func.func private @f{sized}"), "xla") == {("xla-needs-constant", "variable")}
 
 
-@pytest.mark.parametrize("is_traced_for_xla", [False, True])
-def test_only_a_loop_that_was_traced_for_xla_takes_in_constants(tmp_path, is_traced_for_xla):
+def sized_loop(start, kind="While"):
+    """The loop `n`, whose body needs its unchanged variable as a size; and its functions."""
     sizes = cast("k", "x", FLOAT, INT) + node("r", "RandomUniform", "k", T=INT, dtype=FLOAT)
     body = (
         as_function("g", sizes, "x")
         .replace("ret {", 'control_ret { key: "r" value: "r" } ret {')
         .replace("signature {", 'signature { control_output: "r"')
     )
-    looped = node("n", "While", "x", T=FLOATS, cond='func { name: "same" }', body='func { name: "g" }')
+    looped = node("n", kind, start, T=FLOATS, cond='func { name: "same" }', body='func { name: "g" }')
+    return looped, body + as_function("same", "", "x")
+
+
+@pytest.mark.parametrize("is_traced_for_xla", [False, True])
+def test_only_a_loop_that_was_traced_for_xla_takes_in_constants(tmp_path, is_traced_for_xla):
+    looped, functions = sized_loop("x")
     looped = with_attribute(looped, "_xla_propagate_compile_time_consts") if is_traced_for_xla else looped
-    checked = load(tmp_path, placed(looped, "reached") + body + as_function("same", "", "x"))
+    checked = load(tmp_path, placed(looped, "reached") + functions)
     assert causes(checked, "xla") == (set() if is_traced_for_xla else {("xla-needs-constant", "captured")})
+
+
+@pytest.mark.parametrize(
+    ("measured", "kind", "cause"),
+    [("x", "While", None), ("sum", "While", "captured-shape"), ("x", "StatelessWhile", "unfolded-shape")],
+)
+def test_a_loop_takes_in_a_shape_that_tensorflow_folds(tmp_path, measured, kind, cause):
+    weight = node("v", "VarHandleOp", dtype=FLOAT, shape="shape {}") + node("w", "ReadVariableOp", "v", dtype=FLOAT)
+    size = floats("sum", "AddV2", "x", "w") + floats("s", "Shape", measured) + cast("size", "s", INT, FLOAT)
+    looped, functions = sized_loop("size", kind)
+    expected = [(cause, "warning")] if cause else []
+    findings = load(tmp_path, placed(weight + size + looped, "reached") + functions).check("xla").findings
+    assert [(each.cause, each.severity) for each in findings if each.rule == "xla-needs-constant"] == expected
+
+
+def found_places(mask, use):
+    """`%at` has the places where the mask is true."""
+    return function(f"""{constant("%three", [3], "tensor<1xi32>")} {constant("%all", "true", "tensor<3xi1>")}
+        %same = "tf.Fill"(%three, %n) : (tensor<1xi32>, !i) -> tensor<3xi32>
+        %some = "tf.Cast"(%same) : (tensor<3xi32>) -> tensor<3xi1>
+        %at = "tf.Where"({mask}) : (tensor<3xi1>) -> tensor<?x1xi64>\n {use}""")
+
+
+def test_xla_does_not_know_what_where_finds_in_an_input():
+    use = f"""%first = "tf.Reshape"(%at, %none) : (tensor<?x1xi64>, tensor<0xi32>) -> tensor<i64>
+        %size = "tf.Cast"(%first) : (tensor<i64>) -> !i\n {ramp("%size")}"""
+    use = constant("%none", "", "tensor<0xi32>") + use
+    assert causes(model(found_places("%some", use)), "xla") == {("xla-needs-constant", "opaque")}
+    assert causes(model(found_places("%all", use)), "xla") == set()
+
+
+def test_the_gradient_of_a_branch_that_was_traced_outside_xla_has_its_own_advice():
+    wrapped = """%held = "tf.OptionalFromValue"(%n) : (!i) -> tensor<!tf_type.variant>
+        %y = "tf.OptionalGetValue"(%held) : (tensor<!tf_type.variant>) -> !i"""
+    assert causes(model(function(wrapped)), "xla") == {("missing-xla-kernel", "optional")}
 
 
 # Blind spots
@@ -265,8 +312,9 @@ def test_only_a_loop_that_was_traced_for_xla_takes_in_constants(tmp_path, is_tra
         (function(calling("f")) + function(calling("f"), "private @f"), "shapes were not inferred"),
         (function(ramp("%n"), "private @f"), "nothing was checked for XLA"),
         ("func.func @main(%x: tensor<*xf32>) { return }", "unknown rank"),
+        (found_places("%some", '%y = "tf.Size"(%at) : (tensor<?x1xi64>) -> !i'), "a size that depends on the data"),
     ],
-    ids=["custom", "declared", "recursive", "private", "unranked"],
+    ids=["custom", "declared", "recursive", "private", "unranked", "dynamic"],
 )
 def test_blind_spots(text, words):
     assert any(words in each.text for each in model(text).check("xla").blind_spots)

@@ -224,6 +224,14 @@ def test_lists_and_shapes_are_judged_only_where_xla_is_asked_for():
     assert found(carrying(GROW)) == found(filled("%c0", "%c3")) == []
 
 
+@pytest.mark.parametrize(
+    ("step", "is_blind"), [(op("%vout", "Neg", "%vin"), False), (op("%vout %vat", "Unique", "%vin"), True)]
+)
+def test_a_loop_whose_shapes_inference_loses_is_a_blind_spot(step, is_blind):
+    spots = model(TYPES + carrying(step)).check("xla").blind_spots
+    assert any("keep its shape" in each.text for each in spots) == is_blind
+
+
 def test_an_unused_result_of_a_call_is_pruned():
     helper = func("helper", "%x", empty("%none") + op("%v", "Neg", "%x"), "%l %v")
     call = op("%l %y", "PartitionedCall", "%x", "f = @helper")

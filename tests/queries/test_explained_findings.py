@@ -102,7 +102,7 @@ def test_why_a_users_check_finds_nothing():
 
 def test_every_rule_without_a_finding_says_so():
     model = tfacts.load("examples/sentiment")
-    fired = {finding.rule for finding in model.check(["batching"]).findings}
+    fired = {finding.rule for finding in model.check(["batching", "xla"]).findings}
     for name, check in tfacts.load_rules([]).checks().items():
         if "batching" in check.targets and name not in fired:
             answer = model.explain(name)

@@ -33,6 +33,7 @@ class Check(NamedTuple):
     summary: str  # One line.
     explanation: str  # A paragraph, which ends with the usual fix.
     causes: Mapping[str, Cause]
+    about_xla: bool = False  # It judges only what XLA compiles.
 
     @property
     def severities(self) -> tuple[Severity, ...]:
@@ -64,6 +65,7 @@ def rules() -> dict[str, Check]:
             entry["summary"],
             " ".join(entry["explanation"].split()),
             {key: _cause(key, cause, entry) for key, cause in entry["causes"].items()},
+            entry.get("about_xla", False),
         )
         for name, entry in catalog
     }

@@ -145,6 +145,8 @@ def loop_difference(ids: Numbering) -> Iterable[Row]:
             )
             if how := _change(before, after):
                 yield number, ids.ops[op], index, how, shape_text(before), shape_text(after)
+            elif before and before != after and not context.tensors[start].contents:
+                yield number, ids.ops[op], index, "unknown", shape_text(before), shape_text(after)
 
 
 TABLES = (integer_in, length_in, open_elements_in, item_rank, item_size, branch_difference, loop_difference)

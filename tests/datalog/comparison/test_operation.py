@@ -1,5 +1,6 @@
 import pytest
-from graphs import FLOAT, INT, const, floats, handle, node, save
+from faulty_nodes import as_function, with_attribute
+from graphs import FLOAT, INT, call, const, floats, handle, node, save
 from releases import computing
 from served import NOISE, init
 
@@ -17,6 +18,9 @@ COUNTS = computing(
 RANDOM = computing(NOISE + floats("y", "AddV2", "x", "noise"))
 MIXES = computing(const("axis", "int_val: 0", "INT32") + floats("y", "Cumsum", "x", "axis", Tidx=INT))
 CUSTOM = computing(floats("y", "HomeMade", "x"), declared=[-1, 3])
+COMPILED = computing(
+    with_attribute(call("y", "f", {"x": FLOAT}), "_XlaMustCompile") + as_function("f", floats("n", "Neg", "x"))
+)
 RECENT = computing(
     node("y", "CheckNumericsV2", "x", T=FLOAT, message='s: "m"') + node("new", "ListSnapshotChunksDataset")
 )
@@ -29,6 +33,7 @@ RECENT = computing(
         (RANDOM, "became-random", "noise", "became-deterministic"),
         (MIXES, "became-unbatchable", "y", "became-batchable"),
         (CUSTOM, "needs-custom-op", "HomeMade", "custom-op-dropped"),
+        (COMPILED, "became-compiled", "y", "xla-dropped"),
         (RECENT, "needs-other-server", "the op ListSnapshotChunksDataset", "older-server"),
     ],
 )

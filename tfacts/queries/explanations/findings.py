@@ -51,6 +51,7 @@ def explain_findings(check: Check, analysis: Analysis, targets: Sequence[str], f
     if total > len(answers):
         add_steps(steps, [more(total - len(answers), "finding")], outliner.narrator)
     verdict = f"The rule {check.name} has {counted(total, 'finding')}"
+    verdict += ", for the target xla" if check.about_xla and targets == ("xla",) else ""
     if not total:
         verdict = f"The rule {check.name} has no finding in this model"
         verdict += f", for the target {' or '.join(targets)}" if targets != ("serving",) else ""

@@ -35,6 +35,8 @@ def explain(
         if options is not None:
             raise InputError("why", "a finding depends on the target, and on no pass; choose that with --target")
         analysis = Analysis(module, target_options(module, targets), ruleset, proofs=True)
+        if check.about_xla and not targets and not analysis["uses_xla"]:
+            return explain(module, ruleset, question, options, ["xla"], full)
         return explain_findings(check, analysis, targets, full)
     if targets:
         raise InputError("--target", "only the findings of a rule depend on a target; for a fact, there is --pipeline")
