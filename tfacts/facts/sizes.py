@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import chain
+from typing import TYPE_CHECKING
 
 from tfacts.facts.assets import asset_names, read_assets
 from tfacts.facts.byte_sizes import kilobytes, stored_bytes
@@ -15,11 +16,15 @@ from tfacts.formats.checkpoint.faults import CheckpointFault
 from tfacts.formats.checkpoint.slices import parse_slice
 from tfacts.formats.dtypes import dtype_name, element_width
 from tfacts.formats.folder import file_size, path_of_asset
-from tfacts.formats.serving_files import current_files
+from tfacts.formats.serving_files import as_written, current_files
 from tfacts.formats.source import origin_of
 from tfacts.formats.vocabulary import distinct_keys
 from tfacts.ir.dense import split_type
+from tfacts.ir.serving import is_for_serving
 from tfacts.ir.types import TensorType, as_tensor, element_count, held_tensor
+
+if TYPE_CHECKING:
+    from tfacts.formats.messages import Message
 
 _GLOBAL_TENSOR = "tf_saved_model.global_tensor"
 _PARTS = {"variables": "checkpoint", "assets": "assets"}  # by the folder that holds them
@@ -34,7 +39,25 @@ def _files(ids: Numbering) -> dict[str, int]:
     return current_files(ids.module) | {path: size for path, size in declared.items() if size is not None}
 
 
+@shared
+def _written(ids: Numbering) -> tuple[int, int] | None:
+    """The bytes of the file and of its constants, for a model that is no longer much like the one that was read."""
+    if is_for_serving(ids.module) and (written := as_written(ids.module)):
+        return written.bytes, _constants_in(written.message)
+    return None
+
+
+def _constants_in(message: Message) -> int:
+    held = message.meta_graphs if message.DESCRIPTOR.name == "SavedModel" else [message]
+    graphs = [getattr(each, "graph_def", each) for each in held]
+    bodies = [body for graph in graphs for body in (graph.node, *(each.node_def for each in graph.library.function))]
+    constants = (node.attr for node in chain(*bodies) if node.op in ("Const", "HostConst"))
+    return sum(attributes["value"].tensor.ByteSize() for attributes in constants if "value" in attributes)
+
+
 def _graph_bytes(ids: Numbering) -> int:
+    if written := _written(ids):
+        return written[0]
     if origin_of(ids.module):
         return ids.module.surroundings.file_bytes
     return len(ids.module.root.location.source.text.encode("utf-8", "surrogateescape"))
@@ -42,13 +65,10 @@ def _graph_bytes(ids: Numbering) -> int:
 
 def _constant_bytes(ids: Numbering) -> int:
     """As they are stored, so one repeated value is small. In a text protobuf this is their size in binary."""
-    if origin := origin_of(ids.module):
-        graphs = [each.graph_def for each in origin.meta_graphs] or [origin.graph]
-        bodies = [
-            body for graph in graphs for body in (graph.node, *(each.node_def for each in graph.library.function))
-        ]
-        constants = (node.attr for node in chain(*bodies) if node.op in ("Const", "HostConst"))
-        size = sum(attributes["value"].tensor.ByteSize() for attributes in constants if "value" in attributes)
+    if written := _written(ids):
+        size = written[1]
+    elif origin := origin_of(ids.module):
+        size = _constants_in(origin.message)
     else:
         size = sum(length for _, length in ids.decoded("value", lambda text: len(split_type(text)[0])))
     return min(size, _graph_bytes(ids))

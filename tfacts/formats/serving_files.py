@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from tfacts.formats.folder import file_sizes
 from tfacts.formats.source import origin_of
@@ -12,6 +12,7 @@ from tfacts.support.diagnostics import TfactsError
 
 if TYPE_CHECKING:
     from tfacts.formats.checkpoint.writer import Excerpt
+    from tfacts.formats.messages import Message
 
 # These describe the objects, nodes and functions that the model had.
 _STALE = ("debug", "fingerprint.pb", "keras_metadata.pb")
@@ -44,14 +45,24 @@ def current_files(module: Module) -> dict[str, int]:
     return kept | (checkpoint.sizes() if checkpoint else {})
 
 
-def written_bytes(module: Module) -> int | None:
-    """The size of the model's own file, if it were written now in the form that it had."""
+class Written(NamedTuple):
+    message: Message
+    bytes: int
+
+
+def as_written(module: Module) -> Written | None:
+    """The model's own file, if it can be written now in the form that it had."""
     if (origin := origin_of(module)) is None:
         return None
+    from google.protobuf.message import EncodeError
+
     from tfacts.formats.malformed import Malformed
     from tfacts.formats.writer import export_message, serialize
 
     try:
-        return sum(map(len, serialize(export_message(module, origin.message.DESCRIPTOR.name), origin.is_text)))
-    except (TfactsError, Malformed):
+        message = export_message(module, origin.message.DESCRIPTOR.name)
+        return Written(
+            message, sum(map(len, serialize(message, as_text=True))) if origin.is_text else message.ByteSize()
+        )
+    except (TfactsError, Malformed, EncodeError):
         return None

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from typing import NamedTuple
 
-from tfacts.formats.serving_files import current_files, written_bytes
+from tfacts.formats.serving_files import as_written, current_files
 from tfacts.formats.source import origin_of
 from tfacts.ir.core import Module
+from tfacts.ir.serving import is_for_serving
 from tfacts.support.units import human_bytes
 
 _MOST_KINDS = 3
@@ -38,9 +39,10 @@ def footprint(module: Module, is_edited: bool = False) -> Footprint:
     owners = (op for op in module.root.body if op.name in ("tfg.graph", "tfg.func") and op.regions[0])
     ops = sum(op.name != "tfg.return" for owner in owners for op in owner.body)
     origin = origin_of(module)
-    own = written_bytes(module) if is_edited else module.surroundings.file_bytes
-    if origin is None or own is None:
+    written = as_written(module) if is_edited or is_for_serving(module) else None
+    if origin is None or (is_edited and written is None):
         return Footprint(ops, None)
+    own = written.bytes if written else module.surroundings.file_bytes
     return Footprint(ops, own + sum(size for name, size in current_files(module).items() if name != origin.file.name))
 
 

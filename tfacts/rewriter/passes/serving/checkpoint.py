@@ -40,7 +40,9 @@ class ShrinkCheckpoint(Pass):
         namer, kept = NodeNamer(graph.body), analysis.grouped("kept_tensor")
         for op, unused in indices_by_op(analysis["unused_tensor"]).items():
             yield partial(_narrow, op, unused, kept.get(op, ()), namer)
-        yield from (partial(_list_variable, op, assignment, namer) for op, assignment in analysis["listed_variable"])
+        snapshots = dict(analysis["kept_snapshot"])
+        for op, assignment in analysis["listed_variable"]:
+            yield partial(_list_variable, op, assignment, snapshots.get(op), namer)
         yield from (partial(_wrap, entry, target, namer) for entry, target in analysis["wrapped_restore"])
         yield from (entry.erase for entry, _ in analysis["idle_step"])
         if analysis["new_checkpoint"]:
@@ -75,12 +77,12 @@ def _narrow(op: Operation, unused: Collection[int], kept: Sequence[tuple[int, st
     )
 
 
-def _list_variable(variable: Operation, assignment: Operation, namer: NodeNamer) -> None:
-    snapshot = variable
-    if variable.name == "tfg.VarHandleOp":
-        dtype, name = variable.attributes["dtype"], namer.new_name(f"{name_of(variable)}/Read/ReadVariableOp")
-        type = tensor_of(dtype, variable.attributes["shape"])
-        snapshot = build_node("ReadVariableOp", name, variable.location, variable.results[:1], [type], {"dtype": dtype})
+def _list_variable(variable: Operation, assignment: Operation, snapshot: Operation | None, namer: NodeNamer) -> None:
+    if snapshot is None:
+        dtype = variable.attributes["dtype"]
+        kind, typed = ("ReadVariableOp", "dtype") if variable.name == "tfg.VarHandleOp" else ("Identity", "T")
+        name, type = namer.new_name(f"{name_of(variable)}/snapshot"), tensor_of(dtype, variable.attributes["shape"])
+        snapshot = build_node(kind, name, variable.location, variable.results[:1], [type], {typed: dtype})
         insert_after(variable, snapshot)
     parts = {"initializer": quote(name_of(assignment)), "snapshot": quote(f"{name_of(snapshot)}:0")}
     variable.set_attributes({GLOBAL_VARIABLE: format_dictionary(parts)})
