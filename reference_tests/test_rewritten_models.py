@@ -98,3 +98,8 @@ def test_the_models_of_the_conformance_suite(tmp_path):
     answers = serve([broken, mended], tmp_path)
     assert all("not initialized" in answer for answer in answers[str(broken), "session"].values())
     assert {type(answer) for answer in answers[str(mended), "session"].values()} == {dict}
+
+
+def test_optimized_models_answer_as_before_and_share_no_state(tmp_path):
+    run("optimized.py", tmp_path)
+    assert sorted(each.name for each in (tmp_path / "one-once").iterdir()) == ["assets", "saved_model.pb", "variables"]

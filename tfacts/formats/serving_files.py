@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from tfacts.formats.folder import file_sizes
 from tfacts.formats.source import origin_of
 from tfacts.ir.core import Module
-from tfacts.ir.serving import checkpoint_keys, entry_roles, is_for_serving
+from tfacts.ir.serving import checkpoint_keys, is_for_serving, load_steps
 from tfacts.support.diagnostics import TfactsError
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def left_out(module: Module) -> frozenset[str]:
 
 def writes_checkpoint(module: Module) -> bool:
     """A loader runs the restore op only if it finds an index, so that needs a checkpoint even if it reads no tensor."""
-    return checkpoint_keys(module) is not None and "restore" in entry_roles(module)
+    return checkpoint_keys(module) is not None and "restore" in load_steps(module)
 
 
 def new_checkpoint(module: Module) -> Excerpt | None:

@@ -6,7 +6,8 @@ from tfacts.formats.collections import holds_nodes
 from tfacts.formats.messages import Message, new_message
 from tfacts.formats.meta_graphs import INIT_COLLECTIONS, INIT_SIGNATURE, TRAIN_SIGNATURE
 from tfacts.ir.core import Module
-from tfacts.ir.serving import entry_roles
+from tfacts.ir.entry_points import EntryPoint
+from tfacts.ir.serving import load_steps
 
 # Some loader reads these. Any other collection that names nodes is for a program that goes on building or training.
 _LOADED_COLLECTIONS = {*INIT_COLLECTIONS, "local_variables", "table_initializer", "variables"}
@@ -24,9 +25,9 @@ def serving_part(meta_graph: Message, module: Module) -> Message:
     for key, collection in list(part.collection_def.items()):
         if key not in _LOADED_COLLECTIONS and holds_nodes(key, collection):
             del part.collection_def[key]
-    roles = entry_roles(module)
-    _patch_saver(part, "restore" in roles)
-    if "init" not in roles:
+    steps = load_steps(module)
+    _patch_saver(part, steps.get("restore"))
+    if "init" not in steps:
         part.signature_def.pop(INIT_SIGNATURE, None)
         for key in INIT_COLLECTIONS:
             part.collection_def.pop(key, None)
@@ -38,8 +39,9 @@ def serving_part(meta_graph: Message, module: Module) -> Message:
     return part
 
 
-def _patch_saver(meta_graph: Message, restores: bool) -> None:
-    if restores:
+def _patch_saver(meta_graph: Message, restore: EntryPoint | None) -> None:
+    if restore:
+        meta_graph.saver_def.restore_op_name = "".join(restore.targets[:1])
         meta_graph.saver_def.save_tensor_name = _NO_SAVE_OP
     elif meta_graph.HasField("saver_def"):
         meta_graph.ClearField("saver_def")

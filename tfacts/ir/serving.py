@@ -36,5 +36,7 @@ def keep_checkpoint_keys(module: Module, keys: Iterable[str]) -> None:
     module.root.set_attributes({_CHECKPOINT_KEYS: format_array(map(quote, keys))})
 
 
-def entry_roles(module: Module) -> set[str]:
-    return {EntryPoint.of(op).role for op in module.root.body if op.name == ENTRY_POINT}
+def load_steps(module: Module) -> dict[str, EntryPoint]:
+    """The `restore` op and the `init` op, if the module still has them."""
+    entries = (EntryPoint.of(op) for op in module.root.body if op.name == ENTRY_POINT)
+    return {entry.role: entry for entry in entries if entry.role != "signature"}

@@ -159,6 +159,14 @@ def test_a_listed_variable_loses_its_initial_value(tmp_path):
     assert "initial" not in nodes(out)
 
 
+def test_the_saver_names_a_no_op_that_waits_for_the_restoring(tmp_path):
+    graph = TRAINED.replace('"restore_all" op: "NoOp"', '"both" op: "NoOp"')
+    graph += node("restore_all", "Identity", "path", "^both", T="type: DT_STRING")
+    _, out = shrunk(trained(tmp_path / "in", graph))
+    target = nodes(out)[read(out).meta_graphs[0].saver_def.restore_op_name]
+    assert (target.op, target.input) == ("NoOp", ["^restore_all"])
+
+
 def test_what_a_dropped_restore_waited_for_still_runs(tmp_path):
     graph = TRAINED.replace('input: "^w/set"', "").replace('input: "restore" ', 'input: "restore" input: "^w/set" ')
     _, out = shrunk(trained(tmp_path / "in", graph))

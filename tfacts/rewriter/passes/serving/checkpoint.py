@@ -8,7 +8,7 @@ from functools import partial
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.attributes import as_array, format_array, format_dictionary, quote
-from tfacts.ir.core import Operation
+from tfacts.ir.core import Module, Operation
 from tfacts.ir.dense import STRING_TYPE
 from tfacts.ir.entry_points import EntryPoint, describe_as
 from tfacts.ir.graph_nodes import GLOBAL_VARIABLE, NodeNamer, build_node, control_of, name_of
@@ -39,7 +39,7 @@ class ShrinkCheckpoint(Pass):
         graph = entered_graph(analysis, self.name)
         namer, kept = NodeNamer(graph.body), analysis.grouped("kept_tensor")
         for op, unused in indices_by_op(analysis["unused_tensor"]).items():
-            yield partial(_narrow, op, unused, kept.get(op, ()), namer)
+            yield partial(_narrow, analysis.module, op, unused, kept.get(op, ()), namer)
         snapshots = dict(analysis["kept_snapshot"])
         for op, assignment in analysis["listed_variable"]:
             yield partial(_list_variable, op, assignment, snapshots.get(op), namer)
@@ -56,15 +56,20 @@ class ShrinkCheckpoint(Pass):
         return f"kept {len(analysis['kept_key']):,} of {len(analysis['indexed_tensor']):,} tensor(s)"
 
 
-def _narrow(op: Operation, unused: Collection[int], kept: Sequence[tuple[int, str, str]], namer: NodeNamer) -> None:
+def _narrow(
+    module: Module, op: Operation, unused: Collection[int], kept: Sequence[tuple[int, str, str]], namer: NodeNamer
+) -> None:
     """Take the unused results off a `RestoreV2`. Its old constants stay, since other nodes may have them too."""
+    from tfacts.formats.constants import add_constant, new_tensor
+
     if not kept:
         make_no_op(op, [each.owner for each in control_operands(op) if isinstance(each.owner, Operation)])
         return
     type = f"tensor<{len(kept)}x{STRING_TYPE}>"
     _, keys, slices = zip(*kept, strict=True)
     for position, stem, texts in ((1, "tensor_names", keys), (2, "shape_and_slices", slices)):
-        value = f"dense<{format_array(map(quote, texts))}> : {type}"
+        tensor = new_tensor(STRING_TYPE, [len(kept)], (each.encode("utf-8", "surrogateescape") for each in texts))
+        value = add_constant(module, tensor)
         name, attributes = namer.new_name(f"{name_of(op)}/{stem}"), {"dtype": STRING_TYPE, "value": value}
         old = op.operands[position].owner
         waits = control_operands(old) if isinstance(old, Operation) else []
