@@ -77,6 +77,10 @@ def adam_step(x, weights):
         return tf.identity(loss)
 
 
+def row_update(x, weights):
+    return v1.scatter_add(weights, [0, 2], x)[:2]
+
+
 def in_tf2(function):
     def export(folder):
         module = tf.Module()
@@ -106,7 +110,7 @@ def in_tf1(function):
 EXPORTS = {
     "residual_network": residual_network,
     **{each.__name__: in_tf2(each) for each in (gradient, growing_array, conditional_updates)},
-    **{each.__name__: in_tf1(each) for each in (scan_gradient, adam_step)},
+    **{each.__name__: in_tf1(each) for each in (scan_gradient, adam_step, row_update)},
 }
 
 

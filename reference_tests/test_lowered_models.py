@@ -15,4 +15,4 @@ def test_lowered_models_agree(tmp_path):
     command = [sys.executable, "-m", "reference_tests.export_and_lower", tmp_path, *shared]
     run = subprocess.run(command, capture_output=True, text=True, check=False, cwd=ROOT)
     assert run.returncode == 0, run.stdout + run.stderr
-    assert run.stdout.count("agrees:") == (18 if shared else 6)
+    assert run.stdout.count("agrees:") == (19 if shared else 7)

@@ -7,6 +7,7 @@ from support import assign, constant, functions, model, read, variable
 import tfacts
 
 VECTOR = "tensor<3xf32>"
+OPEN_HANDLE = "tensor<!tf_type.resource<tensor<?xf32>>>"
 
 
 def lowered(body, arguments="%x: !f", result="!f", rest=""):
@@ -97,6 +98,20 @@ REFUSALS = {
         ),
         "'tf.Reshape' fails for these inputs",
     ),
+    "axis from data": (
+        (f'%y = "tf.Cumsum"(%v, %k) : ({VECTOR}, !i) -> {VECTOR}', f"%v: {VECTOR}, %k: !i", VECTOR),
+        "XLA must know the axis of 'tf.Cumsum'",
+    ),
+    "placeholder": (('%y = "tf.Placeholder"() : () -> !f',), "no input of the signature feeds this placeholder"),
+    "open variable": (
+        (
+            f"""%h = "tf.VarHandleOp"() {{container = "", shared_name = "rows"}} : () -> {OPEN_HANDLE}
+                %y = "tf.ReadVariableOp"(%h) : ({OPEN_HANDLE}) -> tensor<?xf32>""",
+            "",
+            "tensor<?xf32>",
+        ),
+        "the variable 'rows' has the type 'tensor<?xf32>'",
+    ),
     "recursion": (("%y = func.call @main(%x) : (!f) -> !f",), "@main is recursive"),
     "no body": (
         ("%y = func.call @far(%x) : (!f) -> !f", "%x: !f", "!f", "func.func private @far(!f) -> !f"),
@@ -111,6 +126,43 @@ def test_a_refusal_names_the_one_place_where_the_fault_starts(arguments, message
         lowered(*arguments)
     (diagnostic,) = refusal.value.diagnostics
     assert message in diagnostic.message
+
+
+def test_a_loop_that_changes_a_shape_is_the_one_fault():
+    open = "tensor<?xf32>"
+    rest = f"""func.func private @more(%v: {open}, %go: !b) -> !b {{ return %go : !b }}
+      func.func private @double(%v: {open}, %go: !b) -> ({open}, !b) {{
+        {constant("%axis", "0", "!i")}
+        %both = "tf.ConcatV2"(%v, %v, %axis) : ({open}, {open}, !i) -> {open}
+        return %both, %go : {open}, !b
+      }}"""
+    attributes = "cond = @more, body = @double, is_stateless = true, shape_invariant"
+    body = f'%y, %last = "tf.While"(%v, %go) {{{attributes}}} : ({VECTOR}, !b) -> ({open}, !b)'
+    with pytest.raises(tfacts.RewriteRefused) as refusal:
+        lowered(body, f"%v: {VECTOR}, %go: !b", open, rest)
+    (error,) = [each.message for each in refusal.value.diagnostics if each.severity == "error"]
+    assert error == f"variable #0 of this loop starts as a '{VECTOR}' and changes its shape: '{open}'"
+
+
+def test_a_refusal_tells_why_an_earlier_pass_left_the_op():
+    ref = "tensor<!tf_type.f32ref>"
+    body = f"""%v = "tf.VariableV2"() {{container = "", shared_name = "w", shape = #tf_type.shape<>}} : () -> {ref}
+      %new = "tf.AssignAdd"(%v, %x) : ({ref}, !f) -> {ref}
+      %y = "tf.Neg"(%new) : ({ref}) -> !f"""
+    with pytest.raises(tfacts.RewriteRefused) as refusal:
+        lowered(body)
+    error, note = (each.message for each in refusal.value.diagnostics)
+    assert error == "the reference variable 'w' could not be made a resource variable"
+    assert note.endswith("it updates the variable, and its result is used")
+
+
+def test_why_tells_what_cannot_be_lowered(cli, tmp_path):
+    path = tmp_path / "clock.mlir"
+    path.write_text(
+        'func.func @main() -> tensor<f64> { %y = "tf.Timestamp"() : () -> tensor<f64> return %y : tensor<f64> }'
+    )
+    told = cli("why", path, "not_lowered(_, _)", "--pipeline", "xla").stdout
+    assert "cannot be lowered for XLA: Timestamp has no XLA kernel" in told
 
 
 def test_a_dead_tensor_that_is_fetched_is_refused(tmp_path):

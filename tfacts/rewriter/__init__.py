@@ -15,9 +15,10 @@ from tfacts.ir.core import Module
 from tfacts.rewriter import passes
 from tfacts.rewriter.base import QUOTED, Pass
 from tfacts.rewriter.summaries import census, describe_change, describe_result, footprint
-from tfacts.support.diagnostics import Diagnostic, InputError, suggestion
+from tfacts.support.diagnostics import Diagnostic, InputError, RewriteRefused, suggestion
 from tfacts.support.progress import step
 
+_MOST_CAUSES = 10
 _ONE_PASS = rf'(?s:\s*([\w-]+)\s*(?:\{{((?:[^{{}}"]|{QUOTED})*)\}})?\s*)'
 
 
@@ -67,12 +68,23 @@ def run_passes(module: Module, chosen: Sequence[Pass], ruleset: Ruleset) -> Outc
     for each in chosen:
         with step(f"Applying {each.name}"):
             analysis = Analysis(module, each.options(), ruleset)
-            outcome.remarks.extend(each.remarks(analysis))
-            summary = each.summarize(analysis)
-            each.apply(analysis)
+            remarks, summary = each.remarks(analysis), each.summarize(analysis)
+            try:
+                each.apply(analysis)
+            except RewriteRefused as refusal:
+                refusal.diagnostics += _likely_causes(outcome.remarks, refusal)
+                raise
+            outcome.remarks.extend(remarks)
         after = census(module)
         outcome.summary.append(f"{each.name}: {describe_change(before, after, summary)}")
         before = after
     if original:
         outcome.summary.append(describe_result(original, footprint(module, is_edited=True)))
     return outcome
+
+
+def _likely_causes(remarks: Iterable[Diagnostic], refusal: RewriteRefused) -> list[Diagnostic]:
+    """A pass that leaves something alone says why in a note, and a later one may refuse what was left."""
+    places = {each.place for each in refusal.diagnostics}
+    notes = dict.fromkeys(each for each in remarks if each.severity == "note")
+    return sorted(notes, key=lambda each: each.place not in places)[:_MOST_CAUSES]

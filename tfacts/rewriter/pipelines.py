@@ -17,6 +17,8 @@ _STRUCTURE = ("tf-executor-graph-pruning", "tf-executor-functionalize-control-fl
 _TO_FUNCTIONS = (*_STRUCTURE, "tf-executor-to-functional-conversion", "inline", "symbol-dce")
 _INFER = "tf-shape-inference"
 _CONVERT = "tfrt-convert-ref-variables{validate-shape=true}"
+_CONVERT_AFTER_ISLANDS = "tfrt-convert-ref-variables{validate-shape=true repeat-reads=true}"
+_CONVERT_NODES = "tfrt-convert-ref-variables{validate-shape=true allow-copies=true}"
 _SELECT = "tf-select-signature"
 PIPELINES = {
     "optimize": (
@@ -95,8 +97,10 @@ def pipeline_passes(name: str | None, module: Module, signature: str | None) -> 
     if name is not None and name not in PIPELINES:
         raise InputError("--pipeline", f"unknown pipeline '{name}'; the pipelines are {', '.join(PIPELINES)}")
     passes = [] if name is None else [*(() if name == "optimize" else graph_passes(module)), *PIPELINES[name]]
+    if _CONVERT in passes and any(op.name == "tf_executor.graph" for op in module.root.walk()):
+        passes[passes.index(_CONVERT)] = _CONVERT_AFTER_ISLANDS
     if name == "xla" and passes[0] != _SELECT:
-        passes.insert(0, _CONVERT)  # In a graph, an optimizer's updates have a resource form too.
+        passes.insert(0, _CONVERT_NODES)  # In a graph, an optimizer's updates have a resource form too.
     if signature is not None:
         if _SELECT not in passes:
             raise InputError("--signature", "only --pipeline xla takes a signature")

@@ -150,3 +150,43 @@ def test_the_decisions_can_be_queried():
         ("tf.Assign", "it has a user that needs a reference")
     }
     assert {row[2:] for row in rows(text, "variable_use_becomes")} == {(0, WRITE, "instead"), (1, READ, "before")}
+
+
+VIEW = '%view = "tf.Reshape"(%read, %none) : (!f, tensor<0xi32>) -> !f'
+NO_DIMENSIONS = '%none = "tf.Const"() {value = dense<> : tensor<0xi32>} : () -> tensor<0xi32>'
+USE_VIEW = '%used = "tf.Neg"(%view) : (!f) -> !f'
+CALLED_UPDATE = "func.call @write(%x, %i) : (!f, !i) -> ()"
+
+
+@pytest.mark.parametrize(
+    ("order", "stays"),
+    [
+        ((identity(), VIEW, update("tf.AssignAdd"), USE_VIEW), True),
+        ((identity(), update("tf.AssignAdd"), VIEW, USE_VIEW), True),
+        ((identity(), VIEW, CALLED_UPDATE, USE_VIEW), True),
+        ((identity(), VIEW, USE_VIEW, update("tf.AssignAdd")), False),
+        ((update("tf.AssignAdd"), identity(), VIEW, USE_VIEW), False),
+    ],
+)
+def test_a_view_that_shows_an_update_holds_the_variable(order, stays):
+    write = function("write", reference("%v", "w"), update("tf.Assign"))
+    converted = convert(function("main", reference("%v", "w"), NO_DIMENSIONS, *order) + write)
+    assert ("tf.VariableV2" in converted.to_mlir()) == stays
+    assert any("through an earlier reshape" in each.message for each in converted.diagnostics) == stays
+
+
+def test_a_read_of_an_executor_graph_shows_the_update_that_its_user_waits_for():
+    def island(result, op, after=""):
+        return f"{result}, {result}_done = tf_executor.island{after} wraps {op.partition(' = ')[2]}"
+
+    text = f"""func.func @main(%x: !f) -> !f {{
+      %out = tf_executor.graph {{
+        {island("%v", reference("%v", "w"))}
+        {island("%read", identity())}
+        {island("%new", update("tf.AssignAdd"), "(%read_done)")}
+        {island("%y", '%y = "tf.Neg"(%read) : (!f) -> !f', "(%new_done)")}
+        tf_executor.fetch %y : !f
+      }}
+      return %out : !f
+    }}"""
+    assert functions(model(text).rewrite(pipeline="serving"))["main"][-3:] == ["tf.AssignAddVariableOp", READ, "tf.Neg"]

@@ -21,6 +21,8 @@ class ConvertRefVariables(Pass):
     has_graph_form = True
 
     validate_shape: bool = option(False, "In MLIR, keep an assignment's check of the shape. A graph always keeps it.")
+    repeat_reads: bool = option(False, "In MLIR, let a tf.Identity of a variable show later updates, as in a graph.")
+    allow_copies: bool = option(False, "In a graph, also convert a variable that each read would then have to copy.")
 
     def remarks(self, analysis: Analysis) -> list[Diagnostic]:
         """An error where TensorFlow gives one, and a note for every other variable that is left alone."""

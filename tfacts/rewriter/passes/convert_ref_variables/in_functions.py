@@ -39,7 +39,7 @@ def tensorflow_errors(analysis: Analysis) -> dict[Operation, list[Diagnostic]]:
     unreached = {*analysis.members("beyond_conversion"), *analysis.members("variable_node")}
     reasons = {variable: dict(reversed(rows)) for variable, rows in analysis.grouped("blocking_user").items()}
     blockers = {
-        variable: next(user for user, _ in variable.results[0].uses if user in users)
+        variable: next((user for user, _ in variable.results[0].uses if user in users), next(iter(users)))
         for variable, users in reasons.items()
         if variable not in unreached
     }

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from tfacts.datalog.analysis import Analysis
+from tfacts.ir.core import Operation
 from tfacts.rewriter.base import Pass, Plan
 from tfacts.rewriter.passes.functionalize_control_flow.layout import Layout
 from tfacts.rewriter.passes.functionalize_control_flow.rebuilding import Rebuilder
@@ -21,7 +22,7 @@ class FunctionalizeControlFlow(Pass):
     def remarks(self, analysis: Analysis) -> list[Diagnostic]:
         faults = analysis.grouped("unstructured_graph") if _has_v1_graph(analysis) else {}
         return [
-            Diagnostic(str(node.location), "note", f"this graph keeps its V1 control flow: '{node.name}' {reason}")
+            Diagnostic(str(node.location), "note", f"this graph keeps its V1 control flow: {_named(node)} {reason}")
             for (node, reason), *_ in faults.values()
         ]
 
@@ -32,6 +33,10 @@ class FunctionalizeControlFlow(Pass):
     def plan(self, analysis: Analysis) -> Plan:
         if analysis.numbered("structured_graph"):
             yield Rebuilder(Layout(analysis)).rebuild
+
+
+def _named(node: Operation) -> str:
+    return "this node" if node.name == "tf_executor.island" else f"'{node.name}'"
 
 
 def _has_v1_graph(analysis: Analysis) -> bool:
