@@ -76,6 +76,13 @@ def test_damaged_or_shared_code_is_not_run_and_is_replaced(compiles, tmp_path, s
     assert [compiles(), compiles()] == [True, False]
 
 
+@pytest.mark.parametrize("spoil", [*SPOILERS, lambda path: path.unlink()])
+def test_rules_that_are_lost_from_the_cache_are_parsed_again(compiles, tmp_path, spoil):
+    compiles()
+    spoil(*tmp_path.glob("tfacts/rules-written-*"))
+    assert not compiles()
+
+
 def test_the_rules_of_another_engine_are_not_used(loads, monkeypatch):
     loads("a")
     monkeypatch.setattr(program_cache, "_engine_version", lambda: [0])
@@ -88,6 +95,6 @@ def test_concurrent_runs_leave_a_cache_that_the_next_run_only_reads(tmp_path, mo
     runs = [subprocess.Popen(command, stdout=subprocess.PIPE, umask=0) for _ in range(3)]
     (printed,) = {run.communicate()[0] for run in runs}
     files = {path: path.stat().st_ino for path in tmp_path.glob("tfacts/*")}
-    assert [path.stat().st_mode & 0o777 for path in files] == [0o600, 0o600]
+    assert [path.stat().st_mode & 0o777 for path in files] == [0o600] * 3
     assert subprocess.check_output(command) == printed
     assert {path: path.stat().st_ino for path in tmp_path.glob("tfacts/*")} == files

@@ -6,13 +6,14 @@ In a text, [one|many] agrees with the subjects and <one|many> with the entry poi
 
 from __future__ import annotations
 
-import tomllib
 from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
+from zlib import crc32
 
 from tfacts.checks.findings import CONFIG, DIFF, SEVERITIES, TARGETS, Severity, UserCheck, configured_severity
+from tfacts.support.cache import cached
 
 
 class Cause(NamedTuple):
@@ -52,7 +53,8 @@ class Check(NamedTuple):
 def rules() -> dict[str, Check]:
     """The checks of serving come first and those of `diff` last. Within each, the most severe come first."""
     files = sorted(Path(__file__).with_name("texts").glob("*.toml"))
-    catalog = [item for file in files for item in tomllib.loads(file.read_text(encoding="utf-8")).items()]
+    texts = [file.read_bytes() for file in files]
+    catalog = cached("checks", [*map(crc32, texts)], lambda: _parsed(texts))
     catalog.sort(key=lambda item: SEVERITIES.index(item[1]["severity"]))
     catalog.sort(key=lambda item: "serving" not in item[1].get("targets", TARGETS))
     catalog.sort(key=lambda item: CONFIG in item[1].get("targets", TARGETS))
@@ -69,6 +71,12 @@ def rules() -> dict[str, Check]:
         )
         for name, entry in catalog
     }
+
+
+def _parsed(texts: Iterable[bytes]) -> list[tuple[str, Any]]:
+    import tomllib  # Most runs find the result in the cache.
+
+    return [item for text in texts for item in tomllib.loads(text.decode()).items()]
 
 
 def _cause(name: str, fields: dict[str, Any], check: dict[str, Any]) -> Cause:

@@ -5,7 +5,7 @@ import weakref
 
 import pytest
 
-from tfacts.datalog.engine import Database, load_library, load_program, relation
+from tfacts.datalog.engine import Database, index, load_library, load_program, relation
 from tfacts.support.diagnostics import InputError, Source
 from tfacts.support.memory import collector_paused
 
@@ -110,13 +110,14 @@ KEYS = {
 @pytest.mark.parametrize("key", KEYS.values(), ids=KEYS)
 @pytest.mark.parametrize("load", [load_program, load_library])
 def test_lookups_find_the_same_rows_however_they_are_stored(monkeypatch, key, load):
-    monkeypatch.setattr(relation, "_FEWEST_PACKED", 500)
+    for module in (index, relation):
+        monkeypatch.setattr(module, "FEWEST_PACKED", 500)
     rules = """.decl probe, by_one, by_two, absent(x: number, y: number) .input probe
         by_one(x, z) :- probe(x, _), t(x, _, z).
         by_two(x, z) :- probe(x, y), t(x, y, z).
         absent(x, y) :- probe(x, y), !t(x, y, _)."""
     program, chance = load(Source("p.dl", INPUTS + rules)), random.Random(2)
-    for size in (10, 1000, 30, 1000):  # The later databases find code that the earlier ones left.
+    for size in (10, 1000, 30, 400):  # The later databases find code that the earlier ones left.
         t = [(key(chance), chance.randrange(5), chance.randrange(50)) for _ in range(size)]
         probe = [(x, chance.randrange(6)) for x in (-2, -1, 7, 600, 2**62, *(row[0] for row in t[:40]))]
         found = Database(program, {"t": t, "probe": probe}.get)

@@ -8,23 +8,26 @@ from __future__ import annotations
 
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, MutableSequence, Sequence
+from functools import cache
+from itertools import compress, repeat
+from operator import ge
 from typing import Any, NamedTuple, TypeAlias
 
 Column: TypeAlias = Sequence[Any]
 
+FEWEST_PACKED = 30_000  # rows; a packed number takes longer to read, so it pays only where memory matters
 _CROWDED = -2
 _LONGEST_SHARED_CHAIN = 8
 _MOST_SLOTS_PER_ROW = 16
-_NO_SLOTS = array("i")
 
 
 class Index(NamedTuple):
     """A chain that starts in `slots` has only the right *lead*, which is one number of the key. Compare the rest."""
 
-    slots: array[int]  # the first row for each lead, or less than -1 if the whole key must be looked up
+    slots: MutableSequence[int]  # the first row for each lead, or less than -1 if the whole key must be looked up
     hashed: dict[Any, int]  # the first row for each whole key
-    following: array[int]  # the next row of the chain, for each row
+    following: MutableSequence[int]  # the next row of the chain, for each row
 
     def first(self, key: Any, lead: int) -> int:
         if self.slots and 0 <= lead < len(self.slots) and self.slots[lead] != _CROWDED:
@@ -41,27 +44,37 @@ class Index(NamedTuple):
 def hashed_index(columns: Sequence[Column]) -> Index:
     size = len(columns[0])
     keys = reversed(columns[0]) if len(columns) == 1 else zip(*map(reversed, columns), strict=True)
-    index = Index(_NO_SLOTS, {}, array("i", [-1]) * size)
+    index = Index([], {}, _ends(size, size))
     _link(index, keys, range(size - 1, -1, -1))
     return index
 
 
 def slotted_index(column: Column) -> Index | None:
     """None unless the column holds numbers that are small for its length."""
-    if type(column[0]) is not int or min(column) < 0 or (largest := max(column)) > _MOST_SLOTS_PER_ROW * len(column):
+    size = len(column)
+    if type(column[0]) is not int or min(column) < 0 or (largest := max(column)) > _MOST_SLOTS_PER_ROW * size:
         return None
-    slots, following, position = array("i", [-1]) * (largest + 1), array("i", [-1]) * len(column), len(column)
-    for key in reversed(column):
-        position -= 1
-        if (later := slots[key]) >= 0:
-            following[position] = later
+    slots, following = _ends(largest + 1, size), _ends(size, size)
+    positions = _shared_positions(FEWEST_PACKED)[:size] if size < FEWEST_PACKED else range(size)
+    for key, position in zip(reversed(column), reversed(positions), strict=True):
+        following[position] = slots[key]
         slots[key] = position
     return Index(slots, {}, following)
 
 
+def _ends(count: int, rows: int) -> MutableSequence[int]:
+    return [-1] * count if rows < FEWEST_PACKED else array("i", [-1]) * count
+
+
+@cache
+def _shared_positions(count: int) -> list[int]:
+    """A number of its own would take four times the memory of its place in a list."""
+    return list(range(count))
+
+
 def widened_index(narrow: Index, lead: Column, columns: Sequence[Column]) -> Index:
     """From the slotted index of `lead`, one for all the `columns`. Only the keys in long chains are hashed."""
-    repeats = Counter(key for key, later in zip(lead, narrow.following, strict=True) if later >= 0)
+    repeats = Counter(compress(lead, map(ge, narrow.following, repeat(0))))
     if not (crowded := [key for key, times in repeats.items() if times >= _LONGEST_SHARED_CHAIN]):
         return narrow
     index = Index(narrow.slots[:], {}, narrow.following[:])

@@ -14,14 +14,13 @@ from random import Random
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypeAlias
 
-from tfacts.datalog.engine.index import Column, Index, hashed_index, slotted_index, widened_index
+from tfacts.datalog.engine.index import FEWEST_PACKED, Column, Index, hashed_index, slotted_index, widened_index
 from tfacts.datalog.engine.syntax import Row
 
 Columns: TypeAlias = tuple[int, ...]
 
 _COUNTED_EXACTLY = 1000  # rows; a larger relation is sampled
 FEWEST_SLOTTED = 200  # rows
-_FEWEST_PACKED = 30_000  # rows; a packed number takes longer to read, so it pays only where memory matters
 _BATCH = 500  # rows
 
 
@@ -38,7 +37,7 @@ class Relation(Collection[Row]):
     derivations: Mapping[Any, Any] = MappingProxyType({})  # the first of each bare row, if those are kept
 
     def __init__(self, columns: Sequence[Column], size: int, is_distinct: bool) -> None:
-        self.columns = columns if size < _FEWEST_PACKED else [_packed(column) for column in columns]
+        self.columns = columns if size < FEWEST_PACKED else [_packed(column) for column in columns]
         self.size = size
         self._is_distinct = is_distinct
         self._indexes: dict[tuple[Columns, int | None], Index] = {}
