@@ -84,7 +84,7 @@ class Analysis:
     def entities(self) -> dict[str, Sequence[object]]:
         """What the numbers of each type stand for."""
         numbering = self._numbering
-        return {"Op": list(numbering.ops), "Value": list(numbering.values), "Block": list(numbering.blocks)}
+        return {"Op": numbering.op_list, "Value": list(numbering.values), "Block": list(numbering.blocks)}
 
 
 def _load(numbering: facts.Numbering, options: Mapping[str, str], ruleset: Ruleset, relation: str) -> Iterable[Row]:

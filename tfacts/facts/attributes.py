@@ -14,6 +14,7 @@ from tfacts.ir.devices import device_fields
 from tfacts.ir.functions import argument_attributes
 from tfacts.ir.structure import FUNCTIONS
 from tfacts.ops.registry import op_def
+from tfacts.support.columns import ByColumn
 
 T = TypeVar("T")
 
@@ -52,7 +53,8 @@ def attribute(ids: Numbering, only: str | None = None) -> Iterable[Row]:
 
 def string_attribute(ids: Numbering, only: str | None = None) -> Iterable[Row]:
     if only == "_mlir_name" and not ids.holding(only):  # Every node has one, so quoting and unquoting it would show.
-        return [(number, only, op.own_name) for op, number in ids.ops.items() if op.own_name is not None]
+        numbers = [number for op, number in ids.ops.items() if op.own_name is not None]
+        return ByColumn(numbers, [only] * len(numbers), [ids.op_list[number].own_name for number in numbers])
     return _decoded(ids, only, as_string)
 
 

@@ -21,7 +21,7 @@ def unfolding_of(ids: Numbering) -> Unfolding:
     from tfacts.facts.unfolding import Unfolding
     from tfacts.inference.run import infer
 
-    return Unfolding(ids.module.root, infer(ids.module, restored_shapes(ids), merged=True))
+    return Unfolding(ids.module.root, infer(ids.module, restored_shapes(ids), merged=True, symbols=ids.symbols))
 
 
 def entry_activation(ids: Numbering) -> Iterable[Row]:

@@ -67,7 +67,7 @@ def _class_of(op: Operation) -> str:
 
 def effect_class(ids: Numbering) -> Iterable[Row]:
     classes = {name: _class_of(next(iter(ops))) for name, ops in ids.by_name.items() if node_name(name) != _XLA_CALL}
-    return [(number, classes.get(op.name) or _class_of(op)) for op, number in ids.ops.items()]
+    return ids.of_each_op([classes.get(op.name) or _class_of(op) for op in ids.op_list])
 
 
 def kind_defined(ids: Numbering) -> Iterable[Row]:

@@ -12,7 +12,7 @@ from tfacts.ir.entry_points import ASSET, ENTRY_POINT, Asset, EntryPoint, GraphN
 def entries_of(ids: Numbering) -> list[tuple[int, EntryPoint, GraphNames]]:
     """The entry points that stand beside a graph."""
     found = ((op, number, ids.symbols.graph_names(op)) for op, number in ids.by_name.get(ENTRY_POINT, {}).items())
-    return [(number, EntryPoint.of(op), names) for op, number, names in found if names.graph]
+    return [(number, ids.symbols.entry_point(op), names) for op, number, names in found if names.graph]
 
 
 def graph_entry(ids: Numbering) -> Iterable[Row]:

@@ -19,7 +19,7 @@ def lossy_defect(ids: Numbering) -> Iterable[Row]:
 
 
 def missing_function(ids: Numbering) -> Iterable[Row]:
-    ops = list(ids.ops)
+    ops = ids.op_list
     for first, attributes, numbers in ids.alike:
         for name, text in attributes.items() if first.name.startswith("tfg.") and first.name != "tfg.func" else ():
             if text.startswith(("#tf_type.func<", "[#tf_type.func<")):

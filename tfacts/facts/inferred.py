@@ -28,7 +28,7 @@ def inference_of(ids: Numbering) -> Inference:
     """Inference runs when the first of its facts is needed."""
     from tfacts.inference.run import infer
 
-    return infer(ids.module, restored_shapes(ids))
+    return infer(ids.module, restored_shapes(ids), symbols=ids.symbols)
 
 
 def _tensors(ids: Numbering) -> Iterator[tuple[Value, int, Tensor]]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain, islice, repeat
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from tfacts.facts.numbering import LARGEST_NUMBER, Numbering, Row, clamped, shared
 from tfacts.facts.server import release_of
@@ -17,6 +17,7 @@ from tfacts.ir.structure import node_name
 from tfacts.ir.types import CONTROLS, UNTYPED, dereference, element_type
 from tfacts.ops.kernels import KERNEL_TABLES, LABEL, NO_LABEL, kernels
 from tfacts.ops.registry import Argument, OpDef, release_op_def
+from tfacts.support.columns import ByColumn
 
 _LONGEST_SHOWN = 200
 # These stand for something else in a GraphDef.
@@ -28,10 +29,7 @@ _KINDS = re.compile(
 )
 
 
-class _Stated(NamedTuple):
-    name: str
-    kind: str
-    text: str
+_Stated: TypeAlias = tuple[str, str, str]  # an attribute's name, kind and text
 
 
 class _Form(NamedTuple):
@@ -43,7 +41,7 @@ class _Form(NamedTuple):
 
 class _Forms:
     def __init__(self, ids: Numbering) -> None:
-        self.of_node: list[tuple[int, int]] = []
+        self.of_node = ByColumn([], [])
         self.numbers: dict[_Form, int] = {}
         self.definitions: dict[str, OpDef | None] = {}
         functions = {symbol_name(op): op for op in ids.by_name.get("tfg.func", ())}
@@ -59,12 +57,14 @@ class _Forms:
 
     def _add(self, op_type: str, nodes: Mapping[Operation, int], unrestricted: frozenset[str]) -> None:
         known: dict[tuple[int, int, int], int] = {}
-        for op, number in nodes.items():
+        numbers, forms = self.of_node.columns
+        numbers += nodes.values()
+        for op in nodes:
             key = id(op.shared_attributes), len(op.operands), len(op.results)
             if (form := known.get(key)) is None:
                 stated = _stated(op.shared_attributes, unrestricted)
                 form = known[key] = self.numbers.setdefault(_Form(op_type, stated, *key[1:]), len(self.numbers))
-            self.of_node.append((number, form))
+            forms.append(form)
 
     @cached_property
     def defined(self) -> list[tuple[int, _Form, OpDef, Attributes]]:
@@ -123,10 +123,8 @@ def _stated(attributes: Attributes, unrestricted: frozenset[str]) -> tuple[_Stat
     found = []
     for name, text in attributes.items():
         if name == LABEL or not (name.startswith("_") or "." in name):
-            kind = _kind(text)
-            found.append(
-                _Stated(name, kind, "" if name in unrestricted else "dense<...>" if "tensor" in kind else text)
-            )
+            kind = "string" if text[0] == '"' else _kind(text)  # Most strings are unique, and would fill the cache.
+            found.append((name, kind, "" if name in unrestricted else "dense<...>" if "tensor" in kind else text))
     return tuple(found)
 
 

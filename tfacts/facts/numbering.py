@@ -14,6 +14,7 @@ from tfacts.ir.calls import Call, calls, may_call
 from tfacts.ir.core import Attributes, Block, Module, Operation, Value
 from tfacts.ir.symbols import Symbols
 from tfacts.ir.types import CONTROLS
+from tfacts.support.columns import ByColumn
 
 T = TypeVar("T")
 Row: TypeAlias = tuple[int | str, ...]
@@ -33,8 +34,13 @@ class Numbering:
 
     def __init__(self, module: Module) -> None:
         self.module = module
-        self.ops = dict(zip(module.root.walk(), count()))
+        self.op_list = list(module.root.walk())
+        self.ops = dict(zip(self.op_list, count()))
         self.symbols = Symbols()
+
+    def of_each_op(self, cells: Iterable[int | str]) -> ByColumn:
+        """Rows of each op's number and its cell."""
+        return ByColumn(list(self.ops.values()), list(cells))
 
     @cached_property
     def owners(self) -> dict[Operation, int]:
@@ -49,7 +55,7 @@ class Numbering:
     def values(self) -> dict[Value, int]:
         """Without control values."""
         values: list[Value] = []
-        for op in self.ops:
+        for op in self.op_list:
             values += op.results
             if op.regions:
                 values += [value for region in op.regions for block in region for value in block.arguments]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from tfacts.facts.graph_entries import entries_of
-from tfacts.facts.numbering import LARGEST_NUMBER, Numbering, Row
+from tfacts.facts.numbering import LARGEST_NUMBER, Numbering, Row, shared
 from tfacts.facts.objects import meta_graph_of
 from tfacts.formats.dtypes import DATA_TYPES, REFERENCE_OFFSET, dtype_name, element_type
 from tfacts.ir.core import Operation
@@ -23,7 +23,12 @@ class _Declared(NamedTuple):
     encoding: str
 
 
-def _declared(ids: Numbering) -> Iterator[_Declared]:
+@shared
+def _declared(ids: Numbering) -> list[_Declared]:
+    return list(_read_declared(ids))
+
+
+def _read_declared(ids: Numbering) -> Iterator[_Declared]:
     for number, entry, _ in entries_of(ids):
         for side, specs, tensors in (("input", entry.inputs, entry.feeds), ("output", entry.outputs, entry.fetches)):
             for key, spec in specs.items():

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from itertools import compress
 
 from tfacts.facts.numbering import Numbering, Row, shared
 from tfacts.ir.core import Block, Operation, Value
 from tfacts.ir.structure import TERMINATORS, data_results, is_graph, kind_of, without_controls
 from tfacts.ir.transfers import may_transfer, transfers
 from tfacts.ir.types import CONTROLS, TFG_CONTROL, held_tensor
+from tfacts.support.columns import ByColumn
 
 
 def op(ids: Numbering) -> Iterable[Row]:
     kinds = {name: kind_of(name) for name in ids.by_name}
-    return [(number, kinds[each.name]) for each, number in ids.ops.items()]
+    return ids.of_each_op([kinds[each.name] for each in ids.op_list])
 
 
 def op_name(ids: Numbering) -> Iterable[Row]:
-    return [(number, each.name) for each, number in ids.ops.items()]
+    return ids.of_each_op([each.name for each in ids.op_list])
 
 
 def op_position(ids: Numbering) -> Iterable[Row]:
@@ -39,10 +41,14 @@ def graph_block(ids: Numbering) -> Iterable[Row]:
 
 
 def in_block(ids: Numbering) -> Iterable[Row]:
-    ops = ids.ops
-    return [
-        (ops[inner], number, position) for each, number in ids.blocks.items() for position, inner in enumerate(each)
-    ]
+    rows = ByColumn([], [], [])
+    ops, blocks, positions = rows.columns
+    for each, number in ids.blocks.items():
+        inner = list(map(ids.ops.__getitem__, each))
+        ops += inner
+        blocks += [number] * len(inner)
+        positions += range(len(inner))
+    return rows
 
 
 def terminator(ids: Numbering) -> Iterable[Row]:
@@ -50,8 +56,10 @@ def terminator(ids: Numbering) -> Iterable[Row]:
 
 
 def result(ids: Numbering) -> Iterable[Row]:
-    values = ids.values
-    return [(number, v.index, values[v]) for each, number in ids.ops.items() for v in each.results if v in values]
+    ops = [ids.ops.get(value.owner) for value in ids.values]  # type: ignore[arg-type]
+    is_result = [each is not None for each in ops]
+    columns = ops, [value.index for value in ids.values], ids.values.values()
+    return ByColumn(*(list(compress(column, is_result)) for column in columns))
 
 
 def argument(ids: Numbering) -> Iterable[Row]:
@@ -64,24 +72,26 @@ def argument(ids: Numbering) -> Iterable[Row]:
 
 
 def operand(ids: Numbering) -> Iterable[Row]:
-    values = ids.values
-    return [
-        (number, index, values[value])
-        for each, number in ids.ops.items()
-        for index, value in enumerate(each.operands)
-        if value in values
-    ]
+    rows, number_of = ByColumn([], [], []), ids.values.get
+    ops, indices, values = rows.columns
+    for each, number in ids.ops.items():
+        for index, value in enumerate(each.operands):
+            if (used := number_of(value)) is not None:
+                ops.append(number)
+                indices.append(index)
+                values.append(used)
+    return rows
 
 
 @shared
 def _control_operands(ids: Numbering) -> list[tuple[int, int, Value]]:
-    values, nodes = ids.values, ids.named(lambda name: name.startswith(("tfg.", "tf_executor.")))
+    nodes = ids.named(lambda name: name.startswith(("tfg.", "tf_executor.")))
     return [
         (number, index, value)
         for each, number in nodes
         if each.operands and each.operands[-1].type in CONTROLS  # They come last.
         for index, value in enumerate(each.operands)
-        if value not in values
+        if value.type in CONTROLS
     ]
 
 
@@ -108,12 +118,13 @@ def _held_traits(type: str) -> Iterator[tuple[str, str]]:
 
 
 def held_type(ids: Numbering) -> Iterable[Row]:
-    traits = {type: list(_held_traits(type)) for type in ids.types}
-    return [(number, trait, text) for value, number in ids.values.items() for trait, text in traits[value.type]]
+    traits = {type: held for type in ids.types if (held := list(_held_traits(type)))}
+    handles = ((number, traits[value.type]) for value, number in ids.values.items() if value.type in traits)
+    return ((number, trait, text) for number, held in handles for trait, text in held)
 
 
 def value_type(ids: Numbering) -> Iterable[Row]:
-    return [(number, value.type) for value, number in ids.values.items()]
+    return ByColumn(list(ids.values.values()), [value.type for value in ids.values])
 
 
 def flows_to(ids: Numbering) -> Iterable[Row]:

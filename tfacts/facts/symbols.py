@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from itertools import compress
 from operator import itemgetter
 
 from tfacts.facts.numbering import Numbering, Row
@@ -12,6 +13,7 @@ from tfacts.ir.functions import argument_attributes, exported_names, function_ty
 from tfacts.ir.functions import symbol_name as name_of
 from tfacts.ir.structure import FUNCTIONS, data_results, without_controls
 from tfacts.ir.types import UNTYPED
+from tfacts.support.columns import ByColumn
 
 
 def _functions(ids: Numbering) -> Iterator[tuple[Operation, int]]:
@@ -32,11 +34,12 @@ def function(ids: Numbering) -> Iterable[Row]:
 
 
 def in_function(ids: Numbering) -> Iterable[Row]:
-    numbers = list(ids.ops.values())
-    nearest: dict[int, int] = {}
+    nearest: list[int | None] = [None] * len(ids.ops)
     for op, number in sorted(_functions(ids), key=itemgetter(1)):  # outer ones first
-        nearest.update(dict.fromkeys(numbers[number + 1 : ids.ops[_last_inside(op)] + 1], number))
-    return nearest.items()
+        last = ids.ops[_last_inside(op)]
+        nearest[number + 1 : last + 1] = [number] * (last - number)
+    is_inside = [each is not None for each in nearest]
+    return ByColumn(list(compress(ids.ops.values(), is_inside)), list(compress(nearest, is_inside)))
 
 
 def _last_inside(op: Operation) -> Operation:
@@ -58,7 +61,7 @@ def return_op(ids: Numbering) -> Iterable[Row]:
 
 
 def symbol_ref(ids: Numbering) -> Iterable[Row]:
-    ops = list(ids.ops)  # Ops that are alike may be in different modules.
+    ops = ids.op_list  # Ops that are alike may be in different modules.
     rows = [
         (number, name, index, target)
         for group in ids.alike

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+import sys
 from collections.abc import Callable, Mapping
 
 from tfacts.formats.dtypes import element_type
@@ -36,6 +37,7 @@ class AttributeFormatter:
 
     def __init__(self, defer: Callable[[Message], str] = format_elements) -> None:
         self._defer = defer
+        self._known: dict[bytes, str] = {}
         self._formats: dict[str, Callable[[Message], str]] = {
             "s": quote_bytes,
             "i": str,
@@ -50,12 +52,16 @@ class AttributeFormatter:
         }
 
     def attributes(self, values: Mapping[str, Message], prefix: str = "") -> dict[str, str]:
-        return {prefix + name: self.value(values[name]) for name in sorted(values) if prefix or name}
+        return {sys.intern(prefix + name): self.value(values[name]) for name in sorted(values) if prefix or name}
 
     def value(self, value: Message) -> str:
         kind = value.WhichOneof("value")
         if kind is None:
             return UNIT
+        if kind == "shape" or (kind == "list" and not value.list.tensor):  # These repeat, and are slow to read.
+            if (text := self._known.get(key := value.SerializeToString())) is None:
+                text = self._known[key] = self._formats[kind](getattr(value, kind))
+            return text
         return f"{value.i} : i64" if kind == "i" else self._formats[kind](getattr(value, kind))
 
     def _list(self, values: Message) -> str:

@@ -27,10 +27,8 @@ def read_op_def(signature: Message) -> OpDef:
             each.name, f"${attribute}" if attribute else element_type(each.type), each.number_attr, each.is_ref
         )
 
-    format_value = AttributeFormatter().value
-    defaults = {
-        each.name: format_value(each.default_value) for each in signature.attr if each.HasField("default_value")
-    }
+    stated = (each for each in signature.attr if each.HasField("default_value"))
+    defaults = {each.name: AttributeFormatter().value(each.default_value) for each in stated}
     return OpDef(list(map(argument, signature.input_arg)), list(map(argument, signature.output_arg)), defaults)
 
 
@@ -114,12 +112,11 @@ class _Importer:
 
     def _header(self, function: Message, type: FunctionType, gradients: Mapping[str, str]) -> dict[str, str | None]:
         signature, arguments = function.signature, []
+        stated, unique_ids = function.arg_attr, function.resource_arg_unique_id
         for index, argument in enumerate(signature.input_arg):
-            attributes = (
-                self._formatter.attributes(function.arg_attr[index].attr, "tf.") if index in function.arg_attr else {}
-            )
-            if index in function.resource_arg_unique_id:
-                attributes["tf._resource_arg_unique_id"] = f"{function.resource_arg_unique_id[index]} : i64"
+            attributes = self._formatter.attributes(stated[index].attr, "tf.") if index in stated else {}
+            if index in unique_ids:
+                attributes["tf._resource_arg_unique_id"] = f"{unique_ids[index]} : i64"
             arguments += [attributes | {"tfg.name": quote(argument.name)}, {}]
         return {
             **self._formatter.attributes(function.attr, "tf."),

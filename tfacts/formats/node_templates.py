@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from functools import lru_cache
+from typing import NamedTuple, TypeAlias
 
 from tfacts.formats.attributes import AttributeFormatter, format_full_type
 from tfacts.formats.dtypes import element_type
@@ -22,6 +23,9 @@ from tfacts.ops.registry import OpDef, op_def
 _RESERVED = re.compile(
     r"|func|graph|return|yield|condition|get_result|(?:Stateless|Stateful)?(?:If|Case|While|For)Region"
 )
+
+_Results: TypeAlias = tuple[Sequence[str], Mapping[str, range] | None, str | None]  # as in a `Template`
+_UNKNOWN_RESULTS: _Results = (), None, None
 
 
 class Template(NamedTuple):
@@ -66,16 +70,22 @@ class NodeTemplates:
             attributes["_mlir_device"] = quote(node.device)
         if node.HasField("experimental_type"):
             attributes["_mlir_fulltype"] = format_full_type(node.experimental_type)
-        types: list[str] = []
-        outputs = {}
-        for argument, group in zip(definition.outputs if definition else (), groups or (), strict=False):
-            outputs[argument.name] = range(len(types), len(types) + len(group))
-            types += group
-        name = sys.intern(f"tfg.{op_type}")
-        first = next(
-            (f":{output}:0" for output, results in outputs.items() if 0 in results and types[0] != UNTYPED), None
-        )
-        return Template(name, attributes, definition, types, None if groups is None else outputs, first, _defects(node))
+        name, results = sys.intern(f"tfg.{op_type}"), _UNKNOWN_RESULTS
+        if definition and groups is not None:
+            results = _results(tuple(zip([each.name for each in definition.outputs], map(tuple, groups), strict=False)))
+        return Template(name, attributes, definition, *results, _defects(node))
+
+
+@lru_cache(maxsize=1024)
+def _results(groups: Sequence[tuple[str, Sequence[str]]]) -> _Results:
+    """From the name and the types of each output. Many templates share these."""
+    types: list[str] = []
+    outputs = {}
+    for name, group in groups:
+        outputs[name] = range(len(types), len(types) + len(group))
+        types += group
+    first = next((f":{name}:0" for name, results in outputs.items() if 0 in results and types[0] != UNTYPED), None)
+    return types, outputs, first
 
 
 def _defects(node: Message) -> Sequence[Defect]:

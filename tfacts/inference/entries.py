@@ -11,10 +11,11 @@ from tfacts.inference.schedule import Schedule, graph_schedule
 from tfacts.inference.stated import stated_shape, type_shape
 from tfacts.inference.tensors import Shape
 from tfacts.ir.core import Operation, Value
-from tfacts.ir.entry_points import ASSET, ENTRY_POINT, Asset, EntryPoint, GraphNames
+from tfacts.ir.entry_points import ASSET, ENTRY_POINT, Asset
 from tfacts.ir.function_signatures import input_ports, is_entry_function
 from tfacts.ir.functions import symbol_name
 from tfacts.ir.graph_nodes import name_of, stated_versions
+from tfacts.ir.symbols import Symbols
 
 _PLACEHOLDERS = ("tfg.Placeholder", "tfg.PlaceholderV2")
 _FEEDS = (*_PLACEHOLDERS, "tfg.PlaceholderWithDefault")
@@ -42,14 +43,14 @@ class Start:
         return graph_schedule(self.function.body, self.wanted, self.inputs)
 
 
-def starts(module: Operation) -> list[Start]:
+def starts(module: Operation, symbols: Symbols | None = None) -> list[Start]:
     """The restore op comes first, and then the init op."""
     found: list[Start] = []
-    modules = [module]
+    modules, symbols = [module], symbols or Symbols()
     for each in modules:
         ops = list(each.body)
         modules += (op for op in ops if op.name == "builtin.module")
-        found += _of_graph(GraphNames(each), ops)
+        found += _of_graph(symbols, ops) if ops else ()
         found += (Start(op, _role(op), [op], dict(function_inputs(op))) for op in ops if _is_start(op))
     return sorted(found, key=lambda start: ("restore", "init", "signature").index(start.role))
 
@@ -69,7 +70,8 @@ def function_inputs(function: Operation) -> Iterator[tuple[Value, Input]]:
         yield function.body.arguments[port.position], Input(port.key, type_shape(port.type))
 
 
-def _of_graph(names: GraphNames, beside: Sequence[Operation]) -> list[Start]:
+def _of_graph(symbols: Symbols, beside: Sequence[Operation]) -> list[Start]:
+    names = symbols.graph_names(beside[0])
     if (graph := names.graph) is None:
         return []
     is_old = dict(stated_versions(graph)).get("producer", 0) < _SCALAR_PLACEHOLDERS_SINCE
@@ -77,7 +79,7 @@ def _of_graph(names: GraphNames, beside: Sequence[Operation]) -> list[Start]:
     def accepted(value: Value) -> Shape:
         return stated_shape(value, is_old) if getattr(value.owner, "name", "") in _FEEDS else None
 
-    entries = {op: EntryPoint.of(op) for op in beside if op.name == ENTRY_POINT}
+    entries = {op: symbols.entry_point(op) for op in beside if op.name == ENTRY_POINT}
     if not entries:
         feeds = (op for op in graph.body if op.name in _FEEDS)
         inputs = {op.results[0]: Input(name_of(op), accepted(op.results[0])) for op in feeds}

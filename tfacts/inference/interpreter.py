@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cache, lru_cache, partial
 from itertools import chain, repeat
 from typing import NamedTuple
 
@@ -14,7 +15,16 @@ from tfacts.inference.sizes import Polynomial, Size, Symbol, is_nonnegative
 from tfacts.inference.state import State
 from tfacts.inference.stated import by_record, by_type, type_shape
 from tfacts.inference.tasks import Task
-from tfacts.inference.tensors import MOST_DIMENSIONS, UNKNOWN, Tensor, join_all, narrowed, substituted, with_elements
+from tfacts.inference.tensors import (
+    MOST_DIMENSIONS,
+    UNKNOWN,
+    Shape,
+    Tensor,
+    join_all,
+    narrowed,
+    substituted,
+    with_elements,
+)
 from tfacts.ir.calls import may_call
 from tfacts.ir.core import Block, Operation, Value
 from tfacts.ir.structure import data_operands, is_terminator, without_controls
@@ -35,12 +45,13 @@ class _Examined(NamedTuple):
 
 
 class Interpreter:
-    def __init__(self, module: Operation, state: State, schedule_of: Callable[[Block], Schedule]) -> None:
+    def __init__(
+        self, module: Operation, symbols: Symbols, state: State, schedule_of: Callable[[Block], Schedule]
+    ) -> None:
         self.state = state
-        self.symbols = Symbols()
-        self._functions = {
-            name for op in (module, *module.body) if op.name == module.name for name in self.symbols.table(op)
-        }
+        self.symbols = symbols
+        functions = {name for op in (module, *module.body) if op.name == module.name for name in symbols.table(op)}
+        self._may_call = cache(partial(may_call, symbol_names=functions))
         self._schedule_of = schedule_of
         self._entered: set[Block] = set()
         self._examined: dict[tuple[Operation, tuple[Tensor, ...]], _Examined] = {}
@@ -131,18 +142,14 @@ class Interpreter:
 
     def _round(self, context: Context, schedule: Schedule, fed: Mapping[Value, Tensor]) -> Task[None]:
         self._allowance -= schedule.cost
-        tensors = context.tensors
+        tensor_of, unknowns = context.tensors.get, repeat(UNKNOWN)
         for step in schedule.steps:
             op, kind, operands, results = step
-            given = [tensors.get(value, UNKNOWN) for value in operands]
+            given = [*map(tensor_of, operands, unknowns)]
             if schedule.has_switch:
                 switches.mark_dead(context, step, given, fed)
             found: Sequence[Tensor]
-            if (
-                op.regions
-                or may_call(op.name, self._functions)
-                or (not kind.transfer and control_flow.holds_function(op))
-            ):
+            if op.regions or self._may_call(op.name) or (not kind.transfer and control_flow.holds_function(op)):
                 found = yield from control_flow.examine(self, context, step, given)
             elif "merge" in kind.traits:
                 found = switches.merge(context, step)
@@ -178,8 +185,8 @@ class Interpreter:
 
     def define(self, context: Context, value: Value, tensor: Tensor, is_fed: bool = False) -> None:
         """Record a value, with a symbol for each unknown dimension, and for each unknown one of a few integers."""
-        shape, stated = tensor.shape, None if is_fed else type_shape(value.type)
-        if stated is not None and stated != shape:
+        shape, (stated, is_index) = tensor.shape, _type_traits(value.type)
+        if stated is not None and stated != shape and not is_fed:
             shape = narrowed(shape, stated)
         if shape is not None:
             if len(shape) > MOST_DIMENSIONS:
@@ -190,12 +197,7 @@ class Interpreter:
                 )
         if shape is not tensor.shape:
             tensor = tensor._replace(shape=shape)
-        if (
-            shape is not None
-            and len(shape) < 2
-            and value.type.endswith(_INDEX_TYPES)
-            and (not tensor.elements or None in tensor.elements)
-        ):
+        if is_index and shape is not None and len(shape) < 2 and (not tensor.elements or None in tensor.elements):
             tensor = self._with_named_elements(context, value, tensor)
         if self.state.overwritten_types and element_type(value.type) in self.state.overwritten_types:
             tensor = tensor._replace(elements=())
@@ -210,3 +212,9 @@ class Interpreter:
             for index, each in enumerate(listed)
         ]
         return with_elements(tensor.shape, named)
+
+
+@lru_cache(maxsize=4096)
+def _type_traits(type: str) -> tuple[Shape, bool]:
+    """Its shape, and whether its elements can be sizes."""
+    return type_shape(type), type.endswith(_INDEX_TYPES)

@@ -17,25 +17,32 @@ from tfacts.inference.tasks import finish
 from tfacts.inference.tensors import UNKNOWN, Shape, Tensor
 from tfacts.ir.core import Module, Operation, Value
 from tfacts.ir.structure import without_controls
+from tfacts.ir.symbols import Symbols
 
 _MOST_ATTEMPTS = 4  # From this one on, nothing is known of what variables, stacks and arrays hold.
 
 
-def infer(module: Module, restored: Mapping[Value, Shape] | None = None, *, merged: bool = False) -> Inference:
+def infer(
+    module: Module,
+    restored: Mapping[Value, Shape] | None = None,
+    *,
+    merged: bool = False,
+    symbols: Symbols | None = None,
+) -> Inference:
     """`restored` has the shape of each result of a `RestoreV2`. Without it, the restore op is taken not to run.
 
     If requests are `merged`, as by a batching server, the first dimension of every input is the one symbol `BATCH`.
     """
-    state = State()
+    state, symbols = State(), symbols or Symbols()
     stores = (state.variables, state.buffers, state.stacked_integers)
-    wanted = [start for start in starts(module.root) if start.role != "restore" or restored is not None]
+    wanted = [start for start in starts(module.root, symbols) if start.role != "restore" or restored is not None]
     schedule_of = cache(block_schedule)
     for attempt in count(1):
         state.loaded.clear()
         for store in stores:
             store.start_again(give_up=attempt >= _MOST_ATTEMPTS)
         overwritten = len(state.overwritten_types)
-        roots = _Attempt(Interpreter(module.root, state, schedule_of), restored or {}, merged).examine(wanted)
+        roots = _Attempt(Interpreter(module.root, symbols, state, schedule_of), restored or {}, merged).examine(wanted)
         is_right = all(store.is_settled() for store in stores) and len(state.overwritten_types) == overwritten
         if is_right and (attempt > 1 or not (state.buffers.was_vague() or state.stacked_integers.was_vague())):
             break

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tfacts.inference.transfers import Transfer, transfer_functions
 from tfacts.ir.core import Block, Operation, Value
-from tfacts.ir.structure import kind_of
+from tfacts.ir.structure import kind_of, without_controls
 from tfacts.ir.types import CONTROLS
 from tfacts.ops.table import traits
 
@@ -19,6 +19,7 @@ class Kind(NamedTuple):
     type: str  # such as `Conv2D`; an op of another dialect keeps its whole name
     traits: Container[str]
     transfer: Transfer | None
+    is_node: bool  # of `tfg`
 
 
 class Step(NamedTuple):
@@ -39,7 +40,12 @@ class Schedule(NamedTuple):
 def _kind(name: str) -> Kind:
     kind = kind_of(name)
     type = kind.removeprefix("tf.")
-    return Kind(type, frozenset(traits().get(kind, ())), transfer_functions().get(type))
+    return Kind(
+        type,
+        frozenset(traits().get(kind, ())),
+        transfer_functions().get(type),
+        name.startswith("tfg.") and kind != name,
+    )
 
 
 def cost_of(ops: Iterable[Operation]) -> int:
@@ -57,19 +63,26 @@ def graph_schedule(block: Block, wanted: Iterable[Operation], fed: Container[Val
 
 
 def _schedule(ops: Iterable[Operation]) -> Schedule:
-    steps, back_edges, has_switch = [], [], False
+    steps: list[Step] = []
+    back_edges: list[Value] = []
+    has_switch, cost = False, 0
     for op in ops:
-        kind = _kind(op.name)
-        operands = [value for value in op.operands if value.type not in CONTROLS]
-        results = [value for value in op.results if value.type not in CONTROLS]
+        kind, operands, results = _kind(op.name), op.operands, op.results
+        if op.name == "tf_executor.NextIteration.Source":
+            continue
+        cost += 1 + len(operands) + len(results)
+        if kind.is_node:  # Its control values come last.
+            operands = without_controls(operands) if operands and operands[-1].type in CONTROLS else operands
+            results = results[:-1]
+        else:
+            operands, results = without_controls(operands), without_controls(results)
         if "next-iteration" in kind.traits:
             if op.name == "tf_executor.NextIteration.Sink" and isinstance(source := operands[0].owner, Operation):
                 operands, results = operands[1:], [source.results[0]]
             back_edges += results
         has_switch = has_switch or "switch" in kind.traits
-        if op.name != "tf_executor.NextIteration.Source":
-            steps.append(Step(op, kind, operands, results))
-    return Schedule(steps, back_edges, has_switch, cost_of(step.op for step in steps))
+        steps.append(tuple.__new__(Step, (op, kind, operands, results)))  # This is twice as fast as the constructor.
+    return Schedule(steps, back_edges, has_switch, cost)
 
 
 def _in_order(block: Block, wanted: Iterable[Operation], fed: Container[Value]) -> Iterator[Operation]:

@@ -29,6 +29,9 @@ class Store:
     def _held(self, cells: frozenset[Cell]) -> Shape:
         if self._is_given_up or not cells:
             return None
+        if len(cells) == 1 and not self._is_loose and _ANY.name not in self._written:
+            (cell,) = cells
+            return self._written.get(cell.name, cell.declared)
         shapes = [self._written.get(cell.name, cell.declared) for cell in cells]
         if self._is_loose:
             shapes += (cell.declared for cell in cells)

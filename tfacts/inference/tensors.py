@@ -114,6 +114,8 @@ def size_text(size: Size) -> str:
 
 def join_shapes(left: Shape, right: Shape) -> Shape:
     """What holds of both."""
+    if left == right:
+        return left
     if left is None or right is None or len(left) != len(right):
         return None
     return tuple(one if one == other else None for one, other in zip(left, right, strict=True))

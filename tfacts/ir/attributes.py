@@ -16,8 +16,10 @@ DEFERRED_CONSTANT = re.compile("dense<\0([0-9]+)>")
 
 _STRING = re.compile(STRING)
 _IS_BARE = re.compile(BARE_NAME).fullmatch
+_IS_PLAIN = re.compile(r"[ !#-\[\]-~]*+").fullmatch
 _SYMBOL = rf"@(?:{BARE_NAME}|{STRING})"
 _SYMBOL_PATH = re.compile(rf"{STRING}|({_SYMBOL}(?:::{_SYMBOL})*)")
+_PLAIN_FUNCTION = re.compile(rf"#tf_type\.func<@({BARE_NAME}), \{{\}}>").fullmatch
 _STRUCTURE = re.compile(rf"{STRING}|->|>=|[\[\](){{}}<>,]")
 _ENTRY = re.compile(rf"({BARE_NAME}|{STRING})(?: = (.*))?", re.DOTALL)
 _SPELLINGS = [chr(byte) if 32 <= byte < 127 and byte != ord('"') else f"\\{byte:02X}" for byte in range(256)]
@@ -34,7 +36,8 @@ def quote(text: str) -> str:
 
 
 def quote_bytes(data: bytes) -> str:
-    return f'"{data.decode("latin-1").translate(_SPELLINGS)}"'
+    text = data.decode("latin-1")
+    return f'"{text if _IS_PLAIN(text) else text.translate(_SPELLINGS)}"'
 
 
 def unquote(literal: str) -> str:
@@ -124,7 +127,7 @@ def as_dictionary(attribute: str | None) -> dict[str, str]:
 
 
 def format_dictionary(entries: Mapping[str, str]) -> str:
-    return f"{{{', '.join(starmap(format_entry, sorted(entries.items())))}}}"
+    return f"{{{', '.join(starmap(format_entry, sorted(entries.items())))}}}" if entries else "{}"
 
 
 def format_entry(name: str, text: str) -> str:
@@ -150,6 +153,8 @@ def symbol_paths(attribute: str) -> list[tuple[str, ...]]:
         return []
     if attribute[0] == "@" and _IS_BARE(attribute, 1):
         return [(attribute[1:],)]
+    if match := _PLAIN_FUNCTION(attribute):
+        return [(match[1],)]
     paths = (match[1] for match in _SYMBOL_PATH.finditer(attribute) if match[1])
     return [tuple(parse_name(part[1:]) for part in re.findall(_SYMBOL, path)) for path in paths]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from tfacts.ir.attributes import as_array, as_integer
 from tfacts.ir.core import Attributes
@@ -15,6 +16,7 @@ _ELEMENT_TYPE = re.compile(r"!tf_type\.\w+|complex<f\d+>|(?:u?i|b?f)\d\w*")
 _SHAPE = re.compile(r"#tf_type\.shape<([0-9?x]*)>")
 
 
+@lru_cache(maxsize=4096)
 def tensor_of(element: str, shape: str | None = None) -> str:
     """A tensor type, ranked if `shape` is a `#tf_type.shape` that is."""
     if not _ELEMENT_TYPE.fullmatch(element) or element == UNTYPED:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Container, Sequence
+from functools import cache
 from itertools import count
 
 from tfacts.ir.core import Operation
-from tfacts.ir.entry_points import GraphNames
+from tfacts.ir.entry_points import EntryPoint, GraphNames
 from tfacts.ir.functions import symbol_name
 
 
@@ -16,6 +17,7 @@ class Symbols:
     def __init__(self) -> None:
         self._tables: dict[Operation, dict[str, Operation]] = {}
         self._graphs: dict[Operation, GraphNames] = {}
+        self.entry_point = cache(EntryPoint.of)
 
     def graph_names(self, user: Operation) -> GraphNames:
         """The nodes of the graph that stands beside an op."""

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from tfacts.datalog.engine.index import FEWEST_PACKED, Column, Index, hashed_index, slotted_index, widened_index
 from tfacts.datalog.engine.syntax import Row
+from tfacts.support.columns import ByColumn
 
 Columns: TypeAlias = tuple[int, ...]
 
@@ -47,6 +48,8 @@ class Relation(Collection[Row]):
     @classmethod
     def of(cls, arity: int, rows: Iterable[Row]) -> Relation:
         """Takes a few rows at a time, so that not all their tuples exist at once."""
+        if isinstance(rows, ByColumn):
+            return cls(rows.columns, len(rows.columns[0]), is_distinct=False)
         columns: list[list[Any]] = [[] for _ in range(arity)]
         size, rest = 0, iter(rows)
         while batch := list(islice(rest, _BATCH)):
