@@ -19,6 +19,13 @@ def test_transfer_functions_agree_with_the_kernels():
 
 
 @pytest.mark.usefixtures("tensorflow")
+def test_evaluators_agree_with_the_kernels():
+    command = [sys.executable, Path(__file__).with_name("evaluators.py"), "60"]
+    run = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert run.returncode == 0, run.stdout + run.stderr
+
+
+@pytest.mark.usefixtures("tensorflow")
 def test_decomposed_resource_ops_agree_with_the_kernels():
     command = [sys.executable, Path(__file__).with_name("decomposed_kernels.py")]
     run = subprocess.run(command, capture_output=True, text=True, check=False)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from tfacts import facts
 from tfacts.datalog.engine import Database, Row
@@ -15,6 +15,8 @@ from tfacts.support.diagnostics import InputError
 
 if TYPE_CHECKING:
     from tfacts.datalog.souffle import SouffleDatabase
+
+T = TypeVar("T")
 
 
 class Analysis:
@@ -79,6 +81,10 @@ class Analysis:
         for row in self[relation]:
             groups.setdefault(row[0], []).append(row[1:])
         return groups
+
+    def computed(self, source: Callable[[facts.Numbering], T]) -> T:
+        """What some facts were tabulated from, for an edit that needs more of it than a row can hold."""
+        return source(self._numbering)
 
     @cached_property
     def entities(self) -> dict[str, Sequence[object]]:

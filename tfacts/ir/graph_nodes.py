@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from tfacts.ir.attributes import as_string, format_array, quote
 from tfacts.ir.core import Attributes, Block, Location, Operation, Value, build
+from tfacts.ir.dense import split_type
 from tfacts.ir.types import TFG_CONTROL, element_type, without_reference
 
 ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"  # With this shared name, each run of the op makes a new variable.
@@ -65,6 +66,12 @@ def build_identity(
     dtypes = [element_type(each).partition("<")[0] for each in types]
     type, dtype = ("Identity", dtypes[0]) if len(values) == 1 else ("IdentityN", format_array(dtypes))
     return build_node(type, name, location, [*values, *controls], types, {**attributes, "T": dtype})
+
+
+def build_constant(name: str, location: Location, value: str) -> Operation:
+    """A Const node that holds the attribute `value`."""
+    type = split_type(value)[1]
+    return build_node("Const", name, location, (), [type], {"dtype": element_type(type), "value": value})
 
 
 def stated_versions(graph: Operation) -> Iterator[tuple[str, int]]:

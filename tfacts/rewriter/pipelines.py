@@ -30,6 +30,8 @@ PIPELINES = {
         "freeze-variables",
         "prune-unreachable",
         "simplify-graph",
+        "fold-batch-norm",
+        "fold-constants",
         "drop-unused-variables",
         "prune-unreachable",
         "shrink-checkpoint",
