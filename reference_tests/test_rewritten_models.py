@@ -13,7 +13,7 @@ import tfacts
 pytestmark = pytest.mark.usefixtures("tensorflow")
 
 MODELS = Path(__file__).parents[2] / "shared" / "models"
-CONVERT, HOIST = "tfrt-convert-ref-variables", "hoist-invariants"
+CONVERT, HOIST = "tfrt-convert-ref-variables", "hoist-invariants{cheap-work}"
 UNREPEATABLE = ("random-output", "resource-name-conflict")  # two initializers of one table race
 RECIPES = {
     "converted": [CONVERT],

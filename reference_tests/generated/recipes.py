@@ -4,9 +4,11 @@ from random import Random
 
 from tfacts.rewriter import known_passes
 
+OPTIONS = {"hoist-invariants": "{cheap-work}"}  # The programs are tiny.
+
 
 def model_passes():
-    return [name for name, each in known_passes().items() if each.has_graph_form]
+    return [name + OPTIONS.get(name, "") for name, each in known_passes().items() if each.has_graph_form]
 
 
 def recipes_for(seed):
@@ -19,4 +21,4 @@ def recipes_for(seed):
 
 
 def label(recipe):
-    return recipe[0] if len(recipe) == 1 else "together"
+    return recipe[0].partition("{")[0] if len(recipe) == 1 else "together"

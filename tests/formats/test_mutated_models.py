@@ -9,7 +9,13 @@ import tfacts
 from tfacts.formats.messages import new_message
 from tfacts.ir.verifier import verify
 
-PASSES = ["tfrt-convert-ref-variables", "initialize-tables", "hoist-invariants", "prune-unreachable", "clear-devices"]
+PASSES = [
+    "tfrt-convert-ref-variables",
+    "initialize-tables",
+    "hoist-invariants{cheap-work}",
+    "prune-unreachable",
+    "clear-devices",
+]
 WORK = GRAPH.replace(
     inner("add", "AddV2", "x", "read:value:0", T=FLOAT),
     inner("root", "Sqrt", "read:value:0", T=FLOAT) + inner("add", "AddV2", "x", "root:y:0", T=FLOAT),

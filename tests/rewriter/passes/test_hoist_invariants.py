@@ -18,7 +18,7 @@ from graphs import (
 
 import tfacts
 
-HOIST = "hoist-invariants"
+HOIST, ANY_SIZE = "hoist-invariants{cheap-work}", "hoist-invariants{cheap-work any-size}"
 
 
 def loaded(name):
@@ -162,5 +162,5 @@ def test_a_tree_of_calls_with_one_variable_stores_and_computes_one_value(rewrite
 
 def test_a_tree_of_calls_with_other_variables_is_bounded(rewrite):
     assert len(rewrite(call_tree(3, "g"), fetching("y:0") + INIT, HOIST).nodes["y"].input) == 3 + 2**3
-    deep = rewrite(call_tree(24, "g"), fetching("y:0") + INIT, HOIST + "{any-size}")
+    deep = rewrite(call_tree(24, "g"), fetching("y:0") + INIT, ANY_SIZE)
     assert len(deep.nodes["y"].input) == 3 and "too much would be stored" in deep.diagnostics

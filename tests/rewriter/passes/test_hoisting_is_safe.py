@@ -22,7 +22,7 @@ from graphs import (
 
 import tfacts
 
-HOIST = "hoist-invariants"
+HOIST, ANY_SIZE = "hoist-invariants{cheap-work}", "hoist-invariants{cheap-work any-size}"
 INIT = node_list("legacy_init_op", "init")
 RESTORE = 'saver_def { filename_tensor_name: "path:0" restore_op_name: "init" }'
 Y = floats("y", "Mul", "x", "work")
@@ -99,7 +99,7 @@ def test_a_stored_value_declares_its_inferred_shape(rewrite):
 
 def test_a_file_is_read_on_each_request(rewrite):
     graph = weights() + const("name", 'string_val: "f"', "STRING", [2]) + node("text", "ReadFile", "name")
-    written = rewrite(graph + node("work", "StringToNumber", "text") + Y, fetching("y:0") + INIT, HOIST + "{any-size}")
+    written = rewrite(graph + node("work", "StringToNumber", "text") + Y, fetching("y:0") + INIT, ANY_SIZE)
     assert "ReadFile" in written.kinds("serving_default") and "uses files" in written.diagnostics
 
 
@@ -136,7 +136,7 @@ def test_what_is_much_larger_than_its_weights_is_stored_only_on_demand(rewrite):
     written = rewrite(DIAGONAL, fetching("y:0") + INIT, HOIST)
     assert stored(written) == ["root"] and "stored 2,000 bytes" in written.summary and "any-size" in written.diagnostics
     assert "Diag" in written.kinds("serving_default") and "Sqrt" not in written.kinds("serving_default")
-    written = rewrite(DIAGONAL, fetching("y:0") + INIT, HOIST + "{any-size=true}")
+    written = rewrite(DIAGONAL, fetching("y:0") + INIT, ANY_SIZE)
     assert stored(written) == ["work"] and "stored 1,000,000 bytes" in written.summary
 
 
@@ -175,7 +175,7 @@ def test_a_custom_op_may_change_any_variable_until_its_effects_are_declared(rewr
     written = rewrite(graph, fetching("y:0", "z:0") + INIT, HOIST)
     assert stored(written) == [] and "declare its effects" in written.diagnostics
     (tmp_path / "mine.dl").write_text('custom_effect_free("tf.MyOp").')
-    assert len(tfacts.load(tmp_path / "in0", rules=[tmp_path / "mine.dl"]).query("stored_value")) == 1
+    assert len(tfacts.load(tmp_path / "in0", rules=[tmp_path / "mine.dl"]).query("stored_value", passes=[HOIST])) == 1
 
 
 def table(kind, use):

@@ -114,7 +114,7 @@ class Expansion:
         term.waits = self.waits(frame, op)
         if kind in ("tf.NoOp", "tf.IdentityN"):
             term.waits += self._terms(frame, data)
-        elif kind == "tf.Identity" and len(data) == 1 and not is_reference(data[0].type):
+        elif kind in ("tf.Identity", "tf.PlaceholderWithDefault") and len(data) == 1 and not is_reference(data[0].type):
             term.operands = self._terms(frame, data)
         elif kind in ("tf.Const", "arith.constant") and op.results and not data:
             term.operands = [spelling.constant_term(op, self._library.module)]

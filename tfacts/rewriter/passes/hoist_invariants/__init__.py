@@ -22,6 +22,7 @@ class HoistInvariants(Pass):
     has_graph_form = True
 
     any_size: bool = option(False, "Store values of any size, not only up to four times that of their weights.")
+    cheap_work: bool = option(False, "Also hoist work that saves the requests too little to be worth a longer load.")
 
     def remarks(self, analysis: Analysis) -> list[Diagnostic]:
         """One note for each reason, at the first op that has it."""
