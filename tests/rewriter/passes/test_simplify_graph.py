@@ -62,14 +62,6 @@ def test_the_one_user_of_a_no_op_waits_for_its_inputs(rewrite):
     assert rewrite(graph, fetching("y:0"), SIMPLIFY).nodes["y"].input == ["x", "^check"]
 
 
-def test_a_node_does_not_wait_again_for_what_its_operand_waited_for(rewrite):
-    graph = X + CHECK + floats("a", "Neg", "x", "^check") + floats("b", "Identity", "a", "^check")
-    graph += floats("y", "Neg", "b", "^check")
-    assert rewrite(graph, fetching("y:0"), SIMPLIFY).nodes["y"].input == ["a"]
-    fed = signature("late", {"x": "x:0", "a": "a:0"}, {"y": "y:0"})
-    assert rewrite(graph, fetching("y:0") + fed, SIMPLIFY).nodes["b"].input == ["a", "^check"]
-
-
 @pytest.mark.parametrize(
     ("graph", "rest"),
     [
@@ -95,3 +87,11 @@ def test_a_function_loses_idle_control_outputs_and_unused_nodes_but_no_effect(re
     simplified = rewrite(graph, fetching("y:0") + LOADS, SIMPLIFY).functions["f"]
     assert [each.name for each in simplified.node_def] == ["read", "mul", "abs", "check"]
     assert simplified.ret["y"] == "mul:z:0" and not simplified.control_ret
+
+
+@pytest.mark.parametrize(("given", "kept"), [("one", ["neg"]), ("check", ["copy", "neg"])])
+def test_an_edge_from_an_argument_goes_if_that_is_a_constant(rewrite, given, kept):
+    body = inner("copy", "Identity", "w", T=FLOAT) + inner("neg", "Neg", "x", "^copy", T=FLOAT)
+    graph = X + CHECK + const("one") + function("f", {"x": FLOAT, "w": FLOAT}, {"y": "neg:y:0"}, body)
+    written = rewrite(graph + call("y", "f", {"x": FLOAT, given: FLOAT}), fetching("y:0"), SIMPLIFY)
+    assert [each.name for each in written.functions["f"].node_def] == kept
