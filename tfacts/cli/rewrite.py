@@ -24,7 +24,11 @@ def rewrite(
     ] = None,
     pipeline: Annotated[
         str | None,
-        typer.Option("--pipeline", metavar=PIPELINES, help="A list of passes, applied before any --pass."),
+        typer.Option(
+            "--pipeline",
+            metavar=PIPELINES,
+            help="Passes to apply before any --pass. optimize gives a smaller, faster SavedModel for serving.",
+        ),
     ] = None,
     signature: SignatureName = None,
     output: Annotated[
