@@ -151,7 +151,11 @@ def stored_tensor(ids: Numbering) -> Iterable[Row]:
 
 def stored_checksum(ids: Numbering) -> Iterable[Row]:
     for tensor, parts in checkpoint_of(ids).parts.items():
-        yield *tensor, " ".join(f"{each.element}{list(each.shape)} {each.crc:08x}" for each in parts)
+        yield *tensor, " ".join(format_checksum(each.element, each.shape, each.crc) for each in parts)
+
+
+def format_checksum(element: str, shape: Iterable[int], crc: int) -> str:
+    return f"{element}{list(shape)} {crc:08x}"
 
 
 def lookup_fault(ids: Numbering) -> Iterable[Row]:

@@ -7,10 +7,12 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from tfacts.facts.assets import asset_names
+from tfacts.facts.checkpoint import format_checksum
 from tfacts.facts.numbering import Numbering, Row, shared
 from tfacts.facts.tensor_checksums import attribute_checksum, checksum_of
 from tfacts.formats.folder import may_quote, open_file, path_of_asset, shipped_files, state_of
 from tfacts.ir.dense import split_type
+from tfacts.ir.graph_nodes import FROZEN_SUFFIX, name_of
 from tfacts.ir.types import as_tensor
 from tfacts.support.paths import AnyPath, real_path
 
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from tfacts.facts.computations import Computation
 
 _CHUNK_BYTES = 1 << 20
+_LARGEST_CONSTANT = 1 << 31  # One repeated value can claim any size.
 
 
 @shared
@@ -55,6 +58,18 @@ def tensor_checksum(ids: Numbering) -> Iterable[Row]:
             yield number, attribute_checksum(text, ids.module)
 
 
+def frozen_constant(ids: Numbering) -> Iterable[Row]:
+    for op, number in ids.by_name.get("tfg.Const", {}).items():
+        if name_of(op).endswith(FROZEN_SUFFIX):
+            from tfacts.formats.arrays import read_array
+            from tfacts.formats.checksums import masked_crc
+
+            array, checksum = read_array(ids.module, op.attributes.get("value", "")), ""
+            if array is not None and array.nbytes < _LARGEST_CONSTANT:
+                checksum = format_checksum(op.attributes.get("dtype", ""), array.shape, masked_crc(array.tobytes()))
+            yield number, name_of(op).removesuffix(FROZEN_SUFFIX), checksum
+
+
 def asset_checksum(ids: Numbering) -> Iterable[Row]:
     if (folder := ids.module.surroundings.folder) is None:
         return
@@ -77,4 +92,12 @@ def _file_checksum(folder: AnyPath, path: str) -> str:
         return checksum_of(iter(lambda: file.read(_CHUNK_BYTES), b""))
 
 
-TABLES = (computation_checksum, computation_key, computation_data, computation_ops, tensor_checksum, asset_checksum)
+TABLES = (
+    computation_checksum,
+    computation_key,
+    computation_data,
+    computation_ops,
+    tensor_checksum,
+    frozen_constant,
+    asset_checksum,
+)

@@ -16,6 +16,8 @@ LOCAL_VARIABLE, GLOBAL_VARIABLE = "_tfacts_local_variable", "_tfacts_global_vari
 VARIABLE_COLLECTIONS = {LOCAL_VARIABLE: "local_variables", GLOBAL_VARIABLE: "variables"}
 # On the node that a pass has made responsible for local variables.
 STORES_VALUES = "_tfacts_stores_values"
+# The constant of a frozen variable has this behind the variable's name, by which `diff` pairs the two.
+FROZEN_SUFFIX = "/frozen"
 
 
 def name_of(op: Operation) -> str:

@@ -2,7 +2,7 @@
 
 import pytest
 from checkpoints import INDEX_FILE, Tensor, checkpoint, data_file, scalar, write
-from graphs import FLOAT, X, binary, const, floats, meta_graph, node, node_list, packed_list, save, signature
+from graphs import FLOAT, INT, X, binary, const, floats, meta_graph, node, node_list, packed_list, save, signature
 from objects import Keras, Table, Weight, export
 from restored_models import (
     DATA,
@@ -222,6 +222,22 @@ def test_diff_notes_the_attributes_that_are_gone(tmp_path):
     assert not report.findings and "gives the signatures but no longer 'kernel'\n" in str(report)
 
 
+def test_diff_follows_a_variable_into_its_constant(tmp_path):
+    def embedding(name, *weights):
+        graph = PATH + restore("w") + resource("w", len(weights)) + restore_all("w/set")
+        graph += node("ids", "Placeholder", dtype=INT) + node(
+            "y", "ResourceGather", "w", "ids", dtype=FLOAT, Tindices=INT
+        )
+        rest = signature("serving_default", {"ids": "ids:0"}, {"y": ("y:0", "FLOAT")}) + SAVER
+        folder = write(save(tmp_path / name, meta_graph(graph, rest)), checkpoint({"w": Tensor(weights)}))
+        tfacts.load(folder).rewrite(pipeline="optimize").save(tmp_path / f"{name}-out")
+        return tfacts.diff(tmp_path / "old", tmp_path / f"{name}-out")
+
+    assert "the same weights, frozen into 1 constant: 'w'" in str(embedding("old", 1, 2, 3))
+    assert "other weights in 1 constant" in str(embedding("retrained", 1, 2, 4))
+    assert [each.rule for each in embedding("shorter", 1, 2).findings] == ["vocabulary-changed"]
+
+
 @pytest.mark.parametrize(
     ("files", "reason"),
     [({}, "there is no variables/variables.index"), (flipped(WEIGHTS, data_file(0, 2), 0), "'slot' in variables/")],
@@ -260,7 +276,7 @@ def test_inputs_that_are_no_saved_model(tmp_path):
     assert list(nodes(tmp_path / "out")) == ["x", "y"]
 
     text = tfacts.parse(tfacts.load(trained(tmp_path / "in")).to_mlir()).rewrite(pipeline="optimize").to_mlir()
-    assert "tfg.RestoreV2" in text and '"slot"' not in text
+    assert "RestoreV2(" in text and '"slot"' not in text
     assert tfacts.parse(text).to_mlir() == text
 
 

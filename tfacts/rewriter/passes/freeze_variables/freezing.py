@@ -13,7 +13,7 @@ from tfacts.datalog.analysis import Analysis
 from tfacts.ir.calls import calls
 from tfacts.ir.core import Operation, Value
 from tfacts.ir.functions import argument_attributes
-from tfacts.ir.graph_nodes import NodeNamer, build_node, name_of
+from tfacts.ir.graph_nodes import FROZEN_SUFFIX, NodeNamer, build_node, name_of
 from tfacts.ir.node_types import tensor_of
 from tfacts.ir.symbols import Symbols
 from tfacts.rewriter.edits import insert_after
@@ -48,7 +48,7 @@ class Freezing:
                 "value": value,
                 **({"_mlir_device": d} if (d := weight.device) else {}),
             }
-            name, type = namer.new_name(f"{name_of(variable)}/frozen"), tensor_of(weight.dtype, weight.shape)
+            name, type = namer.new_name(f"{name_of(variable)}{FROZEN_SUFFIX}"), tensor_of(weight.dtype, weight.shape)
             insert_after(variable, constant := build_node("Const", name, graph.location, (), [type], attributes))
             for op, index, role in self._uses.get(root, ()):
                 if role == "snapshot" or op.operands[index] is root:
