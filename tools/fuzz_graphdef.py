@@ -43,7 +43,7 @@ def check_bytes(data: bytes) -> None:
             raise AssertionError("the importer made a malformed module") from error
         verify(module._replace(is_imported=False))  # The text of a call that does not fit its function is refused.
         text = print_module(module)
-        written = export_message(module, origin.message.DESCRIPTOR.name)
+        written = export_message(module, origin.kind)
     except TfactsError as error:
         assert str(error).startswith(_NAME), error
         return

@@ -5,6 +5,8 @@ from graphs import ENTRIES, FLOAT, GRAPH, MODEL, X, binary, const, function, inn
 
 import tfacts
 from tfacts.formats.messages import new_message
+from tfacts.formats.source import origin_of
+from tfacts.formats.writer import export_message
 
 UNKNOWN_FIELD = b"\xf8\x07\x2a"  # number 127
 EVERY_ATTRIBUTE = node(
@@ -57,6 +59,22 @@ def test_a_saved_model_carries_over_whole(tmp_path):
     assert changed != model and changed.meta_graphs[0] == model.meta_graphs[0]
     assert changed.SerializeToString().count(UNKNOWN_FIELD) == 6
     assert [name for name in files if not (tmp_path / "changed" / name).exists()] == ["fingerprint.pb"]
+
+
+@pytest.mark.parametrize("kind", ["SavedModel", "GraphDef"])
+def test_a_graph_that_is_kept_as_bytes_is_the_same_graph(tmp_path, monkeypatch, kind):
+    graph = const("c", " ".join(f"float_val: {n}" for n in range(200)), shape=[200]) + GRAPH
+    text = meta_graph(const("c"), tag="other") + meta_graph(graph, ENTRIES) if kind == "SavedModel" else graph
+    file = tmp_path / "in" / ("saved_model.pb" if kind == "SavedModel" else "graph.pb")
+    file.parent.mkdir()
+    file.write_bytes(binary(text, kind))
+    parsed = tfacts.load(file)
+    monkeypatch.setattr("tfacts.formats.models._LEAST_SAVED_BYTES", -(10**6))
+    model = tfacts.load(file)
+    origin = origin_of(model._module)
+    assert model.check() == parsed.check() and model.to_mlir() == parsed.to_mlir()
+    assert not origin.graph_in(origin.outline).node and "message" not in vars(origin)
+    assert export_message(model._module, kind) == read(file, kind)
 
 
 def test_a_graph_keeps_its_own_spelling(tmp_path):

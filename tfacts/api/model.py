@@ -71,7 +71,7 @@ class Model:
     def kind(self) -> str:
         """What the model was read from: "SavedModel", "MetaGraphDef", "GraphDef" or "MLIR"."""
         origin = origin_of(self._module)
-        return "MLIR" if origin is None else str(origin.message.DESCRIPTOR.name)
+        return "MLIR" if origin is None else origin.kind
 
     @property
     def warnings(self) -> list[Diagnostic]:

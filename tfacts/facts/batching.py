@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import TYPE_CHECKING
 
 from tfacts.facts.checkpoint import restored_shapes
@@ -85,7 +86,8 @@ def input_point(ids: Numbering) -> Iterable[Row]:
 
 
 def point_shape(ids: Numbering) -> Iterable[Row]:
-    return [(point, shape_text(tensor.shape)) for point, tensor, _ in unfolding_of(ids).values]
+    spell = cache(shape_text)
+    return [(point, spell(tensor.shape)) for point, tensor, _ in unfolding_of(ids).values]
 
 
 def point_rank(ids: Numbering) -> Iterable[Row]:

@@ -81,7 +81,7 @@ def corrupt_debug_info(ids: Numbering) -> Iterable[Row]:
 def loader_file(ids: Numbering) -> Iterable[Row]:
     origin = origin_of(ids.module)
     if origin and origin.file.name in (BINARY_MODEL, TEXT_MODEL):
-        yield origin.file.name, origin.message.DESCRIPTOR.name, "text" if origin.is_text else "binary"
+        yield origin.file.name, origin.kind, "text" if origin.is_text else "binary"
 
 
 def refused_text(ids: Numbering) -> Iterable[Row]:

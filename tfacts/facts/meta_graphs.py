@@ -6,8 +6,9 @@ from collections.abc import Iterable
 
 from tfacts.facts.numbering import Numbering, Row
 from tfacts.facts.objects import meta_graph_of
+from tfacts.formats.origin import Origin
 from tfacts.formats.saved_functions import saved_functions
-from tfacts.formats.source import Origin, origin_of
+from tfacts.formats.source import origin_of
 from tfacts.ir.serving import dropped_meta_graphs
 from tfacts.support.paths import lexists
 
@@ -17,7 +18,7 @@ def _saved_model(ids: Numbering) -> Origin | None:
 
 
 def meta_graph(ids: Numbering) -> Iterable[Row]:
-    offered = origin.message.meta_graphs if (origin := _saved_model(ids)) else ()
+    offered = origin.meta_graphs if (origin := _saved_model(ids)) else ()
     tags, dropped = (
         (",".join(sorted(set(each.meta_info_def.tags))) for each in offered),
         dropped_meta_graphs(ids.module),

@@ -10,7 +10,8 @@ from tfacts.formats.importer import read_op_def
 from tfacts.formats.malformed import Malformed, refusing_at
 from tfacts.formats.messages import Message, copy_of
 from tfacts.formats.node_export import NodeExporter
-from tfacts.formats.source import Defect, Origin, defects_in, imported_as, origin_of, require_whole
+from tfacts.formats.origin import Origin
+from tfacts.formats.source import Defect, defects_in, imported_as, origin_of, require_whole
 from tfacts.ir.attributes import as_array, as_dictionary, as_integer, as_string, symbol_paths
 from tfacts.ir.core import Module, Operation
 from tfacts.ir.entry_points import ASSET, ENTRY_POINT

@@ -46,11 +46,11 @@ class _Importer:
 
     def module(self, graph: Message, entries: Sequence[EntryPoint], assets: Sequence[Asset]) -> Module:
         root = _with_block("builtin.module", self._source.locate(""))
-        functions: dict[str, tuple[Message, Location]] = {}
-        for function in graph.library.function:
+        functions: dict[str, tuple[Message, Location, int]] = {}
+        for place, function in enumerate(graph.library.function):
             name = function.signature.name
             if name not in functions:
-                functions[name] = function, self._source.locate(f"@{name}")
+                functions[name] = function, self._source.locate(f"@{name}"), place
                 self._library[name] = read_op_def(function.signature)
             elif _essence(function) != _essence(functions[name][0]):
                 self._source.report(functions[name][1], "duplicate", "two different functions have this name")
@@ -75,18 +75,18 @@ class _Importer:
         op.attributes = {
             "version": f"#tf_type.version<producer = {producer}, min_consumer = {versions.min_consumer}{bad}>"
         }
-        importer = NodeImporter(self._source, op.body, in_function=False)
+        importer = NodeImporter(self._source, op.body, None)
         importer.add_nodes(graph.node, self._templates, "")
         for tensor in named:  # these may be the only users of an unknown op's results
             importer.lookup(tensor)
         importer.finish()
-        self._source.remember(op, graph)
+        self._source.remember(op, None)
         return op
 
-    def _function(self, function: Message, location: Location, gradients: Mapping[str, str]) -> Operation:
+    def _function(self, function: Message, location: Location, place: int, gradients: Mapping[str, str]) -> Operation:
         signature, op = function.signature, _with_block("tfg.func", location)
         definition = self._library[signature.name]
-        importer = NodeImporter(self._source, op.body, in_function=True)
+        importer = NodeImporter(self._source, op.body, place)
         for argument in definition.inputs:
             importer.add_argument(argument.name, tensor_of(argument.type), location)
         importer.add_nodes(function.node_def, self._templates, f"@{signature.name}")
@@ -107,7 +107,7 @@ class _Importer:
         op.body.append(build("tfg.return", ending, returned, attributes={"control_ret_attrs": names}))
         op.set_attributes(self._header(function, FunctionType(types_of(op.body.arguments), results), gradients))
         importer.finish()
-        self._source.remember(op, function)
+        self._source.remember(op, place)
         return op
 
     def _header(self, function: Message, type: FunctionType, gradients: Mapping[str, str]) -> dict[str, str | None]:

@@ -133,9 +133,7 @@ def _read_protobuf(content: Content, selection: Selection) -> Module:
 
     name, file = content.name, content.file
     message, is_text, objection = _parse_protobuf(content)
-    module = import_message(
-        name, file or Path(name), message, selection, is_text=is_text
-    )  # It is well formed as built.
+    module = import_message(name, file or Path(name), message, selection, None if is_text else content.data)
     folder = file.absolute().parent if file and module.surroundings.is_saved_model else None
     found = module.surroundings._replace(
         folder=folder, versions=content.versions, objection=objection, file_bytes=len(content.data)

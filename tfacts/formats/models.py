@@ -7,9 +7,11 @@ from functools import partial
 
 from tfacts.formats import meta_graphs
 from tfacts.formats.collections import mentions
+from tfacts.formats.constants import HeldTensor
 from tfacts.formats.importer import import_graph
-from tfacts.formats.messages import Message, new_message
-from tfacts.formats.source import GraphSource, Origin, Selection
+from tfacts.formats.messages import Message, copy_of, new_message
+from tfacts.formats.origin import Origin
+from tfacts.formats.source import GraphSource, Selection
 from tfacts.ir.core import Module
 from tfacts.ir.entry_points import ASSET, ENTRY_POINT, Asset, EntryPoint, GraphNames, describe_as
 from tfacts.ir.surroundings import Surroundings
@@ -17,8 +19,13 @@ from tfacts.ops.registry import op_def
 from tfacts.support.diagnostics import InputError
 from tfacts.support.paths import AnyPath
 
+# A parsed node takes several times its bytes in the file, so a graph of many nodes is kept as those bytes.
+_PARSED_NODE_BYTES = 500
+_LEAST_SAVED_BYTES = 20_000_000
 
-def import_message(place: str, file: AnyPath, message: Message, selection: Selection, is_text: bool) -> Module:
+
+def import_message(place: str, file: AnyPath, message: Message, selection: Selection, encoded: bytes | None) -> Module:
+    """`encoded` has the bytes that the message was parsed from, unless they are text."""
     tags, inputs, outputs, init = selection
     kind = message.DESCRIPTOR.name
     if kind == "GraphDef" and tags is not None:
@@ -39,13 +46,21 @@ def import_message(place: str, file: AnyPath, message: Message, selection: Selec
         assets = meta_graphs.assets(meta_graph)
     is_guess = kind == "SavedModel" and tags is None and meta_graphs.tags_of(meta_graph) != meta_graphs.SERVING_TAGS
     init_nodes = list(init_op.targets) if init_op else []
-    source = GraphSource(place, Origin(file.absolute(), message, index, graph, is_text, init_nodes, is_guess))
-    variables = [node.variable.name for node in meta_graph.object_graph_def.nodes if node.HasField("variable")]
-    surroundings = Surroundings(kind == "SavedModel", variables, mentions=partial(mentions, meta_graph, graph))
+    origin = Origin(file.absolute(), message, index, encoded is None, init_nodes, is_guess)
+    source = GraphSource(place, origin)
     module = import_graph(source, graph, entries, assets)
     given_roles = [role for role, names in (("signature", outputs), ("init", init)) if names]
     _mark_missing_names(module, [*entries, *assets], given_roles)
-    return module._replace(surroundings=surroundings)
+    variables = [node.variable.name for node in meta_graph.object_graph_def.nodes if node.HasField("variable")]
+    if encoded and len(source.templates) * _PARSED_NODE_BYTES > 2 * len(encoded) + _LEAST_SAVED_BYTES:
+        origin.keep_as(encoded)
+        module = module._replace(
+            constants=[HeldTensor(copy_of(each.tensor)) for each in module.constants if isinstance(each, HeldTensor)]
+        )
+    beside = origin.meta_graph or new_message("MetaGraphDef"), origin.graph_in(origin.outline)
+    return module._replace(
+        surroundings=Surroundings(kind == "SavedModel", variables, mentions=partial(mentions, *beside))
+    )
 
 
 def _mark_missing_names(module: Module, described: Sequence[EntryPoint | Asset], given_roles: Sequence[str]) -> None:

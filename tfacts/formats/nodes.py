@@ -22,10 +22,12 @@ _MOST_RESULTS = 1 << 16  # of an op whose definition is not known
 class NodeImporter:
     """Add the arguments, then the nodes, then `finish`. What is wrong with a node is reported to the source."""
 
-    def __init__(self, source: GraphSource, block: Block, in_function: bool) -> None:
+    def __init__(self, source: GraphSource, block: Block, function: int | None) -> None:
+        """`function` is a place in the library, or None for the graph."""
         self._source = source
         self._block = block
-        self._in_function = in_function
+        self._function = function
+        self._in_function = function is not None
         self._nodes: dict[str, Operation] = {}
         self._arguments: dict[str, Value] = {}
         self._usual: dict[str, Value] = {}  # Nearly every input is one of these, and needs no `lookup`.
@@ -44,7 +46,9 @@ class NodeImporter:
             names.append(node.name)
             templates.append(known.of(node))
             inputs.append(node.input[:])
-        ops = list(map(self._add_node, names, templates, self._source.add_nodes(nodes, suffix, names, templates)))
+        ops = list(
+            map(self._add_node, names, templates, self._source.add_nodes(self._function, suffix, names, templates))
+        )
         if all(map(_is_plain, self._arguments)):
             self._usual |= self._arguments
         else:  # Such a name may hide a node's output.

@@ -102,7 +102,7 @@ def _kind(module: Module, target: Path, to: str | None) -> str:
         raise InputError(target, "the input is MLIR; say what to write, with --to graphdef or --to saved-model")
     if target.suffix == ".mlir":
         raise InputError(target, "this is a name for MLIR, and what is written here is a model")
-    name: str = origin.message.DESCRIPTOR.name
+    name: str = origin.kind
     if name == "SavedModel" and target.suffix in _IS_TEXT:
         raise InputError(target, "a SavedModel is a folder; name one, or use --to graphdef for its graph alone")
     return name

@@ -60,7 +60,7 @@ def as_written(module: Module) -> Written | None:
     from tfacts.formats.writer import export_message, serialize
 
     try:
-        message = export_message(module, origin.message.DESCRIPTOR.name)
+        message = export_message(module, origin.kind)
         return Written(
             message, sum(map(len, serialize(message, as_text=True))) if origin.is_text else message.ByteSize()
         )

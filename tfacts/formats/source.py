@@ -8,10 +8,10 @@ from itertools import repeat
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from tfacts.formats.origin import Origin
 from tfacts.ir.attributes import quote
 from tfacts.ir.core import Attributes, Location, Module, Operation, named_attributes
 from tfacts.support.diagnostics import InputError, Source
-from tfacts.support.paths import AnyPath
 
 if TYPE_CHECKING:
     from tfacts.formats.node_templates import Template
@@ -24,32 +24,6 @@ class Selection(NamedTuple):
     inputs: Sequence[str] = ()
     outputs: Sequence[str] = ()
     init: Sequence[str] = ()
-
-
-class Origin(NamedTuple):
-    """The message that a module was read from. It is never edited."""
-
-    file: AnyPath  # absolute, since the working directory may change
-    message: Any
-    meta_graph_index: int
-    graph: Any
-    is_text: bool
-    init: list[str]  # the nodes that run at load time
-    is_guess: bool  # No MetaGraph has the tags that a server asks for, and the user named none.
-
-    @property
-    def meta_graph(self) -> Any:
-        """None for a GraphDef."""
-        kind = self.message.DESCRIPTOR.name
-        if kind == "SavedModel":
-            return self.message.meta_graphs[self.meta_graph_index]
-        return None if kind == "GraphDef" else self.message
-
-    @property
-    def meta_graphs(self) -> Sequence[Any]:
-        """All that the file has."""
-        kind = self.message.DESCRIPTOR.name
-        return self.message.meta_graphs if kind == "SavedModel" else [] if kind == "GraphDef" else [self.message]
 
 
 class Imported(NamedTuple):
@@ -74,8 +48,8 @@ class Defect(NamedTuple):
 
 class _Body(NamedTuple):
     first: int  # the offset of its first node
-    nodes: Sequence[Any]
-    suffix: str  # of their labels
+    function: int | None  # its place in the library; None for the graph
+    suffix: str  # of the nodes' labels
 
 
 class GraphSource(Source):
@@ -92,7 +66,7 @@ class GraphSource(Source):
         self.defects: dict[int, list[Defect]] = {}  # by offset
         self._names: list[str] = []
         self._bodies: list[_Body] = []
-        self._owners: dict[int, Imported] = {}  # the graph and the functions, by offset
+        self._owners: dict[int, tuple[int | None, str, Attributes]] = {}  # the graph and the functions, by offset
 
     def locate(self, label: str) -> Location:
         """Add a row that is no node's."""
@@ -101,23 +75,31 @@ class GraphSource(Source):
         return Location(self, len(self._names) - 1)
 
     def add_nodes(
-        self, nodes: Sequence[Any], suffix: str, names: Sequence[str], templates: Sequence[Template]
+        self, function: int | None, suffix: str, names: Sequence[str], templates: Sequence[Template]
     ) -> Iterator[Location]:
         first = len(self._names)
-        self._bodies.append(_Body(first, nodes, suffix))
+        self._bodies.append(_Body(first, function, suffix))
         self._names += names
         self.templates += templates
         rows = zip(repeat(self), range(first, len(self._names)), repeat(None))
         return map(tuple.__new__, repeat(Location), rows)  # This is twice as fast as the constructor.
 
-    def remember(self, owner: Operation, message: Any) -> None:
-        self._owners[owner.location.offset] = Imported(message, owner.name, owner.attributes)
+    def remember(self, owner: Operation, function: int | None) -> None:
+        self._owners[owner.location.offset] = function, owner.name, owner.attributes
 
     def imported(self, offset: int) -> Imported | None:
-        if (template := self.templates[offset]) is None:
-            return self._owners.get(offset)
-        body, attributes = self._body_at(offset), named_attributes(template.attributes, self._names[offset])
-        return Imported(body.nodes[offset - body.first], template.op_name, attributes)
+        if template := self.templates[offset]:
+            first, function, _ = self._body_at(offset)
+            nodes = self._message(function).node if function is None else self._message(function).node_def
+            attributes = named_attributes(template.attributes, self._names[offset])
+            return Imported(nodes[offset - first], template.op_name, attributes)
+        if offset in self._owners:
+            function, op_name, attributes = self._owners[offset]
+            return Imported(self._message(function), op_name, attributes)
+        return None
+
+    def _message(self, function: int | None) -> Any:
+        return self.origin.graph if function is None else self.origin.graph.library.function[function]
 
     def label(self, offset: int) -> str:
         return self._names[offset] + (self._body_at(offset).suffix if self.templates[offset] else "")
@@ -147,10 +129,10 @@ def origin_of(module: Module) -> Origin | None:
 def require_chosen(module: Module) -> None:
     """Refuse one of several MetaGraphs that was only a guess. `check` takes it, and reports the tags."""
     origin = origin_of(module)
-    if origin and origin.is_guess and len(origin.message.meta_graphs) > 1:
+    if origin and origin.is_guess and len(origin.meta_graphs) > 1:
         from tfacts.formats.meta_graphs import tag_choices
 
-        choices = tag_choices(origin.message.meta_graphs)
+        choices = tag_choices(origin.meta_graphs)
         raise InputError(module.root.location, f"no MetaGraph has exactly the tags 'serve'; use {choices}")
 
 

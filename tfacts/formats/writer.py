@@ -12,7 +12,8 @@ from tfacts.formats.entry_export import patch_assets, patch_init_op, patch_signa
 from tfacts.formats.graph_export import export_graph
 from tfacts.formats.malformed import Malformed, refusing_at
 from tfacts.formats.messages import Message, copy_of, new_message, pool
-from tfacts.formats.source import Origin, origin_of, require_chosen
+from tfacts.formats.origin import Origin
+from tfacts.formats.source import origin_of, require_chosen
 from tfacts.formats.training import serving_part
 from tfacts.formats.varints import format_varint
 from tfacts.ir.core import Module
@@ -69,7 +70,7 @@ def _drop_training(meta_graph: Message, module: Module) -> None:
 def _without_graph(origin: Origin | None) -> Message:
     """The file's message as a SavedModel, without the nodes and functions that the module stands for."""
     model = new_message("SavedModel")
-    kind = origin and origin.message.DESCRIPTOR.name
+    kind = origin and origin.kind
     if origin and kind == "SavedModel":
         model.CopyFrom(origin.message)
     else:

@@ -98,10 +98,12 @@ def element_type(type: str) -> str:
     return tensor.element if tensor else type
 
 
+@lru_cache(maxsize=4096)
 def is_resource(type: str) -> bool:
     return element_type(type).partition("<")[0] == "!tf_type.resource"
 
 
+@lru_cache(maxsize=4096)
 def is_reference(type: str) -> bool:
     return _REFERENCE.fullmatch(element_type(type)) is not None
 

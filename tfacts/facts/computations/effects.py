@@ -26,11 +26,19 @@ def is_handle(value: Value) -> bool:
 
 def names_state(op: Operation) -> bool:
     """Whether the op makes a handle that the rules know as a `resource`, and the same one on each run."""
-    effects = (info.effects or ()) if (info := lookup(kind_of(op.name))) else ()
+    if not _makes_state(op.name):
+        return False
+    return as_string(op.shared_attributes.get("shared_name")) != ANONYMOUS and bool(data_results(op))
+
+
+@cache
+def _makes_state(name: str) -> bool:
+    kind = kind_of(name)
+    effects, own_traits = (info.effects or ()) if (info := lookup(kind)) else (), traits().get(kind, ())
     allocates = any(each.access == "alloc" and each.state in ("Variable", "LookupTable") for each in effects)
-    is_fresh = has_trait(op, "anonymous") or as_string(op.attributes.get("shared_name")) == ANONYMOUS
-    makes = allocates or has_trait(op, "makes-table") or has_trait(op, "makes-variable")
-    return makes and not is_fresh and bool(data_results(op))
+    return (
+        allocates or "makes-table" in own_traits or "makes-variable" in own_traits
+    ) and "anonymous" not in own_traits
 
 
 def orders_others(op: Operation) -> bool:

@@ -21,6 +21,7 @@ from tfacts.ir.core import Operation, Value
 from tfacts.ir.entry_points import EntryPoint, GraphNames
 from tfacts.ir.function_signatures import input_ports, output_ports
 from tfacts.ir.functions import argument_attributes, exported_names, symbol_name, visibility
+from tfacts.ir.graph_nodes import name_of
 from tfacts.ir.structure import FUNCTIONS, data_results, is_terminator
 from tfacts.ir.types import CONTROLS, element_type
 
@@ -107,9 +108,9 @@ class EntryPoints:
         nodes = [op for op in graph.body if not is_terminator(op)]
         for op in nodes:
             for value in data_results(op) if has_trait(op, "placeholder") else ():
-                _feed(frame, value, _input(spelling.node_name(op), value))
+                _feed(frame, value, _input(name_of(op), value))
         used = {value.owner for op in nodes for value in op.operands}
-        outputs = [(spelling.node_name(op), expansion.term(frame, op)) for op in nodes if op not in used]
+        outputs = [(name_of(op), expansion.term(frame, op)) for op in nodes if op not in used]
         return self._roots(expansion, outputs, [expansion.term(frame, op) for op in nodes])
 
     def _of_function(self, function: Operation) -> Roots:

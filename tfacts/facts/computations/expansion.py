@@ -12,7 +12,7 @@ from tfacts.facts.computations.library import Library
 from tfacts.facts.computations.terms import Budget, Frame, Key, Lazy, Slot, Term, literal
 from tfacts.ir.attributes import as_string
 from tfacts.ir.core import Block, Operation, Value
-from tfacts.ir.graph_nodes import ANONYMOUS
+from tfacts.ir.graph_nodes import ANONYMOUS, name_of
 from tfacts.ir.structure import (
     ISOLATED,
     control_operands,
@@ -156,7 +156,7 @@ class Expansion:
         name = as_string(op.attributes.get("shared_name"))
         if name and name != ANONYMOUS:
             return name
-        return (effects.names_state(op) and spelling.node_name(op)) or op
+        return (effects.names_state(op) and name_of(op)) or op
 
     def _handle(self, op: Operation) -> Term:
         name = state if isinstance(state := self._state(op), str) else ""

@@ -34,7 +34,7 @@ class Library:
         self._calls: dict[Operation, list[Call]] = {}
         for op, call in ids.calls:
             self._calls.setdefault(op, []).append(call)
-        self._labels: dict[Operation, str] = {}
+        self._labels: dict[Hashable, str] = {}
         self._effects: dict[Block, list[Operation]] = {}
         self._links: dict[Hashable, Term] = {}
         small = self._small_functions(ids)
@@ -67,10 +67,11 @@ class Library:
         return {name: each for name, each in found.items() if each and each.name in FUNCTIONS and each.regions[0]}
 
     def label(self, op: Operation) -> str:
-        if op not in self._labels:
+        key = op if op.own_name is None else (op.name, id(op.shared_attributes))  # Nodes of one template are alike.
+        if key not in self._labels:
             stand_ins = {name: f"function{at}" for at, name in enumerate(self.callees(op))}
-            self._labels[op] = spelling.label_of(op, self.module, stand_ins)
-        return self._labels[op]
+            self._labels[key] = spelling.label_of(op, self.module, stand_ins)
+        return self._labels[key]
 
     def effects(self, block: Block) -> list[Operation]:
         """The ops that are more than a function of their operands, in the order of the text."""

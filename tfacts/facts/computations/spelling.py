@@ -8,10 +8,11 @@ from functools import cache
 from tfacts.facts.computations.effects import is_frame
 from tfacts.facts.computations.terms import Slot, Term, literal
 from tfacts.facts.tensor_checksums import attribute_checksum, is_weight
-from tfacts.ir.attributes import as_array, as_dictionary, as_integer, as_string, rename_symbols, symbol_paths
+from tfacts.ir.attributes import as_array, as_dictionary, as_integer, rename_symbols, symbol_paths
 from tfacts.ir.calls import Call
 from tfacts.ir.core import Module, Operation, Value
 from tfacts.ir.dense import split_type
+from tfacts.ir.graph_nodes import name_of
 from tfacts.ir.structure import data_results, kind_of
 from tfacts.ir.types import element_type
 from tfacts.ops import lookup
@@ -56,12 +57,12 @@ def label_of(op: Operation, module: Module, callees: dict[str, str]) -> str:
     definition = op_def(kind.removeprefix("tf."))
     defaults, ignored = definition.defaults if definition else {}, _ignored_attributes(op.name)
     linking, parts = linking_attributes(op), {}
-    for name, text in op.attributes.items():
+    for name, text in op.shared_attributes.items():
         if name in ignored or text == defaults.get(name) or (name in linking and text[0] == '"'):
             continue
         if name == "metadata" and definition and "Dataset" in kind:
             continue  # It holds the dataset's name, with a counter.
-        if name in _SEEDS and definition and op.attributes.get("deterministic") != "true":
+        if name in _SEEDS and definition and op.shared_attributes.get("deterministic") != "true":
             if as_integer(text) != 0:
                 parts["seed"] = "some"  # Each export may draw its own.
         elif not _ANNOTATION.match(name) or (name in _MEANINGFUL and text != "false"):
@@ -75,38 +76,38 @@ def label_of(op: Operation, module: Module, callees: dict[str, str]) -> str:
 
 def referred_names(op: Operation) -> list[str]:
     """The symbols that the op's attributes name, in an order that their names do not change."""
-    texts = sorted((name, text) for name, text in op.attributes.items() if "@" in text and not _ANNOTATION.match(name))
+    texts = sorted(
+        (name, text) for name, text in op.shared_attributes.items() if "@" in text and not _ANNOTATION.match(name)
+    )
     return list(dict.fromkeys(path[0] for _, text in texts for path in symbol_paths(text)))
 
 
 def result_label(value: Value, op: Operation) -> str:
     """The results of a custom op in a function are in the order of their uses, so they go by name."""
-    names = as_array(op.attributes.get("_tfacts_results"))
+    names = as_array(op.shared_attributes.get("_tfacts_results"))
     return f"result {names[value.index] if value.index < len(names) else value.index}"
 
 
 def constant_term(op: Operation, module: Module) -> Term:
-    value = op.attributes.get("value", "")
+    value = op.shared_attributes.get("value", "")
     if is_weight(value):
-        term = literal("weight", Slot("constant", node_name(op), op.results[0], split_type(value)[1]))
+        term = literal("weight", Slot("constant", name_of(op), op.results[0], split_type(value)[1]))
     else:
         term = literal(attribute_checksum(_SAVER_SUFFIX.sub("_temp", value), module))
     term.op = op
     return term
 
 
-def node_name(op: Operation) -> str:
-    return as_string(op.attributes.get("_mlir_name")) or ""
-
-
 def is_compiled(*ops: Operation) -> bool:
     """Whether XLA must compile one of these calls or functions."""
-    return any(op.attributes.get(name) == "true" for op in ops for name in ("_XlaMustCompile", "tf._XlaMustCompile"))
+    return any(
+        op.shared_attributes.get(name) == "true" for op in ops for name in ("_XlaMustCompile", "tf._XlaMustCompile")
+    )
 
 
 def gives_attributes(op: Operation, call: Call) -> bool:
     """Whether the call gives its function attributes, which the function's nodes may use."""
-    text = op.attributes.get(call.attribute, "")
+    text = op.shared_attributes.get(call.attribute, "")
     references = as_array(text) or [text]
     given = [name for each in references for name in as_dictionary(each.partition(", ")[2][:-1])]
-    return not all(map(_ANNOTATION.match, given if call.attribute else op.attributes))
+    return not all(map(_ANNOTATION.match, given if call.attribute else op.shared_attributes))

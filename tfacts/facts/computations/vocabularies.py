@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from tfacts.facts.computations.effects import has_trait
-from tfacts.facts.computations.spelling import node_name
 from tfacts.facts.computations.terms import Budget, Roots, Slot, Term, literal, reach, resolve
 from tfacts.ir.dense import STRING_TYPE, as_dense
+from tfacts.ir.graph_nodes import name_of
 from tfacts.ir.structure import kind_of
 
 _REPEATING = ("tf.BroadcastTo", "tf.ExpandDims", "tf.Tile")
@@ -46,5 +46,5 @@ def _leave_out(term: Term, role: str) -> bool:
     """Make a slot of the term if it is a constant."""
     constant = as_dense(term.op.attributes.get("value")) if term.op and term.is_literal else None
     if term.op and constant:
-        term.label, term.slot = "vocabulary", Slot(role, node_name(term.op), term.op.results[0], constant.type)
+        term.label, term.slot = "vocabulary", Slot(role, name_of(term.op), term.op.results[0], constant.type)
     return constant is not None

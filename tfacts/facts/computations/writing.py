@@ -11,9 +11,10 @@ from collections.abc import Hashable, Iterable, Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
-from tfacts.facts.computations import effects, spelling
+from tfacts.facts.computations import effects
 from tfacts.facts.computations.ranks import Ranks, natural
 from tfacts.facts.computations.terms import Budget, Loading, Roots, Slot, Term, reach, resolve
+from tfacts.ir.graph_nodes import name_of
 from tfacts.ir.structure import is_terminator, kind_of
 
 
@@ -118,9 +119,7 @@ class Writer:
     def _sorted(self, waits: Iterable[Term]) -> list[Term]:
         terms = [term for term in reach(waits, self._budget, through_ops=False) if not term.is_literal]
         if len(terms) > 1:
-            terms.sort(
-                key=lambda term: (*self._ranks.of(term), natural(spelling.node_name(term.op)) if term.op else ())
-            )
+            terms.sort(key=lambda term: (*self._ranks.of(term), natural(name_of(term.op)) if term.op else ()))
         return terms
 
     def _put(self, line: str) -> None:
