@@ -118,6 +118,17 @@ def signatures(bench: Bench) -> Table:
         yield [f"A {shared}", *before.cells(), *after.cells(), *(f"{each:.1f}x" for each in growth), verdict]
 
 
+def many(bench: Bench) -> Table:
+    """`check` of 200 small SavedModels in one command, on two cores"""
+    yield ["Ops in each", *_COST, "Within 10 s"]
+    for size in (100, 1000):
+        with bench.generated("saved-model", size, "functions") as path:
+            for number in range(1, 200):
+                shutil.copytree(path, path.with_name(f"copy{number}"))
+            (cost,) = bench.meter.compare(_tfacts("check", path.parent, "--jobs", 2))
+        yield [f"{size:,}", *cost.cells(), _verdict(cost.wall <= 10)]
+
+
 def frozen(bench: Bench) -> Table:
     """A frozen graph that is mostly constants"""
     yield ["Work", "File MB", *_COST, "Memory to file", "Under 3x"]
@@ -209,5 +220,5 @@ def warm_up(bench: Bench) -> None:
 
 
 BENCHMARKS: dict[str, Callable[[Bench], Table]] = {
-    each.__name__: each for each in (hoist, check, small, coarsen, scaling, signatures, frozen, engines, blowups)
+    each.__name__: each for each in (hoist, check, small, coarsen, scaling, signatures, many, frozen, engines, blowups)
 }

@@ -12,7 +12,10 @@ from multiprocessing.connection import Connection, wait
 
 from tfacts.checks.batch import CheckOne, failed, guarded
 from tfacts.checks.findings import Report
+from tfacts.support.memory import run_on_one_stack
 from tfacts.support.snapshot import one_snapshot
+
+_EXIT_SECONDS = 2
 
 
 def check_in_workers(models: Sequence[str], check: CheckOne, jobs: int) -> Iterator[Report]:
@@ -29,7 +32,7 @@ def check_in_workers(models: Sequence[str], check: CheckOne, jobs: int) -> Itera
                 if waiting and worker.process.is_alive():
                     worker.begin(waiting.popleft())
                 else:
-                    worker.stop()
+                    worker.dismiss()
                     busy.remove(worker)
     finally:
         for worker in busy:
@@ -66,6 +69,12 @@ class _Worker:
             return failed(self.model, f"the process that checked this model {end}; if memory ran out, lower --jobs")
         return report
 
+    def dismiss(self) -> None:
+        """An idle worker exits by itself, and so leaves the rules that it has compiled in the cache."""
+        self.connection.close()
+        self.process.join(_EXIT_SECONDS)
+        self.stop()
+
     def stop(self) -> None:
         self.process.terminate()
         self.process.join()
@@ -75,7 +84,12 @@ class _Worker:
 def _serve(check: CheckOne, connection: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Windows does not inherit this from the parent.
     gc.disable()
-    with one_snapshot(), suppress(EOFError, OSError):  # The parent has exited.
+
+    def serve() -> None:
         while True:
             connection.send(guarded(check, connection.recv()))
-            gc.collect()
+            gc.collect(0)  # Look only at what this model made, and not at all the modules and rules again.
+
+    with one_snapshot(), suppress(EOFError, OSError):  # The parent has no more models, or has exited.
+        run_on_one_stack(serve)
+    gc.freeze()  # Python's shutdown would search them too.

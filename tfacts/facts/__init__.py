@@ -29,6 +29,7 @@ def relations() -> dict[str, str]:
     return {name: path.stem for path in SCHEMA for name in re.findall(r"(?m)^\.decl (\w+)", path.read_text("utf-8"))}
 
 
+@cache
 def _table(relation: str) -> Table:
     """A command needs few of the modules, so each is imported only when one of its tables is."""
     stem = relations()[relation]

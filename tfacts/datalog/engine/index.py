@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 Column: TypeAlias = Sequence[Any]
 
-FEWEST_PACKED = 30_000  # rows; a packed number takes longer to read, so it pays only where memory matters
+FEWEST_PACKED = 50_000  # rows; a packed number takes longer to read, so it pays only where memory matters
 _CROWDED = -2
 _LONGEST_SHARED_CHAIN = 8
 _MOST_SLOTS_PER_ROW = 16
@@ -44,32 +44,52 @@ class Index(NamedTuple):
 def hashed_index(columns: Sequence[Column]) -> Index:
     size = len(columns[0])
     keys = reversed(columns[0]) if len(columns) == 1 else zip(*map(reversed, columns), strict=True)
-    index = Index([], {}, _ends(size, size))
+    index = Index([], {}, [-1] * size if size < FEWEST_PACKED else array("i", [-1]) * size)
     _link(index, keys, range(size - 1, -1, -1))
     return index
 
 
 def slotted_index(column: Column) -> Index | None:
     """None unless the column holds numbers that are small for its length."""
+    if isinstance(column, array):
+        return _packed_index(column)
     size = len(column)
-    if type(column[0]) is not int or min(column) < 0 or (largest := max(column)) > _MOST_SLOTS_PER_ROW * size:
+    if (
+        size >= FEWEST_PACKED
+        or type(column[0]) is not int
+        or not _fits_slots(min(column), largest := max(column), size)
+    ):
         return None
-    slots, following = _ends(largest + 1, size), _ends(size, size)
-    positions = _shared_positions(FEWEST_PACKED)[:size] if size < FEWEST_PACKED else range(size)
-    for key, position in zip(reversed(column), reversed(positions), strict=True):
+    slots, following = [-1] * (largest + 1), [-1] * size
+    for key, position in zip(reversed(column), reversed(_shared_positions(size.bit_length())[:size]), strict=True):
         following[position] = slots[key]
         slots[key] = position
     return Index(slots, {}, following)
 
 
-def _ends(count: int, rows: int) -> MutableSequence[int]:
-    return [-1] * count if rows < FEWEST_PACKED else array("i", [-1]) * count
+def _packed_index(column: array[int]) -> Index | None:
+    import numpy as np  # slow to import
+
+    keys = np.frombuffer(column, np.intc)
+    if not _fits_slots(int(keys.min()), largest := int(keys.max()), len(keys)):
+        return None
+    slots, following = array("i", [-1]) * (largest + 1), array("i", [-1]) * len(keys)
+    order = np.argsort(keys, kind="stable")
+    repeats = keys[order[1:]] == keys[order[:-1]]
+    firsts = order[np.append(True, ~repeats)]
+    np.frombuffer(slots, np.intc)[keys[firsts]] = firsts
+    np.frombuffer(following, np.intc)[order[:-1][repeats]] = order[1:][repeats]
+    return Index(slots, {}, following)
+
+
+def _fits_slots(least: int, largest: int, rows: int) -> bool:
+    return least >= 0 and largest <= _MOST_SLOTS_PER_ROW * rows
 
 
 @cache
-def _shared_positions(count: int) -> list[int]:
+def _shared_positions(bits: int) -> list[int]:
     """A number of its own would take four times the memory of its place in a list."""
-    return list(range(count))
+    return list(range(1 << bits))
 
 
 def widened_index(narrow: Index, lead: Column, columns: Sequence[Column]) -> Index:
