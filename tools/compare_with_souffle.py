@@ -16,7 +16,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import tfacts
+from tfacts.datalog.excerpts import excerpts
 from tfacts.datalog.ruleset import built_in_program
+from tfacts.support.diagnostics import Source
 
 
 def differences(model: tfacts.Model, passes: Sequence[str], relations: Sequence[str], souffle: str) -> Iterator[str]:
@@ -24,7 +26,8 @@ def differences(model: tfacts.Model, passes: Sequence[str], relations: Sequence[
         model.write_facts(folder, passes=passes)
         rules = Path(folder, "rules.dl")
         outputs = [f".output {name}\n" for name in relations]
-        lines = [line for line in rules.read_text().splitlines(keepends=True) if not line.startswith(".output ")]
+        (part,) = excerpts([Source(rules.name, rules.read_text())], built_in_program(), relations)
+        lines = [line for line in part.text.splitlines(keepends=True) if not line.startswith(".output ")]
         rules.write_text("".join(lines + outputs))
         if subprocess.run([souffle, rules.name], cwd=folder, check=False).returncode:
             sys.exit("Soufflé refused the rules")

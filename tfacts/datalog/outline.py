@@ -57,6 +57,10 @@ class Outline:
         own |= {each.name for each in _declarations(self._components)}
         yield from (name for name in relation_names(self._components) if name.text not in own)
 
+    def may_name(self, relation: str) -> bool:
+        """A macro can paste any name together."""
+        return any(relation in source.text or "##" in source.text for source in self._tokens)
+
     def inlined(self) -> str:
         """The files and those that they include, as one text that includes nothing."""
         return "\n".join(

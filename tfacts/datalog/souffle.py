@@ -13,20 +13,20 @@ from subprocess import PIPE
 
 from tfacts.datalog.engine import Row
 from tfacts.datalog.engine.fact_files import file_format, format_rows
+from tfacts.datalog.excerpts import excerpts, needed_for, neighbours
 from tfacts.datalog.ruleset import INCLUDE_FOLDER, Ruleset, private_relations, renamed
 from tfacts.datalog.souffle_arithmetic import check_arithmetic
 from tfacts.datalog.souffle_limits import communicate_within_limits
 from tfacts.support.diagnostics import InputError, Source
 from tfacts.support.files import read_bytes, trying_to, write_text
 
-_ALL_PAIRS = ("callee_closure", "must_follow")
 _INSTALL = "see https://souffle-lang.github.io/install, or leave the engine at its default, 'embedded'"
 # With rfc4180, Soufflé quotes every symbol, and writes a quote inside as \"".
 _FIELD = re.compile(r'(?:"((?:[^"\\]++|\\""(?=.)|\\)*+)"|([^\t\n]*))([\t\n])', re.DOTALL)
 
 
 class SouffleDatabase:
-    """Soufflé is slow to start, so its first run derives every relation but those that can be very large."""
+    """Soufflé is slow to start, so each run also derives what is likely to be asked for next."""
 
     def __init__(self, ruleset: Ruleset, load: Callable[[str], Iterable[Row]]) -> None:
         self._ruleset = ruleset
@@ -44,8 +44,6 @@ class SouffleDatabase:
             if name in self._program.inputs and not self._program.rules[name] and not self._ruleset.sources:
                 self._rows[name] = set(self._load(name))
             else:
-                if not self._output:
-                    self._run(list(dict.fromkeys([name, *self._ordinary_relations(), *self._own_relations()])))
                 if not self._is_checked:
                     check_arithmetic(self._ruleset, self._load, self._derived, _word_size)
                     self._is_checked = True
@@ -54,7 +52,7 @@ class SouffleDatabase:
 
     def _derived(self, name: str) -> set[Row]:
         if name not in self._output:
-            self._run([name])
+            self._run([name, *self._own_relations()])
         return set(_read_rows(self._output[name]))
 
     def _own_relations(self) -> list[str]:
@@ -62,33 +60,31 @@ class SouffleDatabase:
         program = self._ruleset.embedded_program if self._ruleset.outline.first_arithmetic else None
         return sorted(program.own_relations) if program else []
 
-    def _ordinary_relations(self) -> list[str]:
+    def _run(self, asked: Sequence[str]) -> None:
         program = self._program
-        needed = {name for names in program.needs.values() for name in names}
-        large = {self._ruleset.built_in(name) for name in _ALL_PAIRS}
-        results = [name for name in program.declarations if name not in needed | large]
-        return [name for stratum in program.strata_for(results) for name in stratum]
-
-    def _run(self, wanted: Sequence[str]) -> None:
+        likely = (each for name in asked if name in program.declarations for each in neighbours(program, name))
+        derived = needed_for(program, [*filter(program.declarations.__contains__, asked), *likely])
+        needed = {*derived, *needed_for(program, filter(self._ruleset.outline.may_name, program.declarations))}
+        wanted = dict.fromkeys([*asked, *derived])
         with tempfile.TemporaryDirectory(prefix="tfacts-") as temporary:
             folder = Path(temporary)
             sizes = []
-            for directive in self._program.directives:
-                rows = list(self._load(directive.relation))
+            for directive in program.directives:
+                rows = list(self._load(directive.relation)) if directive.relation in needed else []
                 write_text(folder / f"{directive.relation}.facts", format_rows(rows, (), file_format(directive)))
                 sizes.append(len(rows))
             form = 'rfc4180=true, delimiter="\\t"'
             outputs = (f'.output {self._aliases.get(name, name)}(filename="{name}.rows", {form})' for name in wanted)
-            write_text(folder / "main.dl", "\n".join([*self._includes(folder), *outputs, ""]))
+            write_text(folder / "main.dl", "\n".join([*self._includes(folder, needed), *outputs, ""]))
             sources = self._ruleset.sources
             flags = _include_flags(folder, sources) if sources else ["--no-preprocessor"]
             _souffle(folder, ["-F", ".", "-D", ".", *flags, "main.dl"], sizes if sources else ())
             self._output |= {name: read_bytes(folder / f"{name}.rows") for name in wanted}
 
-    def _includes(self, folder: Path) -> Iterator[str]:
+    def _includes(self, folder: Path, kept: Collection[str]) -> Iterator[str]:
         """A user's file is copied as clean UTF-8, and keeps its name in Soufflé's messages."""
-        built_in = (renamed(source, self._aliases).text for source in self._ruleset.built_in_sources)
-        write_text(folder / "built_in.dl", "\n".join(built_in))
+        built_in = excerpts(self._ruleset.built_in_sources, self._program, kept)
+        write_text(folder / "built_in.dl", "\n".join(renamed(source, self._aliases).text for source in built_in))
         yield '.include "built_in.dl"'
         for number, (name, text) in enumerate(self._ruleset.outline.copies()):
             write_text(folder / name, text)

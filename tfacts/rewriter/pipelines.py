@@ -82,7 +82,7 @@ PIPELINES = {
     ),
 }
 # What `check` runs for each target, after the graph passes. It writes no types, since refusals ask inference itself.
-_CHECKED = {name: tuple(each for each in passes if each != _INFER) for name, passes in PIPELINES.items()}
+_CHECKED = {name: tuple(each for each in PIPELINES[name] if each != _INFER) for name in ("serving", "tpu")}
 TARGET_PASSES = {
     "tfrt": _CHECKED["serving"],
     "tpu": (*_CHECKED["tpu"], "tf-resource-op-lifting-cleanup"),
