@@ -98,10 +98,11 @@ def pipeline_passes(name: str | None, module: Module, signature: str | None) -> 
     """No name gives no passes."""
     if name is not None and name not in PIPELINES:
         raise InputError("--pipeline", f"unknown pipeline '{name}'; the pipelines are {', '.join(PIPELINES)}")
-    passes = [] if name is None else [*(() if name == "optimize" else graph_passes(module)), *PIPELINES[name]]
+    leaving = graph_passes(module) if name in ("serving", "tpu", "xla") else ()
+    passes = [] if name is None else [*leaving, *PIPELINES[name]]
     if _CONVERT in passes and any(op.name == "tf_executor.graph" for op in module.root.walk()):
         passes[passes.index(_CONVERT)] = _CONVERT_AFTER_ISLANDS
-    if name == "xla" and passes[0] != _SELECT:
+    if name == "xla" and leaving:
         passes.insert(0, _CONVERT_NODES)  # In a graph, an optimizer's updates have a resource form too.
     if signature is not None:
         if _SELECT not in passes:
