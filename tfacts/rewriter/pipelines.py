@@ -30,6 +30,8 @@ PIPELINES = {
         "freeze-variables",
         "prune-unreachable",
         "simplify-graph",
+        "sink-constants",
+        "simplify-graph",
         "fold-batch-norm",
         "fold-constants",
         "drop-unused-variables",

@@ -23,8 +23,8 @@ class FreezeVariables(Pass):
     decisions = ("frozen_variable", "unfrozen_variable")
     has_graph_form = True
 
-    max_variable_kb: int = option(16_000, "Leave a variable of more kilobytes than this in the checkpoint.")
-    max_graph_kb: int = option(256_000, "Freeze the smallest variables first, up to a graph of so many kilobytes.")
+    max_variable_kb: int = option(8_000, "Leave a variable of more kilobytes than this in the checkpoint.")
+    max_total_kb: int = option(16_000, "Freeze the smallest variables first, up to so many kilobytes in all.")
 
     def remarks(self, analysis: Analysis) -> list[Diagnostic]:
         """One note for each reason, at the first op that gives it."""

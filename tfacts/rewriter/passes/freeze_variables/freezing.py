@@ -12,11 +12,11 @@ from collections.abc import Mapping
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.calls import calls
 from tfacts.ir.core import Operation, Value
-from tfacts.ir.functions import argument_attributes
-from tfacts.ir.graph_nodes import FROZEN_SUFFIX, NodeNamer, build_node, name_of
+from tfacts.ir.graph_nodes import FROZEN_SUFFIX, NodeNamer, build_constant, name_of
 from tfacts.ir.node_types import tensor_of
 from tfacts.ir.symbols import Symbols
 from tfacts.rewriter.edits import insert_after
+from tfacts.rewriter.node_edits import namer_for
 from tfacts.rewriter.passes.freeze_variables.retyping import (
     Weight,
     Weights,
@@ -42,14 +42,10 @@ class Freezing:
     def apply(self, graph: Operation, values: Mapping[Operation, str]) -> None:
         namer = NodeNamer(graph.body)
         for variable, value in values.items():
-            weight, root = Weight.of(variable), variable.results[0]
-            attributes = {
-                "dtype": weight.dtype,
-                "value": value,
-                **({"_mlir_device": d} if (d := weight.device) else {}),
-            }
-            name, type = namer.new_name(f"{name_of(variable)}{FROZEN_SUFFIX}"), tensor_of(weight.dtype, weight.shape)
-            insert_after(variable, constant := build_node("Const", name, graph.location, (), [type], attributes))
+            root = variable.results[0]
+            constant = build_constant(namer.new_name(name_of(variable) + FROZEN_SUFFIX), graph.location, value)
+            constant.set_attributes({"_mlir_device": variable.attributes.get("_mlir_device")})
+            insert_after(variable, constant)
             for op, index, role in self._uses.get(root, ()):
                 if role == "snapshot" or op.operands[index] is root:
                     op.set_operand(index, constant.results[0])
@@ -65,9 +61,8 @@ class Freezing:
         """Make the copy, and count its ops."""
         original, copy = version.original, version.create()
         copies = dict(zip(original.body, copy.body, strict=True))
-        namer = NodeNamer(copy.body, (each.get("tfg.name", "").strip('"') for each in argument_attributes(copy)))
         roots = {original.body.arguments[2 * position]: weight for position, weight in parameters.items()}
-        retype_function(copy, parameters, self._retype(roots, copies, namer))
+        retype_function(copy, parameters, self._retype(roots, copies, namer_for(copy.body)))
         return len(copies)
 
     def _retype(

@@ -1,0 +1,79 @@
+"""The pass `sink-constants`."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+from tfacts.datalog.analysis import Analysis
+from tfacts.ir.attributes import as_array, as_integer, format_array, quote
+from tfacts.ir.core import Operation, types_of
+from tfacts.ir.functions import argument_attributes, format_attribute_list, function_type, result_attributes
+from tfacts.ir.graph_nodes import control_of, name_of
+from tfacts.ir.types import FunctionType
+from tfacts.rewriter.base import Pass, Plan
+from tfacts.rewriter.edits import drop_arguments, drop_operands, drop_results, indices_by_op, without
+from tfacts.rewriter.node_edits import entered_graph, namer_for
+from tfacts.support.units import counted
+
+
+@dataclass(frozen=True)
+class SinkConstants(Pass):
+    """Move into a loop's body each constant that the loop would carry through every iteration."""
+
+    name = "sink-constants"
+    decisions = ("sunk_constant",)
+    has_graph_form = True
+
+    def plan(self, analysis: Analysis) -> Plan:
+        entered_graph(analysis, self.name)
+        for op, indices in indices_by_op(analysis["lost_loop_variable"]).items():
+            yield partial(_narrow_function, op, indices, ()) if op.name == "tfg.func" else partial(_narrow, op, indices)
+        for body, rows in analysis.grouped("sunk_constant").items():
+            yield partial(_sink, body, dict(rows))
+
+    def summarize(self, analysis: Analysis) -> str:
+        return f"moved {counted(len(analysis['sunk_constant']), 'constant')} into loops"
+
+
+def _sink(function: Operation, constants: Mapping[int, Operation]) -> None:
+    body, namer = function.body, namer_for(function.body)
+    for index, constant in constants.items():
+        constant.detach()
+        constant.set_attributes({"_mlir_name": quote(namer.new_name(name_of(constant))), "_class": None})
+        body.insert(constant, before=body.first)
+        body.arguments[2 * index].forward_to(constant.results[0])
+        body.arguments[2 * index + 1].forward_to(control_of(constant))
+    _narrow_function(function, constants, constants)
+
+
+def _narrow(loop: Operation, indices: Collection[int]) -> None:
+    drop_operands(loop, indices)
+    drop_results(loop, indices)
+    _drop_entries(loop, ("T", "output_shapes", "_output_shapes"), indices)
+    lost = sorted(indices)
+    if (count := as_integer(loop.attributes.get("_num_original_outputs"))) is not None:
+        loop.set_attributes({"_num_original_outputs": f"{count - bisect_left(lost, count)} : i64"})
+    if listed := as_array(loop.attributes.get("_read_only_resource_inputs")):
+        moved = (str(index - bisect_left(lost, index)) for index in (as_integer(each) or 0 for each in listed))
+        loop.set_attributes({"_read_only_resource_inputs": format_array(moved)})
+    loop.set_attributes({"_mlir_fulltype": None})  # TensorFlow infers it again.
+
+
+def _narrow_function(function: Operation, parameters: Collection[int], results: Collection[int]) -> None:
+    body, arguments = function.body, {2 * index + offset for index in parameters for offset in (0, 1)}
+    assert body.last is not None
+    described = without(argument_attributes(function), arguments), without(result_attributes(function), results)
+    drop_operands(body.last, results)
+    drop_arguments(body, arguments)
+    _drop_entries(function, ("tf._input_shapes",), parameters)
+    type = FunctionType(types_of(body.arguments), without(function_type(function).results, results))
+    arg_attrs, res_attrs = map(format_attribute_list, described)
+    function.set_attributes({"function_type": str(type), "arg_attrs": arg_attrs, "res_attrs": res_attrs})
+
+
+def _drop_entries(op: Operation, names: Collection[str], indices: Collection[int]) -> None:
+    present = (name for name in names if name in op.attributes)
+    op.set_attributes({name: format_array(without(as_array(op.attributes[name]), indices)) for name in present})
