@@ -20,6 +20,7 @@ from inputs import (
     protobufs,
     stacks,
     v1_flow,
+    weighted_loops,
 )
 from inputs.shapes import SHAPES, Size
 
@@ -55,7 +56,8 @@ _SPECIAL = {
 }
 # The size is a number of signatures.
 _SHARED = {"shared-graph": protobufs.write_shared_graph, "shared-function": protobufs.write_shared_function}
-FORMS = (*_LAYERED, "saved-model", *_SHARED, *_SPECIAL, "frozen")
+_LOOPS = ("variable-loops", "constant-loops")
+FORMS = (*_LAYERED, *_LOOPS, "saved-model", *_SHARED, *_SPECIAL, "frozen")
 
 
 def generate(form: str, size: int, path: Path, shape: str = "wide") -> None:
@@ -63,6 +65,8 @@ def generate(form: str, size: int, path: Path, shape: str = "wide") -> None:
         protobufs.write_frozen_graph(size, path)
     elif form == "saved-model":
         protobufs.write_saved_model(SHAPES[shape](Size(size)), path)
+    elif form in _LOOPS:
+        weighted_loops.write_weighted_loops(size, path, has_variables=form == "variable-loops")
     elif form in _SHARED:
         _SHARED[form](size, path)
     elif form in _SPECIAL:

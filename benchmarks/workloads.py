@@ -42,6 +42,8 @@ WORKLOADS = {
     "stand-ins": Workload("signature", "rewrite", ("--pass", "tf-shape-stand-ins")),
     "annotations": Workload("signature", "rewrite", ("--pass", "tf-strip-annotations")),
     "verify": Workload("signature", "rewrite", ("--pass", "tf-verify-for-xla{stage=early}")),
+    "freeze": Workload("variable-loops", "rewrite", ("--pass", "freeze-variables")),
+    "sink": Workload("constant-loops", "rewrite", ("--pass", "sink-constants")),
     "check-mlir": Workload("variables", "check", ("--target", "serving")),
     "check-model": Workload("saved-model", "check", ()),
 }

@@ -1,10 +1,12 @@
 """Exports models that use variables in many ways, freezes them, and compares their answers under both loaders.
 
-Prints, as JSON, the variables of each model that stay, and how many are frozen.
+Prints, as JSON, how many variables of each model are frozen and how many stay.
 """
 
 import json
+import re
 import sys
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -56,21 +58,30 @@ def batched_gather(module):
     return lambda x, ids: [raw.ResourceGather(resource=batched.handle, indices=ids, dtype=tf.float32, batch_dims=1)]
 
 
-def bias_and_column(module):
-    module.held = bias, column = tf.Variable(matrix()[0], name="bias"), tf.Variable(matrix()[:, :1], name="column")
-    return lambda x, ids: [tf.nn.bias_add(x, bias) + column]
+def regrouped(module):
+    """With constants, Grappler would make the first sum fail, and abort on the quotient."""
+    shapes = (1, 1, 3, 3), (3,), (1, 3, 1, 1), (1, 1, 3, 3), (3,), (3,)
+    module.held = [tf.Variable(RANDOM.uniform(1, 2, each).astype(np.float32)) for each in shapes]
+    first, bias, column, second, divisor, factor = module.held
+
+    def answer(x, ids):
+        image = tf.reshape(tf.gather(x, ids), [-1, 3, 1, 3])
+        biased = tf.nn.bias_add(tf.tanh(tf.nn.conv2d(image, first, 1, "SAME")), bias)
+        return [tf.tanh(biased + column), tf.tanh(tf.nn.conv2d(image, second, 1, "SAME") / divisor * factor)]
+
+    return answer
 
 
 def control_flow(module):
-    a, b, c, first, second = variables(module, "a", "b", "c", "first", "second")
+    a, b, c, d, e, first, second = variables(module, *"abcde", "first", "second")
 
     def step(n, y):
-        return n + 1, tf.cond(n > 0, lambda: tf.tanh(y @ a), lambda: y + b)
+        return n + 1, tf.cond(n > 0, lambda: tf.tanh(y @ a), lambda: y + b) * e
 
     def answer(x, ids):
         _, y = tf.while_loop(lambda n, _: tf.cast(n, tf.float32) < c[0, 0] + 3, step, [0, x])
         chosen = tf.cond(ids[0] > 0, lambda: first.handle, lambda: second.handle)
-        branch = tf.switch_case(ids[1], [lambda: y * a, lambda: y - c, lambda: y])
+        branch = tf.switch_case(ids[1], [lambda: y * d, lambda: y - d, lambda: y])
         return [y, branch, raw.ReadVariableOp(resource=chosen, dtype=tf.float32)]
 
     return answer
@@ -138,13 +149,14 @@ def save_graph(is_resource, folder):
     v1.enable_control_flow_v2()
 
 
-def compare(original, rewritten):
+def compare(original, *results):
     """The second request has an index that is out of range."""
     x = matrix()
     inputs = ({"x": x, "ids": np.array(ids, np.int32)} for ids in ([1, 0, 2], [4, 1, 0], [0, 1, 1]))
     requests = [Request("serving_default", each, {}) for each in inputs]
-    for loader in ("c++", "python"):
-        before, after = (serve(loader, folder, requests) for folder in (original, rewritten))
+    answers = {loader: serve(loader, original, requests) for loader in ("c++", "python")}
+    for rewritten, (loader, before) in product(results, answers.items()):
+        after = serve(loader, rewritten, requests)
         assert not isinstance(after, Failure) and not isinstance(before[0], Failure), (rewritten, loader, before, after)
         for expected, actual in zip(before, after, strict=True):
             assert isinstance(actual, Failure) == isinstance(expected, Failure), (rewritten, loader, actual)
@@ -163,7 +175,7 @@ def assignments_still_count(folder):
 
 
 def main(scratch):
-    builds = dtypes, readers, batched_gather, bias_and_column, control_flow, shared_function, compiled, batch_function
+    builds = dtypes, readers, batched_gather, regrouped, control_flow, shared_function, compiled, batch_function
     for build in builds:
         save_objects(build, scratch / "in" / build.__name__)
     save_graph(False, scratch / "in" / "references")
@@ -173,9 +185,12 @@ def main(scratch):
         model = tfacts.load(folder)
         rewritten = model.rewrite("freeze-variables")
         rewritten.save(scratch / "out" / folder.name)
-        compare(folder, scratch / "out" / folder.name)
-        left = sorted(str(each).split("'")[1] for each in rewritten.diagnostics)
-        report[folder.name] = int(rewritten.summary[0].split()[2]), left
+        results = [scratch / "out" / folder.name]
+        if folder.name in ("control_flow", "regrouped"):  # These need the passes that follow.
+            results.append(scratch / "optimized" / folder.name)
+            model.rewrite(pipeline="optimize").save(results[1])
+        compare(folder, *results)
+        report[folder.name] = [int(each) for each in re.findall(r"(?:froze|left) (\d+)", rewritten.summary[0])]
     assignments_still_count(scratch / "out" / "readers")
     print(json.dumps(report))
 

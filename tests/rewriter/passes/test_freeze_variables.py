@@ -137,7 +137,9 @@ def test_a_damaged_tensor_is_refused(load):
 
 
 def test_a_shared_function_gets_a_copy_for_the_calls_with_constants(freeze):
-    graph = TWO + LAYER + call("a", "layer", {"x": FLOAT, "w": RESOURCE}) + call("y", "layer", {"a": FLOAT, "v": RESOURCE})
+    graph = (
+        TWO + LAYER + call("a", "layer", {"x": FLOAT, "w": RESOURCE}) + call("y", "layer", {"a": FLOAT, "v": RESOURCE})
+    )
     result = freeze(graph, BOTH)
     assert [result.nodes[name].attr["f"].func.name for name in "ay"] == ["layer_frozen"] * 2
     assert (value_of(result, "w"), value_of(result, "v")) == ([1, 2], [3, 4])
@@ -206,7 +208,9 @@ def test_a_listed_snapshot_stays_a_read(freeze):
 
 SET_AGAIN = const("zero") + node("again", "AssignVariableOp", "w", "zero", dtype=FLOAT)
 VARIABLE = restore("w") + resource("w", 2)
-IMAGE = node("sizes", "Const", dtype=INT, value="tensor { dtype: DT_INT32 tensor_shape { dim { size: 4 } } int_val: 2 }")
+IMAGE = node(
+    "sizes", "Const", dtype=INT, value="tensor { dtype: DT_INT32 tensor_shape { dim { size: 4 } } int_val: 2 }"
+)
 IMAGE += floats("image", "Reshape", "x", "sizes")
 STAYING = {
     "init": ("the init op writes it", PLAIN + PRODUCT + SET_AGAIN, node_list("legacy_init_op", "again")),
