@@ -57,12 +57,14 @@ _SPECIAL = {
 # The size is a number of signatures.
 _SHARED = {"shared-graph": protobufs.write_shared_graph, "shared-function": protobufs.write_shared_function}
 _LOOPS = ("variable-loops", "constant-loops")
-FORMS = (*_LAYERED, *_LOOPS, "saved-model", *_SHARED, *_SPECIAL, "frozen")
+FORMS = (*_LAYERED, *_LOOPS, "saved-model", "dense-layers", *_SHARED, *_SPECIAL, "frozen")
 
 
 def generate(form: str, size: int, path: Path, shape: str = "wide") -> None:
     if form == "frozen":
         protobufs.write_frozen_graph(size, path)
+    elif form == "dense-layers":
+        protobufs.write_dense_layers(size, path)
     elif form == "saved-model":
         protobufs.write_saved_model(SHAPES[shape](Size(size)), path)
     elif form in _LOOPS:

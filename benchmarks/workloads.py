@@ -44,6 +44,8 @@ WORKLOADS = {
     "verify": Workload("signature", "rewrite", ("--pass", "tf-verify-for-xla{stage=early}")),
     "freeze": Workload("variable-loops", "rewrite", ("--pass", "freeze-variables")),
     "sink": Workload("constant-loops", "rewrite", ("--pass", "sink-constants")),
+    "fold-batch-norm": Workload("dense-layers", "rewrite", ("--pass", "fold-batch-norm")),
+    "fold-graph": Workload("dense-layers", "rewrite", ("--pass", "fold-constants")),
     "check-mlir": Workload("variables", "check", ("--target", "serving")),
     "check-model": Workload("saved-model", "check", ()),
 }

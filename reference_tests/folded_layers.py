@@ -41,7 +41,8 @@ class Chain:
             weights = self.numbers(4, channels)
             return x, tf.matmul(x, weights.T, transpose_b=True) if kind == "transposed" else tf.matmul(x, weights)
         if kind == "depthwise":
-            return x, v1.nn.depthwise_conv2d_native(x, self.numbers(2, 2, 4, min(channels, 2)), [1] * 4, "SAME")
+            padding = "SAME" if self.draw.random() < 0.7 else [[0, 0], [0, 1], [1, 0], [0, 0]]
+            return x, v1.nn.depthwise_conv2d_native(x, self.numbers(2, 2, 4, min(channels, 2)), [1] * 4, padding)
         weights = self.numbers(*[2] * (x.shape.rank - 2), *((2, 4) if kind == "grouped" else (4, channels)))
         return x, tf.nn.convolution(x, weights, padding="SAME", data_format="NCHW" if kind == "first" else None)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+import struct
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -131,6 +132,34 @@ def _add_restoring(graph: _Nodes, layers: int) -> None:
         handle = graph.handle(f"save/weight{n}", n)
         graph.add(f"save/assign{n}", "AssignVariableOp", handle, f"{tensors}:{index}", dtype=_FLOAT)
     graph.add("save/restore", "NoOp", *(f"^save/assign{n}" for n in restored))
+
+
+def write_dense_layers(size: int, folder: Path) -> None:
+    """A chain of products with one matrix, each with a scale and a shift of its own: eight ops to a layer."""
+    model = new_message("SavedModel")
+    meta_graph = model.meta_graphs.add()
+    meta_graph.meta_info_def.tags.append("serve")
+    graph = _Nodes(meta_graph.graph_def.node)
+    x = graph.input("x")
+    value, weights = x, graph.constant("weights", 4, struct.pack("<16f", *range(16)))
+    graph.attributes["value"].tensor.tensor_shape.dim.add(size=4)
+    for n in range(max(1, size // 8)):
+        variance, shift = (
+            graph.constant(f"layer{n}/{name}", 4, struct.pack("<4f", n + 1, 1, 2, last))
+            for name, last in (("variance", 3), ("shift", 4))
+        )
+        scale = graph.add(f"layer{n}/scale", "Rsqrt", variance, T=_FLOAT)
+        value = graph.add(f"layer{n}/product", "MatMul", value, weights, T=_FLOAT)
+        value = graph.add(f"layer{n}/scaled", "Mul", value, scale, T=_FLOAT)
+        value = graph.add(
+            f"layer{n}/shifted", "AddV2", value, graph.add(f"layer{n}/minus", "Neg", shift, T=_FLOAT), T=_FLOAT
+        )
+        value = graph.add(f"layer{n}/relu", "Relu", value, T=_FLOAT)
+    signature = meta_graph.signature_def["serving_default"]
+    for described, name in ((signature.inputs["x"], x), (signature.outputs["y"], value)):
+        described.name, described.dtype = f"{name}:0", _FLOAT
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "saved_model.pb").write_bytes(model.SerializeToString())
 
 
 def write_frozen_graph(size: int, path: Path) -> None:

@@ -84,7 +84,9 @@ class Terms:
         if short_kind(op.name) in _COPIES:
             given, copied = ([element_type(each.type) for each in side] for side in (values, data_results(op)))
             return operands if given == copied and len(given) == 1 else ()
-        attributes = frozenset(each for each in op.attributes.items() if each[0][0] != "_" or each[0] == "_mlir_device")
+        attributes = frozenset(
+            each for each in op.attributes.items() if each[0][:1] != "_" or each[0] == "_mlir_device"
+        )
         key = op.name, attributes, len(op.results), *operands
         if key not in self._made:
             self._made[key] = self._evaluated(op, operands)
@@ -92,8 +94,7 @@ class Terms:
 
     def _evaluated(self, op: Operation, operands: Sequence[Term]) -> list[Term]:
         evaluator = EVALUATORS[short_kind(op.name)]
-        # A constant of one repeated value is read without being spelled out, and arithmetic then spells it out.
-        read = sum(max(each.size, prod(each.shape)) for each in operands if evaluator.is_arithmetic or each.size > 16)
+        read = sum(max(each.size, prod(each.shape)) for each in operands)  # One repeated value may be spelled out.
         self._allowance += _BYTES_PER_OP
         if read > self._allowance:
             return []

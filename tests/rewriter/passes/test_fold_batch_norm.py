@@ -43,7 +43,7 @@ def test_a_bias_and_a_batch_norm_go_into_the_convolution(rewrite, layout):
     factor = SCALE / np.sqrt(VARIANCE + 0.25)
     assert_folded(written, W * factor, (SCALE - MEAN) * factor + SHIFT)
     assert written.nodes["y"].attr["data_format"].s == (b"NCHW" if layout else b"NHWC")
-    assert "moved 2 op(s) into the weights and bias of 1 layer(s)" in written.summary
+    assert "moved 2 ops into the weights and bias of 1 layer" in written.summary
 
 
 def test_the_channels_of_a_depthwise_convolution_span_two_axes(rewrite):
@@ -114,6 +114,13 @@ def test_what_is_no_hidden_scale_or_shift_of_the_channels_stays(rewrite, rest, f
 )
 def test_a_convolution_that_may_be_in_groups_or_is_broadcast_stays(rewrite, layer):
     assert rewrite(layer + VECTORS + CHAIN, fetching("y:0"), *FOLD).nodes["y"].op == "AddV2"
+
+
+def test_a_depthwise_convolution_with_explicit_padding_stays(rewrite):
+    layer = convolution(W.reshape(2, 1, 2, 2), "DepthwiseConv2dNative", explicit_paddings=f"list {{ i: {[0] * 8} }}")
+    written = rewrite(image() + VECTORS + layer.replace("SAME", "EXPLICIT") + CHAIN, fetching("y:0"), *FOLD)
+    assert written.nodes["y"].op == "AddV2"
+    assert "explicit padding" in str(written.model.explain('absorbed_step("layer", _, _)'))
 
 
 def test_half_precision_stays(rewrite):

@@ -20,7 +20,7 @@ def test_work_on_constants_becomes_its_result(rewrite, weights):
     written = rewrite(graph + floats("y", "Mul", "x", "twice"), fetching("y:0"), FOLD)
     assert kinds(written) == ["Const", "Mul", "Placeholder"]
     np.testing.assert_array_equal(held(inputs_of(written, "y")[1]), weights.T * 2)
-    assert "folded 2 op(s)" in written.summary
+    assert "folded 2 ops" in written.summary
     assert not written.model.query("erased_work").rows
 
 

@@ -16,6 +16,7 @@ from tfacts.ops.registry import op_def
 from tfacts.rewriter.base import Pass, Plan
 from tfacts.rewriter.edits import insert_before
 from tfacts.rewriter.node_edits import entered_graph, erase_nodes_anywhere, namer_for
+from tfacts.support.units import counted
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class FoldBatchNorm(Pass):
         moved = sum(op.name != "tfg.Squeeze" for rows in steps.values() for _, op in rows)
         left = len({layer for name in self.decisions[1:] for layer, _ in analysis.numbered(name)})
         remark = f", and left some after {left:,} (see --explain)" if left else ""
-        return f"moved {moved:,} op(s) into the weights and bias of {len(steps):,} layer(s){remark}"
+        return f"moved {counted(moved, 'op')} into the weights and bias of {counted(len(steps), 'layer')}{remark}"
 
 
 class _Folding:

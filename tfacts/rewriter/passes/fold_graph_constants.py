@@ -13,6 +13,7 @@ from tfacts.ir.graph_nodes import build_constant, name_of
 from tfacts.rewriter.base import Pass, Plan
 from tfacts.rewriter.edits import insert_before
 from tfacts.rewriter.node_edits import entered_graph, erase_nodes_anywhere, namer_for
+from tfacts.support.units import counted
 
 if TYPE_CHECKING:
     from tfacts.inference.terms import Term
@@ -40,7 +41,7 @@ class FoldGraphConstants(Pass):
     def summarize(self, analysis: Analysis) -> str:
         erased = analysis.members("erased_work")
         folded, left = sum(op.name != "tfg.Const" for op in erased), len(analysis.numbered("unfolded_work"))
-        return f"folded {folded:,} op(s)" + (f", and left {left:,} (see --explain)" if left else "")
+        return f"folded {counted(folded, 'op')}" + (f", and left {left:,} (see --explain)" if left else "")
 
 
 def _forward(module: Module, folded: Iterable[tuple[Value, Term]], holders: dict[int, Value]) -> None:
