@@ -42,9 +42,15 @@ class Chain:
             return x, tf.matmul(x, weights.T, transpose_b=True) if kind == "transposed" else tf.matmul(x, weights)
         if kind == "depthwise":
             padding = "SAME" if self.draw.random() < 0.7 else [[0, 0], [0, 1], [1, 0], [0, 0]]
-            return x, v1.nn.depthwise_conv2d_native(x, self.numbers(2, 2, 4, min(channels, 2)), [1] * 4, padding)
+            y = v1.nn.depthwise_conv2d_native(x, self.numbers(2, 2, 4, min(channels, 2)), [1] * 4, padding)
+            return x, y if padding == "SAME" else self._unfusable(y)
         weights = self.numbers(*[2] * (x.shape.rank - 2), *((2, 4) if kind == "grouped" else (4, channels)))
         return x, tf.nn.convolution(x, weights, padding="SAME", data_format="NCHW" if kind == "first" else None)
+
+    def _unfusable(self, y):
+        """With oneDNN, the original too would end the process if a bias came next."""
+        ones = np.ones(y.shape[-1], self.dtype)
+        return v1.nn.fused_batch_norm(y, *[ones] * 4, is_training=False)[0] if self.dtype == "float32" else y
 
     def _step(self, y):
         draw, rank = self.draw, y.shape.rank
