@@ -38,7 +38,9 @@ class Bench:
     def generated(self, form: str, size: int, shape: str = "wide") -> Iterator[Path]:
         folder = self.scratch / f"{form}-{shape}-{size}"
         folder.mkdir()
-        is_model = form in ("saved-model", "dense-layers", "variable-loops", "constant-loops") or form.startswith("shared-")
+        is_model = form in ("saved-model", "dense-layers", "variable-loops", "constant-loops") or form.startswith(
+            "shared-"
+        )
         path = folder / ("model" if is_model else "graph.pb" if form == "frozen" else "module.mlir")
         try:
             self.meter.once([sys.executable, str(_HERE / "generate.py"), form, str(size), str(path), "--shape", shape])
