@@ -19,6 +19,7 @@ from inputs import (
     modules,
     protobufs,
     stacks,
+    trained,
     v1_flow,
     weighted_loops,
 )
@@ -57,7 +58,7 @@ _SPECIAL = {
 # The size is a number of signatures.
 _SHARED = {"shared-graph": protobufs.write_shared_graph, "shared-function": protobufs.write_shared_function}
 _LOOPS = ("variable-loops", "constant-loops")
-FORMS = (*_LAYERED, *_LOOPS, "saved-model", "dense-layers", *_SHARED, *_SPECIAL, "frozen")
+FORMS = (*_LAYERED, *_LOOPS, "trained", "saved-model", "dense-layers", *_SHARED, *_SPECIAL, "frozen")
 
 
 def generate(form: str, size: int, path: Path, shape: str = "wide") -> None:
@@ -67,6 +68,8 @@ def generate(form: str, size: int, path: Path, shape: str = "wide") -> None:
         protobufs.write_dense_layers(size, path)
     elif form == "saved-model":
         protobufs.write_saved_model(SHAPES[shape](Size(size)), path)
+    elif form == "trained":
+        trained.write_trained(size, path)
     elif form in _LOOPS:
         weighted_loops.write_weighted_loops(size, path, has_variables=form == "variable-loops")
     elif form in _SHARED:

@@ -14,6 +14,7 @@ from tfacts.formats.meta_graphs import (
     INIT_SIGNATURE,
     asset_messages,
     asset_of,
+    assets,
     entry_key,
     init_op,
     signatures,
@@ -88,7 +89,7 @@ def _describe(info: Message, tensor: str, value: Value | None, spec: TensorSpec 
     _fill_shape(info.tensor_shape, described.shape)
 
 
-def patch_init_op(meta_graph: Message, entry: EntryPoint, names: GraphNames) -> None:
+def patch_init_op(meta_graph: Message, entry: EntryPoint, names: GraphNames, lost_objects: bool) -> None:
     declared, targets = init_op(meta_graph), entry.targets
     is_same = (
         declared is not None
@@ -97,6 +98,10 @@ def patch_init_op(meta_graph: Message, entry: EntryPoint, names: GraphNames) -> 
     )
     # Of the ways to name an init op, only the signature works for a second model in one session.
     needs_signature = any(STORES_VALUES in names.nodes[each].attributes for each in targets if each in names.nodes)
+    # Without objects, `tf.saved_model.load` offers it like any signature, and fails if it needs a placeholder.
+    if needs_signature and not meta_graph.HasField("object_graph_def"):
+        paths = (names.node(each.tensor) for each in assets(meta_graph))
+        needs_signature = not lost_objects and not any(op and op.name == "tfg.Placeholder" for op in paths)
     if is_same and not needs_signature:
         return
     name = targets[0]
@@ -114,9 +119,9 @@ def patch_init_op(meta_graph: Message, entry: EntryPoint, names: GraphNames) -> 
         meta_graph.collection_def[key].node_list.value[:] = [name]
 
 
-def patch_assets(meta_graph: Message, assets: Sequence[Asset]) -> None:
+def patch_assets(meta_graph: Message, declared: Sequence[Asset]) -> None:
     """Drop the repeats of an asset that the module declares once. The object graph names an asset by its index."""
-    counts = Counter(asset._replace(missing=()) for asset in assets)
+    counts = Counter(asset._replace(missing=()) for asset in declared)
     places: dict[Asset | int, int] = {}
     new_indices, dropped = [], []
     for index, message in enumerate(asset_messages(meta_graph)):

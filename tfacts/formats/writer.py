@@ -103,7 +103,8 @@ def _patch_meta_graph(meta_graph: Message, module: Module, entries: list[EntryPo
     patch_collections(meta_graph, names.nodes, gone)
     if steps := [entry for entry in entries if entry.role == "init" and entry.targets]:
         targets = tuple(target for entry in steps for target in entry.targets)
-        patch_init_op(meta_graph, steps[0]._replace(targets=targets), names)
+        had_objects = bool(origin and origin.meta_graph and origin.meta_graph.HasField("object_graph_def"))
+        patch_init_op(meta_graph, steps[0]._replace(targets=targets), names, had_objects and is_for_serving(module))
     if origin and (listed := meta_graph.meta_info_def.stripped_op_list.op):
         unused = _op_types(origin.graph) - _op_types(meta_graph.graph_def)
         for index in reversed(range(len(listed))):

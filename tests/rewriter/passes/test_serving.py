@@ -37,6 +37,7 @@ TRAINED = (
     + floats("y", "Identity", "w/read")
 )
 WEIGHTS = checkpoint({"slot": Tensor([5, 6]), "w": Tensor([1, 2], shard=1)}, shards=2)
+ASSET = 'asset_file_def { tensor_info { name: "file:0" } filename: "words.txt" }'
 LOAD_FAULTS = ("index-", "size", "missing", "type", "short", "checksum", "byte-order", "uncov", "unjoin", "saved-twice")
 
 
@@ -213,6 +214,16 @@ def test_the_object_graph_stays_where_the_graph_alone_would_not_answer(tmp_path)
     assert read(out).meta_graphs[0].object_graph_def == read(folder).meta_graphs[0].object_graph_def
     assert contents(out / "variables") == contents(folder / "variables")
     assert model.diagnostics[0].message.endswith("stay: the graph does not give this resource its value")
+
+
+@pytest.mark.parametrize("rest", ["object_graph_def { nodes { user_object {} } }", ASSET])
+def test_the_init_op_that_hoisting_adds_is_no_signature_for_python(tmp_path, rest):
+    graph = X + node("file", "Placeholder", dtype="type: DT_STRING") + const("w", "float_val: [1, 2]", shape=[200])
+    graph += floats("work", "Tanh", "w") + floats("y", "Mul", "x", "work")
+    folder = save(tmp_path / "in", meta_graph(graph, signature("serving_default", {"x": "x:0"}, {"y": "y:0"}) + rest))
+    written = read(shrunk(folder, "drop-training", "hoist-invariants{cheap-work}")[1]).meta_graphs[0]
+    assert list(written.signature_def) == ["serving_default"]
+    assert written.collection_def["saved_model_main_op"].node_list.value == ["init_op"]
 
 
 def test_diff_notes_the_attributes_that_are_gone(tmp_path):
