@@ -24,7 +24,7 @@ def test_no_rewrite_changes_an_answer():
     assert counts["programs"] == SEEDS
     for loader in ("c++", "python", "one-session"):
         assert counts[f"requests compared: {loader}"] > 0
-    for recipe in ("hoist-invariants", "tfrt-convert-ref-variables", "prune-unreachable", "together"):
+    for recipe in ("hoist-invariants", "tfrt-convert-ref-variables", "prune-unreachable", "optimize", "together"):
         assert counts[f"results changed: {recipe}"] > 0
 
 

@@ -3,6 +3,7 @@
 from random import Random
 
 from tfacts.rewriter import known_passes
+from tfacts.rewriter.pipelines import PIPELINES
 
 OPTIONS = {"hoist-invariants": "{cheap-work}"}  # The programs are tiny.
 
@@ -12,13 +13,15 @@ def model_passes():
 
 
 def recipes_for(seed):
-    """Each pass alone, and then all in some order, at times with one of them twice."""
+    """The pipeline `optimize`; each pass alone; and all in some order, at times with one of them twice."""
     random, names = Random(f"recipes {seed}"), model_passes()
     together = random.sample(names, len(names))
     if random.random() < 0.3:
         together.insert(random.randint(0, len(together)), random.choice(names))
-    return [*((name,) for name in names), tuple(together)]
+    return [PIPELINES["optimize"], *((name,) for name in names), tuple(together)]
 
 
 def label(recipe):
-    return recipe[0].partition("{")[0] if len(recipe) == 1 else "together"
+    if len(recipe) == 1:
+        return recipe[0].partition("{")[0]
+    return "optimize" if recipe == PIPELINES["optimize"] else "together"
