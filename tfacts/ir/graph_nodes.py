@@ -33,18 +33,18 @@ def control_of(op: Operation) -> Value:
 
 
 class NodeNamer:
-    """Gives out names that no node of a block has."""
+    """Gives out names that no node of a block has. `tf.saved_model.load` takes `Add` and `add` for one name."""
 
     def __init__(self, block: Block, taken: Iterable[str] = ()) -> None:
-        self._taken = {*taken, *map(name_of, block)}
+        self._taken = {name.lower() for name in (*taken, *map(name_of, block))}
         self._suffixes: dict[str, int] = {}
 
     def new_name(self, wish: str) -> str:
         name = wish
-        while name in self._taken:
+        while name.lower() in self._taken:
             self._suffixes[wish] = self._suffixes.get(wish, 0) + 1
             name = f"{wish}_{self._suffixes[wish]}"
-        self._taken.add(name)
+        self._taken.add(name.lower())
         return name
 
 

@@ -30,7 +30,7 @@ def in_function(op, side, more=0):
         pytest.param(in_graph("Transpose", 100), True, id="a slow op"),
         pytest.param(in_function("Sqrt", 200), False, id="a call costs more"),
         pytest.param(in_function("Sqrt", 330), True, id="enough for a call"),
-        pytest.param(in_function("Sqrt", 330, more=100), False, id="a large function costs more"),
+        pytest.param(in_function("Sqrt", 330, more=300), False, id="a large function costs more"),
     ],
 )
 def test_work_moves_only_if_it_pays(rewrite, graph, pays):

@@ -83,12 +83,17 @@ def test_effects_keep_their_place_between_control_edges(rewrite):
     )
 
 
-def test_an_effect_waits_for_an_operand_that_comes_after_a_read(rewrite):
-    body = NEGATE + nested(const("one")) + inner("bump", "AssignVariableOp", "h", "one:output:0", dtype=FLOAT) + AWAITED
+@pytest.mark.parametrize(("assigned", "kind"), [("x", "Identity"), ("one:output:0", "StatefulPartitionedCall")])
+def test_a_call_stays_if_only_an_operand_puts_its_effect_after_a_read(rewrite, assigned, kind):
+    body = NEGATE + nested(const("one")) + inner("bump", "AssignVariableOp", "h", assigned, dtype=FLOAT) + AWAITED
     graph = X + handle("v") + function("f", {"x": FLOAT, "h": RESOURCE}, {"y": "neg:y:0"}, body)
     graph += node("old", "ReadVariableOp", "v", dtype=FLOAT) + call("y", "f", {"old": FLOAT, "v": RESOURCE})
-    written = rewrite(graph, fetching("y:0"), "inline")
-    assert "old" in written.upstream("bump") and "bump" in written.upstream("y")
+    assert rewrite(graph, fetching("y:0"), "inline").nodes["y"].op == kind
+
+
+def test_a_copy_differs_from_other_names_in_more_than_case(rewrite):
+    written = rewrite(X + negating() + call("Neg", "f", ON_X), fetching("Neg:0"), "inline")
+    assert written.nodes["Neg"].input == ["neg_1"]
 
 
 def test_a_returned_argument_still_waits_for_the_control_inputs(rewrite):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.rewriter.base import Pass, Plan, option
+from tfacts.rewriter.node_edits import entered_graph
 from tfacts.rewriter.passes.inline.in_functions import FunctionInlining
 from tfacts.rewriter.passes.inline.in_graphs import GraphInlining
 
@@ -23,6 +24,7 @@ class Inline(Pass):
     def plan(self, analysis: Analysis) -> Plan:
         calls = analysis.members("outermost_inlinable")
         if nodes := [call for call in calls if call.name.startswith("tfg.")]:
+            entered_graph(analysis, self.name)
             yield GraphInlining(analysis, nodes).apply
         if ops := [call for call in calls if not call.name.startswith("tfg.")]:
             yield FunctionInlining(analysis, ops).apply

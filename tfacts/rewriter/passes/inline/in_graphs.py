@@ -15,7 +15,7 @@ from tfacts.ir.core import Attributes, Block, Operation, Value, build, types_of
 from tfacts.ir.graph_nodes import NodeNamer, build_identity, build_node, control_of, name_of, op_type
 from tfacts.ir.structure import control_operands, data_operands, data_results
 from tfacts.ir.types import CONTROLS
-from tfacts.rewriter.edits import indices_by_op, insert_before
+from tfacts.rewriter.edits import insert_before
 from tfacts.rewriter.node_edits import erase_nodes, namer_for
 from tfacts.rewriter.specialization import MOST_COPIED_OPS
 from tfacts.support.diagnostics import RewriteRefused
@@ -45,7 +45,6 @@ class GraphInlining:
         self._bodies = {function: _body_of(function) for function in dict.fromkeys(self._callees.values())}
         self._keeps_device = set(analysis.members("keeps_device"))
         self._waits = set(analysis.members("waits_for_call"))
-        self._awaited = indices_by_op(analysis["awaited_operand"])
         self._sequenced = {op for op, _ in analysis["sequenced"]}
         self._named = set(analysis.members("named_node"))
         self._pending = [(call, call) for call in reversed(calls)]  # each with the call that it is a copy of
@@ -58,7 +57,7 @@ class GraphInlining:
             body = self._bodies[self._callees[original]]
             if (copied := copied + len(body.nodes)) > MOST_COPIED_OPS:
                 raise RewriteRefused(call.location, f"inlining would copy more than {MOST_COPIED_OPS:,} ops")
-            start = self._start(call, original)
+            start = self._start(call)
             self._finish(call, original, self._copy(body, call, start), start)
         for block, scope in self._scopes.items():
             erase_nodes(block, scope.spent)
@@ -69,12 +68,9 @@ class GraphInlining:
             self._scopes[call.block] = _Scope(namer_for(call.block), {}, [])
         return self._scopes[call.block]
 
-    def _start(self, call: Operation, original: Operation) -> list[Value]:
+    def _start(self, call: Operation) -> list[Value]:
         """At most one control."""
         controls = control_operands(call)
-        # A control edge from the operand's own node would run that even where the operand is fed.
-        awaited = (call.operands[index] for index in sorted(self._awaited.get(original, ())))
-        controls += (control_of(self._identity(call, "input", value, ())) for value in awaited)
         return controls if len(controls) < 2 else [self._no_op(call, self._new_name(call, "start"), controls)]
 
     def _copy(self, body: _Body, call: Operation, start: list[Value]) -> list[Value]:
