@@ -47,6 +47,9 @@ WORKLOADS = {
     "sink": Workload("constant-loops", "rewrite", ("--pass", "sink-constants")),
     "fold-batch-norm": Workload("dense-layers", "rewrite", ("--pass", "fold-batch-norm")),
     "fold-graph": Workload("dense-layers", "rewrite", ("--pass", "fold-constants")),
+    "inline": Workload("saved-model", "rewrite", ("--pass", "inline")),
+    "merge": Workload("saved-model", "rewrite", ("--pass", "merge-equal-nodes")),
+    "simplify": Workload("saved-model", "rewrite", ("--pass", "simplify-graph")),
     "check-mlir": Workload("variables", "check", ("--target", "serving")),
     "check-model": Workload("saved-model", "check", ()),
 }
