@@ -129,7 +129,8 @@ Y = call("y", "f", ON_X)
 NOISE = nested(const("size", "int_val: 1", "INT32", [1]))
 NOISE += inner("noise", "RandomUniform", "size:output:0", T=INT, dtype=FLOAT, seed="i: 7")
 SWITCH = const("flag", "", "BOOL") + floats("taken", "Switch", "x", "flag")
-CLASH = nested(const("a", shape=[2]) + const("b", shape=[3])) + inner(
+PAIR = const("a", shape=[2]) + const("b", shape=[3])
+CLASH = nested(PAIR) + inner(
     "sum", "AddV2", "a:output:0", "b:output:0", T=FLOAT
 )
 TABLE = inner("t", "HashTableV2", key_dtype=INT, value_dtype=FLOAT, use_node_name_sharing="b: true")
@@ -147,6 +148,8 @@ TABLE = inner("t", "HashTableV2", key_dtype=INT, value_dtype=FLOAT, use_node_nam
         (negating(inner("mine", "MyOp", "x")) + Y, "custom op"),
         (negating(inner("odd", "Sqrt", "x", T=INT)) + Y, "a server may refuse"),
         (function("f", ON_X, {"y": "sum:z:0"}, CLASH) + Y, "shapes that do not fit"),
+        (negating(CLASH) + Y, "shapes that do not fit"),
+        (negating() + PAIR + call("c", "f", {"a": FLOAT}) + floats("y", "AddV2", "c", "b"), "hides a conflict"),
         (negating().replace(' op: "Neg"', ' device: "/gpu:0" op: "Neg"') + Y, "device"),
         (negating() + const("i", "", "INT32") + call("y", "f", {"i": INT}), "does not fit its function"),
         (negating() + SWITCH + call("y", "f", {"taken": FLOAT}), "V1 control flow"),
