@@ -113,6 +113,7 @@ class Shared(tf.Module):
 if __name__ == "__main__":
     root, module = Path(sys.argv[1]), Shared()
     tf.saved_model.save(module, str(root / "shared"), signatures={"serve": module.serve, "update": module.update})
+    tf.saved_model.save(module, str(root / "twins"), signatures={"first": module.serve, "second": module.serve})
     v1.disable_control_flow_v2()
     for each in (optimizers, updates, control_flow, normalised, no_init_op):
         export_graph(each, root / each.__name__)

@@ -18,6 +18,7 @@ UNREPEATABLE = ("random-output", "resource-name-conflict")  # two initializers o
 RECIPES = {
     "converted": [CONVERT],
     "hoisted": [HOIST],
+    "flat": ["inline", "merge-equal-nodes", "simplify-graph"],
     "all": [CONVERT, "initialize-tables", HOIST, "prune-unreachable", "clear-devices"],
 }
 
@@ -79,6 +80,9 @@ def test_models_of_our_own(tmp_path):
         assert compared["converted", name, "session"] == 3
         assert count(tmp_path / "converted" / name, "tf.VariableV2") == 0
     assert compared["hoisted", "shared", "session"] == compared["hoisted", "shared", "objects"] == 6
+    assert compared["flat", "shared", "session"] == compared["flat", "shared", "objects"] == 6
+    assert compared["flat", "twins", "session"] == compared["flat", "twins", "objects"] == 6
+    assert count(tmp_path / "flat" / "twins", "tf.PlaceholderWithDefault") == 1
     assert compared["hoisted", "normalised", "session"] == compared["hoisted", "no_init_op", "objects"] == 3
 
 

@@ -130,9 +130,7 @@ NOISE = nested(const("size", "int_val: 1", "INT32", [1]))
 NOISE += inner("noise", "RandomUniform", "size:output:0", T=INT, dtype=FLOAT, seed="i: 7")
 SWITCH = const("flag", "", "BOOL") + floats("taken", "Switch", "x", "flag")
 PAIR = const("a", shape=[2]) + const("b", shape=[3])
-CLASH = nested(PAIR) + inner(
-    "sum", "AddV2", "a:output:0", "b:output:0", T=FLOAT
-)
+CLASH = nested(PAIR) + inner("sum", "AddV2", "a:output:0", "b:output:0", T=FLOAT)
 TABLE = inner("t", "HashTableV2", key_dtype=INT, value_dtype=FLOAT, use_node_name_sharing="b: true")
 
 
