@@ -143,6 +143,10 @@ def _pickler(
         def persistent_id(self, each: object) -> int | None:
             return positions[each] if isinstance(each, Source) else other_id(each)
 
+        def reducer_override(self, each: object) -> Any:
+            """A named tuple's own constructor is Python code, and takes twice as long."""
+            return (tuple.__new__, (type(each), tuple(each))) if isinstance(each, tuple) else NotImplemented
+
     def pickled(value: object) -> bytes:
         Pickler(file := io.BytesIO()).dump(value)
         return file.getvalue()

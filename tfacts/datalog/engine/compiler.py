@@ -10,12 +10,13 @@ import marshal
 import sys
 from collections.abc import Callable, Container, Iterable, Sequence
 from functools import lru_cache
+from types import CodeType
 
 from tfacts.datalog.engine.budget import STRIDE
 from tfacts.datalog.engine.choices import Ask, best_lead, is_worth_projecting, selection_of
 from tfacts.datalog.engine.functors import FUNCTORS, INLINED
 from tfacts.datalog.engine.grounding import assignment
-from tfacts.datalog.engine.linking import FUNCTOR_NAMES, Code
+from tfacts.datalog.engine.linking import FUNCTOR_NAMES, Lookup, Recursion, Scan
 from tfacts.datalog.engine.planner import bound_columns, plan
 from tfacts.datalog.engine.relation import Columns
 from tfacts.datalog.engine.syntax import (
@@ -31,17 +32,19 @@ from tfacts.datalog.engine.syntax import (
     Term,
     Variable,
     names,
+    places_of,
     positive_atoms,
     variables,
 )
+from tfacts.support.diagnostics import Place
 
 _MOST_LOOPS = 16  # Python refuses more than 20 nested blocks in a function
 
 
 def generate(
     rule: Rule, driver: int | None, growing: Container[str], bases: Callable[[str], list[str]], ask: Ask, proofs: bool
-) -> Code:
-    """`driver` is a position in the body. `bases` says of each column of a relation whether it is a `number`.
+) -> bytes:
+    """The marshalled `Code`. `driver` is a position in the body, and `bases` gives the kinds of a relation's columns.
 
     The function takes the members of the head's relation. With a `driver` it is one variant of semi-naive evaluation:
     it also takes a callback for each row that it adds, and the list, start and stop that this atom ranges over, and
@@ -58,12 +61,12 @@ def generate(
     if driver is not None:
         function.lines.append(" return seen")
     text = "\n".join(line for each in compiler.functions for line in each.lines)
-    return compiler.code._replace(marshalled=_compiled(text))
+    return marshal.dumps((_compiled(text), compiler.constants, compiler.scans, compiler.lookups, compiler.recursions))
 
 
 @lru_cache(maxsize=2048)
-def _compiled(text: str) -> bytes:
-    return marshal.dumps(compile(text, "<rule>", "exec"))
+def _compiled(text: str) -> CodeType:
+    return compile(text, "<rule>", "exec")
 
 
 def _tuple(items: Iterable[str]) -> str:
@@ -95,7 +98,7 @@ class _Function:
         self.add(f"if not ({condition}): {'continue' if self.loops else 'return'}")
 
     def charge(self, tries: str, condition: str = "if") -> None:
-        self.add(f"{condition} (left := left - {tries}) < 0: left = budget.spend_tries(at, left, found)")
+        self.add(f"{condition} (left := left - {tries}) < 0: left = budget.spend_tries(places[0], left, found)")
 
 
 class _Compiler:
@@ -107,15 +110,22 @@ class _Compiler:
         self.bases = bases
         self.ask = ask
         self.proofs = proofs
-        self.code = Code(b"", {}, [], [], [])
+        self.places = places_of(rule)
+        self.constants: dict[str, int | str] = {}
+        self.scans: list[Scan] = []
+        self.lookups: list[Lookup] = []
+        self.recursions: list[Recursion] = []
         self.functions: list[_Function] = []
         self.identifiers: dict[str, str] = {}
         self.premises = {id(atom): f"p{index}" for index, atom in enumerate(positive_atoms(rule))} if proofs else {}
 
-    def value(self, value: object) -> str:
-        name = f"k{len(self.code.constants)}"
-        self.code.constants[name] = value
+    def value(self, value: int | str) -> str:
+        name = f"k{len(self.constants)}"
+        self.constants[name] = value
         return name
+
+    def place(self, at: Place) -> str:
+        return f"places[{self.places.index(at)}]"
 
     def identifier(self, variable: str) -> str:
         return self.identifiers.setdefault(variable, f"v{len(self.identifiers)}")
@@ -146,14 +156,14 @@ class _Compiler:
         assert isinstance(term, Functor)
         builtin, arguments, result = FUNCTORS[term.name], self.expressions(function, term.arguments), self.temporary()
         if term.name in INLINED:
-            check = f"apply(checked, {self.value(term.at)}, {result})"
+            check = f"apply(checked, {self.place(term.at)}, {result})"
             function.add(f"{result} = {INLINED[term.name].format(*arguments)}")
             function.add(f"if not -0x3FFFFFFF < {result} < 0x3FFFFFFF: {check}")  # Small ones compare faster.
             return result
         if term.name == "cat":
             self.charge_text(function, arguments)
         if builtin.partial:
-            function.add(f"{result} = apply{_tuple([FUNCTOR_NAMES[term.name], self.value(term.at), *arguments])}")
+            function.add(f"{result} = apply{_tuple([FUNCTOR_NAMES[term.name], self.place(term.at), *arguments])}")
         else:
             function.add(f"{result} = {FUNCTOR_NAMES[term.name]}{_tuple(arguments)}")
         if term.name == "substr":
@@ -162,7 +172,7 @@ class _Compiler:
 
     def charge_text(self, function: _Function, texts: Sequence[str]) -> None:
         size = f"len({texts[0]})" if len(texts) == 1 else f"sum({_tuple(f'len({text})' for text in texts)})"
-        function.add(f"if (room := room - {size}) < 0: room = budget.spend_characters(at, room)")
+        function.add(f"if (room := room - {size}) < 0: room = budget.spend_characters(places[0], room)")
 
     def join(self, function: _Function, body: Sequence[Literal], results: set[str]) -> _Function:
         """Add the loops and tests of a body. Returns the function in which they end."""
@@ -211,14 +221,14 @@ class _Compiler:
         Returns the names of that position, of the chains and of the columns, and each column that is still to be
         compared, with its value.
         """
-        selection, bases, number = selection_of(atom), self.bases(atom.relation), len(self.code.lookups)
+        selection, bases, number = selection_of(atom), self.bases(atom.relation), len(self.lookups)
         numeric = tuple(column for column in columns if bases[column] == "number")
         lead = next(iter(numeric), None)
         if len(numeric) > 1 and not atom.negated:  # A negated relation is evaluated only if the rule comes to it.
             lead = self.ask(best_lead, selection, numeric, usually=numeric[0])
         get, slots, size, following = (f"{name}{number}" for name in ("get", "slots", "size", "following"))
         cells = [f"c{number}_{column}" for column in range(len(bases))]
-        self.code.lookups.append(((get, slots, size, following, *cells), selection, columns, lead))
+        self.lookups.append(((get, slots, size, following, *cells), selection, columns, lead))
         key = {column: self.expression(function, atom.arguments[column]) for column in columns}
         position, hashed = self.temporary(), f"{get}({_bare(list(key.values()))}, -1)"
         if lead is None:
@@ -238,11 +248,11 @@ class _Compiler:
         self.record_premise(function, atom, cells)
 
     def scan(self, function: _Function, atom: Atom, needed: set[str]) -> None:
-        selection, size, every = selection_of(atom), f"s{len(self.code.scans)}", range(len(atom.arguments))
+        selection, size, every = selection_of(atom), f"s{len(self.scans)}", range(len(atom.arguments))
         wanted = tuple(every) if id(atom) in self.premises else bound_columns(atom, needed)
         is_projected = len(wanted) < len(every) and self.ask(is_worth_projecting, selection, wanted, usually=False)
         columns = [f"{size}_{column}" for column in (wanted if is_projected else every)]
-        self.code.scans.append(((size, *columns), selection, wanted if is_projected else None))
+        self.scans.append(((size, *columns), selection, wanted if is_projected else None))
         if function.loops or function is not self.functions[0]:
             function.charge(size)
         cells = self.cells(function, (atom.arguments[column] for column in wanted))
@@ -251,8 +261,8 @@ class _Compiler:
         self.record_premise(function, atom, cells)
 
     def growing_atom(self, function: _Function, atom: Atom, needed: set[str]) -> None:
-        columns, keys = bound_columns(atom, function.bound, with_constants=True), f"r{len(self.code.recursions)}"
-        self.code.recursions.append((keys, atom.relation, columns))
+        columns, keys = bound_columns(atom, function.bound, with_constants=True), f"r{len(self.recursions)}"
+        self.recursions.append((keys, atom.relation, columns))
         values = self.expressions(function, (atom.arguments[column] for column in columns))
         if len(columns) == len(atom.arguments) or not (needed or id(atom) in self.premises):
             function.require(f"{_bare(values)} in {keys}" if columns else keys)
@@ -300,7 +310,7 @@ class _Compiler:
             return
         left, right = self.expressions(function, (comparison.left, comparison.right))
         if comparison.operator in ("match", "!match"):
-            function.require(f"apply(matches, at, {left}, {right}) is {comparison.operator == 'match'}")
+            function.require(f"apply(matches, places[0], {left}, {right}) is {comparison.operator == 'match'}")
         else:
             operator = {"=": "==", "contains": "in", "!contains": "not in"}.get(comparison.operator)
             function.require(f"{left} {operator or comparison.operator} {right}")
@@ -312,7 +322,7 @@ class _Compiler:
             function.require(f"{self.identifier(literal.result.name)} in rows")
         else:
             function.add(f"rows = rows[:{sys.maxsize}]")  # A longer range has no `len`, and is past the budget too.
-            function.add(f"if len(rows) > {STRIDE}: budget.spend_tries(at, {STRIDE}, rows)")
+            function.add(f"if len(rows) > {STRIDE}: budget.spend_tries(places[0], {STRIDE}, rows)")
             function.charge("len(rows)")
             function.loop(f"for {self.bind(function, literal.result)} in rows")
 
@@ -328,7 +338,7 @@ class _Compiler:
         fold = self.new_function(injected)
         fold.lines.insert(0, "@cache")
         fold.add(f"found = set(); {collect.name}{_tuple(['found', *injected])}")
-        fold.add(f"return apply(fold_{aggregation.operator}, {self.value(aggregation.at)}, found)")
+        fold.add(f"return apply(fold_{aggregation.operator}, {self.place(aggregation.at)}, found)")
         if aggregation.result.name in function.bound:
             function.require(f"{self.identifier(aggregation.result.name)} == {fold.name}{_tuple(injected)}")
         else:

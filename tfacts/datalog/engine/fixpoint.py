@@ -10,7 +10,7 @@ from tfacts.datalog.engine.budget import STRIDE, Budget
 from tfacts.datalog.engine.choices import Ask
 from tfacts.datalog.engine.costs import measured
 from tfacts.datalog.engine.growing import Growing
-from tfacts.datalog.engine.linking import Code, Namespace, link
+from tfacts.datalog.engine.linking import Namespace, link
 from tfacts.datalog.engine.prepared import PreparedRule
 from tfacts.datalog.engine.syntax import Rule
 
@@ -72,13 +72,13 @@ class Fixpoint:
     def _compile(self, rule: PreparedRule, driver: int | None) -> Callable[..., Any]:
         rows_of = self._database.selected
         code = rule.code(driver, self._proofs, rows_of, partial(self._generate, rule, driver))
-        self._namespaces.append(namespace := link(code, rule.at, rows_of, self._growing, self._budget))
+        self._namespaces.append(namespace := link(code, rule.places, rows_of, self._growing, self._budget))
         if self._proofs:
             namespace["rule"] = self._written(rule)
         function: Callable[..., Any] = namespace["f0"]
         return function
 
-    def _generate(self, rule: PreparedRule, driver: int | None, ask: Ask) -> Code:
+    def _generate(self, rule: PreparedRule, driver: int | None, ask: Ask) -> bytes:
         from tfacts.datalog.engine.compiler import generate  # Most runs find all their code in the cache.
 
         bases = self._database.program.column_bases

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import builtins
 import marshal
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache, partial
 from types import CodeType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from tfacts.datalog.engine.budget import STRIDE, Budget
 from tfacts.datalog.engine.choices import RowsOf, Selection
@@ -16,20 +16,23 @@ from tfacts.datalog.engine.growing import Growing
 from tfacts.datalog.engine.relation import Columns
 from tfacts.support.diagnostics import InputError, Place
 
-Namespace = dict[str, Any]
+Namespace: TypeAlias = dict[str, Any]
+# The names of the size and the columns; the rows; and the columns to project them on first, if any.
+Scan: TypeAlias = tuple[tuple[str, ...], Selection, Columns | None]
+# The names of the lookup, the slots, their number, the chains and the columns; the rows; the key; and its lead.
+Lookup: TypeAlias = tuple[tuple[str, ...], Selection, Columns, int | None]
+# The name of the keys that a growing relation has in some columns.
+Recursion: TypeAlias = tuple[str, str, Columns]
 
 
 class Code(NamedTuple):
-    """Plain data, so that it can be stored. It defines the function `f0`, whose globals the other fields give."""
+    """`module` defines the function `f0`, whose globals the other fields give. It is kept marshalled."""
 
-    marshalled: bytes
+    module: CodeType
     constants: dict[str, Any]
-    # The names of the size and the columns; and the columns to project on first, if any.
-    scans: list[tuple[tuple[str, ...], Selection, Columns | None]]
-    # The names of the lookup, the slots, their number, the chains and the columns; and the key and its lead.
-    lookups: list[tuple[tuple[str, ...], Selection, Columns, int | None]]
-    # The name of a growing relation's keys in these columns.
-    recursions: list[tuple[str, str, Columns]]
+    scans: list[Scan]
+    lookups: list[Lookup]
+    recursions: list[Recursion]
 
 
 def _apply(function: Callable[..., object], at: Place, *arguments: object) -> object:
@@ -55,9 +58,12 @@ _BUILTINS = {
 }
 
 
-def link(code: Code, at: Place, rows_of: RowsOf, growing: Mapping[str, Growing], budget: Budget) -> Namespace:
-    """The namespace refers to itself, so clear it after use."""
-    space = {**code.constants, "__builtins__": _BUILTINS, "left": STRIDE, "room": STRIDE, "budget": budget, "at": at}
+def link(
+    marshalled: bytes, places: Sequence[Place], rows_of: RowsOf, growing: Mapping[str, Growing], budget: Budget
+) -> Namespace:
+    """The rule's head is at the first of the `places`. The namespace refers to itself, so clear it after use."""
+    code = _unmarshalled(marshalled)
+    space = dict(code.constants, __builtins__=_BUILTINS, left=STRIDE, room=STRIDE, budget=budget, places=places)
     for names, selection, projection in code.scans:
         relation = rows_of(selection) if projection is None else rows_of(selection).projected(projection)
         space.update(zip(names, (relation.size, *relation.columns), strict=True))
@@ -66,14 +72,13 @@ def link(code: Code, at: Place, rows_of: RowsOf, growing: Mapping[str, Growing],
         space[names[0]], space[names[2]] = partial(_first_lookup, space, rows_of, *lookup), 0
     for name, source, columns in code.recursions:
         space[name] = _Deferred(space, name, partial(growing[source].keys, columns))
-    exec(_unmarshalled(code.marshalled), space)
+    exec(code.module, space)
     return space
 
 
 @lru_cache(maxsize=8192)
-def _unmarshalled(data: bytes) -> CodeType:
-    code: CodeType = marshal.loads(data)
-    return code
+def _unmarshalled(data: bytes) -> Code:
+    return Code(*marshal.loads(data))
 
 
 def _first_lookup(

@@ -6,9 +6,8 @@ from collections.abc import Callable, Container
 from typing import Any, NamedTuple, TypeVar
 
 from tfacts.datalog.engine.choices import Ask, RowsOf, Selection, selection_of
-from tfacts.datalog.engine.linking import Code
 from tfacts.datalog.engine.relation import bare
-from tfacts.datalog.engine.syntax import Atom, Constant, Rule, nested_literals, positive_atoms
+from tfacts.datalog.engine.syntax import Atom, Constant, Rule, nested_literals, places_of, positive_atoms
 from tfacts.support.diagnostics import Place
 
 T = TypeVar("T")
@@ -19,22 +18,26 @@ _SMALL = 64  # rows
 class PreparedRule(NamedTuple):
     relation: str
     number: int  # among the rules of the relation
-    at: Place
+    places: list[Place]  # that of its head first
     fact: Any  # its bare row, if it has no body
     complete: tuple[Selection, ...]  # the positive atoms of lower strata
     drivers: tuple[tuple[int, str], ...]  # the position in the body and the relation of each other positive atom
     joined: tuple[Selection, ...] | None  # as `complete`, also in aggregates; None if the order as written may be bad
-    # For a variant of the rule and the answers so far: the next choice with its arguments, or else the code.
+    # For a variant of the rule and the answers so far: the next choice with its arguments, or else the marshalled code.
     steps: dict[tuple[Any, ...], Any]
 
-    def code(self, driver: int | None, proofs: bool, rows_of: RowsOf, generate: Callable[[Ask], Code]) -> Code:
+    @property
+    def at(self) -> Place:
+        return self.places[0]
+
+    def code(self, driver: int | None, proofs: bool, rows_of: RowsOf, generate: Callable[[Ask], bytes]) -> bytes:
         """The code of the plan that suits these rows. If it is new, `generate` makes it."""
         joined = None if proofs else self.joined  # The plan decides which derivation of a row comes first.
         is_small = joined is not None and all(rows_of(each).size <= _SMALL for each in joined)
         path: tuple[Any, ...] = (driver, proofs, is_small)
         while type(step := self.steps.get(path)) is tuple:
             path += (step[0](rows_of, *step[1]),)
-        if isinstance(step, Code):
+        if isinstance(step, bytes):
             return step
         path = path[:3]
 
@@ -61,7 +64,7 @@ def prepare(rule: Rule, number: int, stratum: Container[str], is_well_ordered: b
     return PreparedRule(
         head.relation,
         number,
-        head.at,
+        places_of(rule),
         None if rule.body else bare([term.value for term in head.arguments if isinstance(term, Constant)]),
         complete,
         tuple((position, relation) for position, relation in atoms if relation in stratum),

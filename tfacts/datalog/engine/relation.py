@@ -97,8 +97,9 @@ class Relation(Collection[Row]):
             return hashed_index(cells)
         if len(columns) == 1:
             return slotted_index(cells[0]) or self.index(columns, None)
-        narrow = self.index((lead,), lead)
-        return widened_index(narrow, self.columns[lead], cells) if narrow.slots else self.index(columns, None)
+        if not (narrow := self.index((lead,), lead)).slots:
+            return self.index(columns, None)
+        return narrow if self.spread((lead,)).per_row < 3 else widened_index(narrow, self.columns[lead], cells)
 
     def matching(self, columns: Columns, cells: Sequence[Any]) -> Relation:
         """The rows that have these cells in these columns."""

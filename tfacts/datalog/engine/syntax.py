@@ -180,3 +180,12 @@ def nested_literals(literals: Iterable[Literal]) -> Iterator[Literal]:
 
 def positive_atoms(rule: Rule) -> list[Atom]:
     return [literal for literal in rule.body if isinstance(literal, Atom) and not literal.negated]
+
+
+def places_of(rule: Rule) -> list[Place]:
+    """Where running the rule can fail: its head, and then each aggregate and functor."""
+    literals = list(nested_literals([rule.head, *rule.body]))
+    terms = [term for literal in literals for term in literal_terms(literal)]
+    for term in terms:
+        terms += term.arguments if isinstance(term, Functor) else [term.term] if isinstance(term, Cast) else ()
+    return [rule.head.at, *(each.at for each in (*literals, *terms) if isinstance(each, Aggregation | Functor))]
