@@ -2,6 +2,7 @@
 
 import random
 import weakref
+from itertools import count
 
 import pytest
 
@@ -99,9 +100,11 @@ def test_a_selector_spares_the_rest_of_an_input(rules, expected, reads):
     assert ({x for (x,) in found}, read) == (expected, reads)
 
 
+NUMBERS = count()
 KEYS = {
     "dense": lambda chance: chance.randrange(600),
     "crowded": lambda chance: chance.choice([7, 8, chance.randrange(600)]),
+    "unique": lambda chance: next(NUMBERS) % 1000,
     "negative": lambda chance: chance.randrange(-300, 300),
     "sparse": lambda chance: chance.randrange(600) << 40,
 }

@@ -51,7 +51,7 @@ def best_lead(rows_of: RowsOf, selection: Selection, columns: Columns) -> int:
     relation = rows_of(selection)
     if relation.size < FEWEST_SLOTTED:
         return columns[0]
-    return min(columns, key=lambda column: int(relation.spread((column,)).per_key))
+    return min(columns, key=lambda column: int(relation.spread((column,)).per_row))
 
 
 def is_worth_projecting(rows_of: RowsOf, selection: Selection, columns: Columns) -> bool:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import marshal
 import sys
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import lru_cache
 from types import CodeType
 
@@ -18,6 +18,7 @@ from tfacts.datalog.engine.functors import FUNCTORS, INLINED
 from tfacts.datalog.engine.grounding import assignment
 from tfacts.datalog.engine.linking import FUNCTOR_NAMES, Lookup, Recursion, Scan
 from tfacts.datalog.engine.planner import bound_columns, plan
+from tfacts.datalog.engine.program import Program
 from tfacts.datalog.engine.relation import Columns
 from tfacts.datalog.engine.syntax import (
     Aggregation,
@@ -42,15 +43,15 @@ _MOST_LOOPS = 16  # Python refuses more than 20 nested blocks in a function
 
 
 def generate(
-    rule: Rule, driver: int | None, growing: Container[str], bases: Callable[[str], list[str]], ask: Ask, proofs: bool
+    rule: Rule, driver: int | None, growing: Container[str], program: Program, ask: Ask, proofs: bool
 ) -> bytes:
-    """The marshalled `Code`. `driver` is a position in the body, and `bases` gives the kinds of a relation's columns.
+    """The marshalled `Code`. `driver` is a position in the body.
 
     The function takes the members of the head's relation. With a `driver` it is one variant of semi-naive evaluation:
     it also takes a callback for each row that it adds, and the list, start and stop that this atom ranges over, and
     returns how far it came.
     """
-    compiler = _Compiler(rule, growing, bases, ask, proofs)
+    compiler = _Compiler(rule, growing, program, ask, proofs)
     function = compiler.new_function(["found"] if driver is None else ["found", "added", "source", "seen", "stop"])
     if driver is not None:
         atom = rule.body[driver]
@@ -102,12 +103,10 @@ class _Function:
 
 
 class _Compiler:
-    def __init__(
-        self, rule: Rule, growing: Container[str], bases: Callable[[str], list[str]], ask: Ask, proofs: bool
-    ) -> None:
+    def __init__(self, rule: Rule, growing: Container[str], program: Program, ask: Ask, proofs: bool) -> None:
         self.rule = rule
         self.growing = growing
-        self.bases = bases
+        self.program = program
         self.ask = ask
         self.proofs = proofs
         self.places = places_of(rule)
@@ -221,11 +220,13 @@ class _Compiler:
         Returns the names of that position, of the chains and of the columns, and each column that is still to be
         compared, with its value.
         """
-        selection, bases, number = selection_of(atom), self.bases(atom.relation), len(self.lookups)
+        selection, number = selection_of(atom), len(self.lookups)
+        bases, declared = self.program.column_bases(atom.relation), self.program.declarations[atom.relation].columns
         numeric = tuple(column for column in columns if bases[column] == "number")
-        lead = next(iter(numeric), None)
+        # Without the rows to go by: a plain number is mostly a position, and later columns tend to be more specific.
+        lead = max(numeric, key=lambda column: (declared[column].type != "number", column), default=None)
         if len(numeric) > 1 and not atom.negated:  # A negated relation is evaluated only if the rule comes to it.
-            lead = self.ask(best_lead, selection, numeric, usually=numeric[0])
+            lead = self.ask(best_lead, selection, numeric, usually=lead)
         get, slots, size, following = (f"{name}{number}" for name in ("get", "slots", "size", "following"))
         cells = [f"c{number}_{column}" for column in range(len(bases))]
         self.lookups.append(((get, slots, size, following, *cells), selection, columns, lead))

@@ -81,8 +81,7 @@ class Fixpoint:
     def _generate(self, rule: PreparedRule, driver: int | None, ask: Ask) -> bytes:
         from tfacts.datalog.engine.compiler import generate  # Most runs find all their code in the cache.
 
-        bases = self._database.program.column_bases
-        return generate(self._written(rule), driver, self._growing, bases, ask, self._proofs)
+        return generate(self._written(rule), driver, self._growing, self._database.program, ask, self._proofs)
 
     def _fire_once(self, rule: PreparedRule) -> None:
         members = self._growing[rule.relation].members

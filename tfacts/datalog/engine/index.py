@@ -73,11 +73,13 @@ def _packed_index(column: array[int]) -> Index | None:
     keys = np.frombuffer(column, np.intc)
     if not _fits_slots(int(keys.min()), largest := int(keys.max()), len(keys)):
         return None
-    slots, following = array("i", [-1]) * (largest + 1), array("i", [-1]) * len(keys)
     order = np.argsort(keys, kind="stable")
     repeats = keys[order[1:]] == keys[order[:-1]]
-    firsts = order[np.append(True, ~repeats)]
+    slots, firsts = array("i", [-1]) * (largest + 1), order[np.append(True, ~repeats)]
     np.frombuffer(slots, np.intc)[keys[firsts]] = firsts
+    if len(firsts) == len(keys):
+        return Index(slots, {}, _shared_ends(len(keys).bit_length()))
+    following = array("i", [-1]) * len(keys)
     np.frombuffer(following, np.intc)[order[:-1][repeats]] = order[1:][repeats]
     return Index(slots, {}, following)
 
@@ -90,6 +92,12 @@ def _fits_slots(least: int, largest: int, rows: int) -> bool:
 def _shared_positions(bits: int) -> list[int]:
     """A number of its own would take four times the memory of its place in a list."""
     return list(range(1 << bits))
+
+
+@cache
+def _shared_ends(bits: int) -> array[int]:
+    """The chains of every index whose keys have one row each."""
+    return array("i", [-1]) * (1 << bits)
 
 
 def widened_index(narrow: Index, lead: Column, columns: Sequence[Column]) -> Index:
