@@ -127,7 +127,7 @@ def many(bench: Bench) -> Table:
         with bench.generated("saved-model", size, "functions") as path:
             for number in range(1, 200):
                 shutil.copytree(path, path.with_name(f"copy{number}"))
-            (cost,) = bench.meter.compare(_tfacts("check", path.parent, "--jobs", 2))
+            (cost,) = bench.meter.compare(_tfacts("check", path.parent, "--jobs", 2), warm=False)
         yield [f"{size:,}", *cost.cells(), _verdict(cost.wall <= 10)]
 
 
