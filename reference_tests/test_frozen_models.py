@@ -19,7 +19,7 @@ def test_frozen_models_answer_as_before(tmp_path):
         "batched_gather": [0, 1],
         "compiled": [2, 0],
         "control_flow": [5, 2],
-        "dtypes": [34, 0],
+        "dtypes": [32, 2],
         "readers": [1, 0],
         "references": [4, 1],
         "regrouped": [2, 4],

@@ -250,8 +250,15 @@ STAYING = {
     ),
     "python": ("may change", PLAIN + PRODUCT.replace('"x"', '"f"') + node("f", "PyFunc", Tout=f"list {{ {FLOAT} }}"), ""),
     "loop and graph": ("several functions", PLAIN + LOOPED + loop("loop", "w/read", "w"), ""),
+    "random": ("optimize it wrongly", PLAIN + floats("y", "FractionalMaxPool", "w/read"), ""),
+    "path": ("optimize it wrongly", PLAIN + floats("name", "AsString", "w/read") + node("y", "ReadFile", "name"), ""),
+    "sizes": (
+        "refuse the model",
+        PLAIN + node("sizes", "Cast", "w/read", SrcT=FLOAT, DstT=INT) + floats("y", "Reshape", "x", "sizes"),
+        "",
+    ),
     "divided convolution": (
-        "Grappler would regroup",
+        "optimize it wrongly",
         PLAIN + IMAGE + const("filter", shape=[1, 1, 2, 2]) + floats("conv", "Conv2D", "image", "filter")
         + floats("part", "RealDiv", "conv", "w/read") + const("two") + floats("y", "Mul", "part", "two"),
         "",

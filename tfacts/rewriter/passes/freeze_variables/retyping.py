@@ -16,6 +16,7 @@ from tfacts.rewriter.edits import insert_before
 
 _OF_HANDLES = dict.fromkeys(("_class", "_handle_dtypes", "_handle_shapes", "_mlir_fulltype"))
 _OF_HANDLE_ARGUMENTS = ("tf._handle_dtypes", "tf._handle_shapes", "tf._resource_arg_unique_id")
+_ANY_SHAPE = "#tf_type.shape<*>"  # A shape that the handle hid could make the importer refuse a function.
 _TYPE_ATTRIBUTES = {"Gather": "Tparams", "GatherNd": "Tparams"}
 
 
@@ -23,12 +24,11 @@ class Weight(NamedTuple):
     """The attributes of a frozen variable."""
 
     dtype: str
-    shape: str
     device: str | None
 
     @classmethod
     def of(cls, variable: Operation) -> Weight:
-        return cls(variable.attributes["dtype"], variable.attributes["shape"], variable.attributes.get("_mlir_device"))
+        return cls(variable.attributes["dtype"], variable.attributes.get("_mlir_device"))
 
 
 Weights: TypeAlias = Mapping[int, Weight]  # by the index of an operand, result or parameter
@@ -83,7 +83,7 @@ def retype_function(function: Operation, parameters: Weights, results: Weights) 
     for position, weight in parameters.items():
         function.body.arguments[2 * position].type = tensor_of(weight.dtype)
         kept = {name: text for name, text in described[2 * position].items() if name not in _OF_HANDLE_ARGUMENTS}
-        described[2 * position] = {**kept, "tf._output_shapes": format_array([weight.shape])}
+        described[2 * position] = {**kept, "tf._output_shapes": format_array([_ANY_SHAPE])}
     declared = enumerate(function_type(function).results)
     returned = [tensor_of(results[index].dtype) if index in results else type for index, type in declared]
     type = FunctionType(types_of(function.body.arguments), returned)
@@ -98,7 +98,7 @@ def _dtypes(weights: Weights) -> dict[int, str]:
 
 
 def _shapes(weights: Weights) -> dict[int, str]:
-    return {index: weight.shape for index, weight in weights.items()}
+    return dict.fromkeys(weights, _ANY_SHAPE)
 
 
 def _set_entries(op: Operation, name: str, entries: Mapping[int, str]) -> None:
