@@ -78,6 +78,13 @@ def test_work_that_waits_fails_or_is_overwritten_stays(rewrite, work):
     assert after.nodes == before.nodes
 
 
+@pytest.mark.parametrize(("size", "is_folded"), [(-6, True), (-7, False)])
+def test_a_shape_that_does_not_fit_stays_hidden_from_the_loader(rewrite, size, is_folded):
+    graph = node("x", "Placeholder", dtype=FLOAT, shape=shape(2, 3)) + array("minus", np.int32([size]))
+    graph += integers("sizes", "Neg", "minus") + floats("y", "Reshape", "x", "sizes")
+    assert ("sizes" not in rewrite(graph, fetching("y:0"), FOLD).nodes) == is_folded
+
+
 def test_work_that_no_entry_point_runs_stays_whole(rewrite):
     graph = X + array("w", W) + floats("inner", "Neg", "w") + floats("work", "Abs", "inner") + USE
     written = rewrite(graph + floats("idle", "Square", "inner"), fetching("y:0"), FOLD)
