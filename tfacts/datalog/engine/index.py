@@ -61,7 +61,8 @@ def slotted_index(column: Column) -> Index | None:
     ):
         return None
     slots, following = [-1] * (largest + 1), [-1] * size
-    for key, position in zip(reversed(column), reversed(_shared_positions(size.bit_length())[:size]), strict=True):
+    for position in reversed(_shared_positions(size.bit_length())[:size]):
+        key = column[position]
         following[position] = slots[key]
         slots[key] = position
     return Index(slots, {}, following)
