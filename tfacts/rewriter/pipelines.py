@@ -30,7 +30,7 @@ PIPELINES = {
         "freeze-variables",
         "prune-unreachable",
         "simplify-graph",
-        "sink-constants",
+        "narrow-loops",
         "simplify-graph",
         "fold-batch-norm",
         "fold-constants",

@@ -163,7 +163,7 @@ STEP = LAYER.replace('"layer"', '"step"').replace(
     f'output_arg {{ name: "y" {FLOAT} }} output_arg {{ name: "same" {RESOURCE} }} }} ret {{ key: "same" value: "h" }}',
 )
 LOOPED = STEP + function("test", {"x": FLOAT, "h": RESOURCE}, {"y": "x"}, "") + floats("y", "Identity", "loop")
-SINK = (FREEZE, "prune-unreachable", "sink-constants")
+SINK = (FREEZE, "prune-unreachable", "narrow-loops")
 
 
 def test_a_loop_takes_the_constant_and_then_holds_it(freeze):
@@ -188,8 +188,8 @@ def test_loops_that_give_one_body_different_constants_carry_them(freeze):
 def test_a_constant_that_is_needed_outside_is_not_sunk(freeze, user):
     graph = LOOPED.replace('"ReadVariableOp"', '"Identity"').replace('"dtype"', '"T"').replace(":value:", ":output:")
     graph = PLAIN + (graph + loop("loop", "x", "c")).replace(RESOURCE, FLOAT) + const("c")
-    assert "moved 1 constant" in freeze(graph, passes=["sink-constants"]).summary
-    assert "moved 0 constants" in freeze(graph + user, outputs=["y:0", "z:0"], passes=["sink-constants"]).summary
+    assert "moved 1 constant" in freeze(graph, passes=["narrow-loops"]).summary
+    assert "moved 0 constants" in freeze(graph + user, outputs=["y:0", "z:0"], passes=["narrow-loops"]).summary
 
 
 def test_v1_control_flow_carries_the_value(freeze):

@@ -1,9 +1,9 @@
-"""The pass `sink-constants`."""
+"""The pass `narrow-loops`."""
 
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import partial
 
@@ -20,33 +20,47 @@ from tfacts.support.units import counted
 
 
 @dataclass(frozen=True)
-class SinkConstants(Pass):
-    """Move into a loop's body each constant that the loop would carry through every iteration."""
+class NarrowLoops(Pass):
+    """Take from each loop the variables that it need not carry: constants, and counters that equal another."""
 
-    name = "sink-constants"
-    decisions = ("sunk_constant",)
+    name = "narrow-loops"
+    decisions = ("sunk_constant", "merged_counter")
     has_graph_form = True
 
     def plan(self, analysis: Analysis) -> Plan:
         entered_graph(analysis, self.name)
+        yield from (partial(_sink, *each) for each in analysis.grouped("sunk_constant").items())
+        yield from (partial(_replace_counter, *row) for row in analysis["replaced_counter"])
+        bodies = set(analysis.members("narrowed_body"))
         for op, indices in indices_by_op(analysis["lost_loop_variable"]).items():
-            yield partial(_narrow_function, op, indices, ()) if op.name == "tfg.func" else partial(_narrow, op, indices)
-        for body, rows in analysis.grouped("sunk_constant").items():
-            yield partial(_sink, body, dict(rows))
+            results = indices if op in bodies else ()
+            yield (
+                partial(_narrow_function, op, indices, results)
+                if op.name == "tfg.func"
+                else partial(_narrow, op, indices)
+            )
 
     def summarize(self, analysis: Analysis) -> str:
-        return f"moved {counted(len(analysis['sunk_constant']), 'constant')} into loops"
+        constants, counters = (len(analysis.numbered(name)) for name in self.decisions)
+        return f"moved {counted(constants, 'constant')} into loops, and merged {counted(counters, 'counter')}"
 
 
-def _sink(function: Operation, constants: Mapping[int, Operation]) -> None:
+def _sink(function: Operation, constants: Iterable[tuple[int, Operation]]) -> None:
     body, namer = function.body, namer_for(function.body)
-    for index, constant in constants.items():
+    for index, constant in constants:
         constant.detach()
         constant.set_attributes({"_mlir_name": quote(namer.new_name(name_of(constant))), "_class": None})
         body.insert(constant, before=body.first)
         body.arguments[2 * index].forward_to(constant.results[0])
         body.arguments[2 * index + 1].forward_to(control_of(constant))
-    _narrow_function(function, constants, constants)
+
+
+def _replace_counter(op: Operation, index: int, first: int) -> None:
+    if op.name == "tfg.func":
+        for offset in (0, 1):  # An argument is followed by its control.
+            op.body.arguments[2 * index + offset].forward_to(op.body.arguments[2 * first + offset])
+    else:
+        op.results[index].forward_to(op.results[first])
 
 
 def _narrow(loop: Operation, indices: Collection[int]) -> None:
