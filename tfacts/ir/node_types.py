@@ -11,6 +11,8 @@ from tfacts.ir.core import Attributes
 from tfacts.ir.types import UNTYPED, as_tensor, reference_to
 from tfacts.ops.registry import Argument, OpDef
 
+ANY_SHAPE = "#tf_type.shape<*>"
+
 _MOST_VALUES = 1 << 20
 _ELEMENT_TYPE = re.compile(r"!tf_type\.\w+|complex<f\d+>|(?:u?i|b?f)\d\w*")
 _SHAPE = re.compile(r"#tf_type\.shape<([0-9?x]*)>")
@@ -44,6 +46,8 @@ def result_types(op_type: str, definition: OpDef, attributes: Attributes) -> lis
     element, shape = attributes.get("dtype", ""), attributes.get("shape")
     if op_type == "Const" and as_tensor(type := attributes.get("value", "").rpartition("> : ")[2]):
         return [[type if not element or type.endswith((f"<{element}>", f"x{element}>")) else tensor_of(element)]]
+    if op_type == "PlaceholderWithDefault" and shape == ANY_SHAPE:  # tf.saved_model.load goes by the record.
+        shape = next(iter(as_array(attributes.get("_output_shapes"))), shape)
     if op_type in ("Placeholder", "PlaceholderWithDefault"):
         return [[tensor_of(element, shape)]]
     if op_type == "VariableV2":

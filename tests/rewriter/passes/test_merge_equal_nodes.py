@@ -27,7 +27,18 @@ def test_two_signatures_share_one_body_whichever_input_is_fed(rewrite, tmp_path)
     written = rewrite(*twins(), MERGE)
     assert (written.nodes["q"].op, written.nodes["q"].input) == ("PlaceholderWithDefault", ["p"])
     assert written.nodes["a/mul"].input[0] == "q" and "b/mul" not in written.nodes
+    assert written.nodes["q"].attr["shape"].shape.unknown_rank  # Grappler would fold by it, whatever "one" is given.
+    assert written.nodes["q"].attr["_output_shapes"].list.shape[0].dim[0].size == 2
     assert "no change" in str(tfacts.diff(tmp_path / "in0", tmp_path / "out0"))
+
+
+def test_inputs_are_joined_where_merged_work_follows_fetched_nodes(rewrite):
+    graph, entries = twins()[0], ""
+    for name, given in (("a", "p"), ("b", "q")):
+        graph += floats(f"{name}/first", "Abs", given) + tower(f"{name}2", f"{name}/first")
+        entries += signature(name, {"x": f"{given}:0"}, {"h": f"{name}/first:0", "y": f"{name}2:0"})
+    written = rewrite(graph, entries, MERGE)
+    assert "b2/mul" not in written.nodes and {"p", "q"} <= set(written.upstream("b2")) & set(written.upstream("a2"))
 
 
 @pytest.mark.parametrize(

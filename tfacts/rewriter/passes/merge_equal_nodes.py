@@ -8,7 +8,9 @@ from functools import partial
 from itertools import pairwise
 
 from tfacts.datalog.analysis import Analysis
+from tfacts.ir.attributes import format_array
 from tfacts.ir.core import Operation
+from tfacts.ir.node_types import ANY_SHAPE
 from tfacts.rewriter.base import Pass, Plan
 from tfacts.rewriter.node_edits import entered_graph, erase_nodes
 
@@ -36,10 +38,15 @@ class MergeEqualNodes(Pass):
 
 
 def _join(placeholders: Sequence[Operation]) -> None:
-    """Whichever placeholder is fed, its value reaches the last."""
+    """Whichever placeholder is fed, its value reaches the last.
+
+    Grappler trusts the `shape` of a placeholder that is not fed, though a server takes requests of any. So the shape
+    is only recorded, which is enough for `tf.saved_model.load`.
+    """
     for op in placeholders[:-1]:
         op.results[0].forward_to(placeholders[-1].results[0])
     for earlier, op in pairwise(placeholders):
+        recorded = op.attributes.get("_output_shapes") or format_array([op.attributes.get("shape", ANY_SHAPE)])
         op.name = "tfg.PlaceholderWithDefault"
-        op.set_attributes({"shape": op.attributes.get("shape", "#tf_type.shape<*>")})
+        op.set_attributes({"shape": ANY_SHAPE, "_output_shapes": recorded})
         op.set_operands(earlier.results[:1])

@@ -10,7 +10,7 @@ from tfacts.ir.attributes import as_string, quote
 from tfacts.ir.core import Block, Operation, Value
 from tfacts.ir.entry_points import EntryPoint, describe_as
 from tfacts.ir.graph_nodes import NodeNamer, build_node, control_of, name_of, op_type
-from tfacts.ir.node_types import tensor_of
+from tfacts.ir.node_types import ANY_SHAPE, tensor_of
 from tfacts.ir.structure import control_operands, data_results
 from tfacts.ir.types import is_reference
 from tfacts.ops.registry import OpDef, op_def
@@ -18,7 +18,7 @@ from tfacts.rewriter.edits import drop_results, insert_before
 from tfacts.rewriter.node_edits import wait_for
 
 _RESOURCE = "!tf_type.resource"
-_SCALAR, _ANY_SHAPE = "#tf_type.shape<>", "#tf_type.shape<*>"
+_SCALAR = "#tf_type.shape<>"
 _NO_RESULT_TYPES = {"_output_shapes": None, "_mlir_fulltype": None}
 _DECISIONS = (
     "carried_handle",
@@ -62,7 +62,7 @@ class VariableNodes:
             if index == 0:
                 self._convert_user(variable, user, counterpart.removeprefix("tf."), role)
         for (variable,) in self._rows["reshaped_variable"]:
-            variable.set_attributes({"shape": _ANY_SHAPE})
+            variable.set_attributes({"shape": ANY_SHAPE})
         for (variable,) in self._rows["scoped_variable"]:
             parts = as_string(variable.attributes.get("container")), self._container
             variable.set_attributes({"container": quote("/".join(filter(None, parts)))})
@@ -156,9 +156,9 @@ def _attribute_names(definition: OpDef) -> set[str]:
 
 def _become_handle(variable: Operation) -> None:
     attributes = variable.attributes
-    shape = attributes.get("shape", _ANY_SHAPE)
+    shape = attributes.get("shape", ANY_SHAPE)
     if variable.name == "tfg.Variable" and shape == _SCALAR:  # which was its way to say "unknown"
-        shape = _ANY_SHAPE
+        shape = ANY_SHAPE
     shared_name = as_string(attributes.get("shared_name")) or name_of(variable)
     variable.name = "tfg.VarHandleOp"
     variable.results[0].type = f"tensor<{_RESOURCE}<{tensor_of(attributes['dtype'], shape)}>>"

@@ -9,14 +9,13 @@ from tfacts.ir.attributes import as_array, format_array
 from tfacts.ir.core import Operation, types_of
 from tfacts.ir.functions import argument_attributes, format_attribute_list, function_type
 from tfacts.ir.graph_nodes import NodeNamer, build_node, control_of, name_of, op_type
-from tfacts.ir.node_types import tensor_of
+from tfacts.ir.node_types import ANY_SHAPE, tensor_of
 from tfacts.ir.structure import data_operands, kind_of
 from tfacts.ir.types import FunctionType
 from tfacts.rewriter.edits import insert_before
 
 _OF_HANDLES = dict.fromkeys(("_class", "_handle_dtypes", "_handle_shapes", "_mlir_fulltype"))
 _OF_HANDLE_ARGUMENTS = ("tf._handle_dtypes", "tf._handle_shapes", "tf._resource_arg_unique_id")
-_ANY_SHAPE = "#tf_type.shape<*>"  # A shape that the handle hid could make the importer refuse a function.
 _TYPE_ATTRIBUTES = {"Gather": "Tparams", "GatherNd": "Tparams"}
 
 
@@ -83,7 +82,7 @@ def retype_function(function: Operation, parameters: Weights, results: Weights) 
     for position, weight in parameters.items():
         function.body.arguments[2 * position].type = tensor_of(weight.dtype)
         kept = {name: text for name, text in described[2 * position].items() if name not in _OF_HANDLE_ARGUMENTS}
-        described[2 * position] = {**kept, "tf._output_shapes": format_array([_ANY_SHAPE])}
+        described[2 * position] = {**kept, "tf._output_shapes": format_array([ANY_SHAPE])}
     declared = enumerate(function_type(function).results)
     returned = [tensor_of(results[index].dtype) if index in results else type for index, type in declared]
     type = FunctionType(types_of(function.body.arguments), returned)
@@ -98,7 +97,8 @@ def _dtypes(weights: Weights) -> dict[int, str]:
 
 
 def _shapes(weights: Weights) -> dict[int, str]:
-    return dict.fromkeys(weights, _ANY_SHAPE)
+    """A shape that the handle hid could make the importer refuse a function."""
+    return dict.fromkeys(weights, ANY_SHAPE)
 
 
 def _set_entries(op: Operation, name: str, entries: Mapping[int, str]) -> None:

@@ -7,9 +7,8 @@ from typing import NamedTuple
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.core import Operation, Value
 from tfacts.ir.graph_nodes import name_of, op_type
+from tfacts.ir.node_types import ANY_SHAPE
 from tfacts.ir.types import element_type, without_reference
-
-_ANY_SHAPE = "#tf_type.shape<*>"
 
 
 class Slot(NamedTuple):
@@ -54,5 +53,5 @@ class StoredValues:
 
 def _slot_for(value: Value, fixed_shape: str | None) -> Slot:
     assert isinstance(value.owner, Operation)
-    shape = _ANY_SHAPE if fixed_shape is None else f"#tf_type.shape<{fixed_shape.strip('[]').replace(', ', 'x')}>"
+    shape = ANY_SHAPE if fixed_shape is None else f"#tf_type.shape<{fixed_shape.strip('[]').replace(', ', 'x')}>"
     return Slot(value, name_of(value.owner) or op_type(value.owner), element_type(without_reference(value.type)), shape)
