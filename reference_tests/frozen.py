@@ -72,6 +72,24 @@ def regrouped(module):
     return answer
 
 
+def zero_factors(module):
+    """With constants, Grappler would take the products for zero. A bias of zeros does no harm."""
+    zeros = np.zeros((3, 3), np.float32)
+    values = zeros, zeros, zeros + 1, zeros - 1, np.stack([zeros, matrix()]), zeros + np.inf, zeros[0], zeros, matrix()
+    module.held = [tf.Variable(each) for each in (*values, zeros[0])]
+    lora, gate, one, negative, gates, divisor, gamma, looped, weights, bias = module.held
+
+    def answer(x, ids):
+        x = tf.reshape(x / 0, [3, 3])  # Grappler needs the shape, and does not trust that of an input.
+        spread = tf.ones(3)
+        normed = v1.nn.fused_batch_norm(x[None, None], gamma, spread, spread, spread, is_training=False)[0]
+        _, y = tf.while_loop(lambda n, _: n <= ids[0], lambda n, y: (n + 1, y * looped), [0, x])
+        factors = tf.tanh(gate), 1 - one, tf.nn.relu(negative), gates[0]
+        return [x @ lora, *(x * each for each in factors), x / divisor, normed, y, x * weights + bias]
+
+    return answer
+
+
 def control_flow(module):
     a, b, c, d, e, first, second = variables(module, *"abcde", "first", "second")
 
@@ -176,7 +194,7 @@ def assignments_still_count(folder):
 
 def main(scratch):
     builds = dtypes, readers, batched_gather, regrouped, control_flow, shared_function, compiled, batch_function
-    for build in builds:
+    for build in (*builds, zero_factors):
         save_objects(build, scratch / "in" / build.__name__)
     save_graph(False, scratch / "in" / "references")
     save_graph(True, scratch / "in" / "resources")
@@ -186,7 +204,7 @@ def main(scratch):
         rewritten = model.rewrite("freeze-variables")
         rewritten.save(scratch / "out" / folder.name)
         results = [scratch / "out" / folder.name]
-        if folder.name in ("control_flow", "regrouped"):  # These need the passes that follow.
+        if folder.name in ("control_flow", "regrouped", "zero_factors"):  # These need the passes that follow.
             results.append(scratch / "optimized" / folder.name)
             model.rewrite(pipeline="optimize").save(results[1])
         compare(folder, *results)

@@ -25,4 +25,5 @@ def test_frozen_models_answer_as_before(tmp_path):
         "regrouped": [2, 4],
         "resources": [4, 1],
         "shared_function": [2, 1],
+        "zero_factors": [2, 8],
     }

@@ -19,10 +19,14 @@ _PARTS = {"Add": "shift", "AddV2": "shift", "BiasAdd": "shift", "Sub": "shift", 
 _NORMALIZATIONS = ("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3")
 
 
+def graph_nodes(ids: Numbering) -> list[Operation]:
+    bodies = (op for op, _ in ids.named(("tfg.graph", "tfg.func").__contains__) if op.regions[0])
+    return [op for owner in bodies for op in owner.body if op.name.startswith("tfg.")]
+
+
 @shared
 def terms_of(ids: Numbering) -> Terms:
-    bodies = (op for op, _ in ids.named(("tfg.graph", "tfg.func").__contains__) if op.regions[0])
-    return Terms(ids.module, [op for owner in bodies for op in owner.body if op.name.startswith("tfg.")])
+    return Terms(ids.module, graph_nodes(ids))
 
 
 def _terms(ids: Numbering) -> Iterable[Term]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import prod
 
@@ -14,10 +14,21 @@ from tfacts.ir.structure import data_operands, data_results, short_kind
 from tfacts.ir.types import element_type
 
 _COPIES = ("Identity", "StopGradient")
+_READ = "ReadVariableOp"
 # A result may be as large as its operands together, or else take so many bytes.
 _LARGEST_GROWN = 1 << 20
 # All evaluation together may read and write so many bytes: to start with, for each op, and for each byte of a constant.
 _SPARE_BYTES, _BYTES_PER_OP, _PASSES_OVER_CONSTANTS = 1 << 26, 1 << 12, 8
+_MOST_STORED = 1 << 26  # Only so many bytes of variables count as constants do.
+
+
+@dataclass(frozen=True)
+class Stored:
+    """What a variable is taken to hold."""
+
+    shape: tuple[int, ...]
+    size: int
+    read: Callable[[], Array | None]
 
 
 @dataclass(eq=False)
@@ -27,25 +38,27 @@ class Term:
     number: int
     shape: tuple[int, ...]
     size: int  # The bytes that it takes in a model's file, where a constant of one repeated value takes that one.
-    source: str | Array  # the attribute of a constant, which is read only on use, or else what was computed
+    source: str | Stored | Array  # a constant's attribute or a variable, which are read on use, or what was computed
     is_rounded: bool = False  # The op that gives it may round in another way in TensorFlow.
 
 
 class Terms:
     """Feeds and control edges are not looked at."""
 
-    def __init__(self, module: Module, nodes: Iterable[Operation]) -> None:
+    def __init__(self, module: Module, nodes: Iterable[Operation], variables: Mapping[Value, Stored] = {}) -> None:
         self.of: dict[Value, Term] = {}
         self._module = module
         self._made: dict[Hashable, Sequence[Term]] = {}
         self._count = 0
         self._allowance = _SPARE_BYTES
+        self._allowance += _PASSES_OVER_CONSTANTS * min(sum(each.size for each in variables.values()), _MOST_STORED)
+        self.of.update((value, self._new(each.shape, each.size, each)) for value, each in variables.items())
         users: dict[Value, list[Operation]] = {}
         awaited: dict[Operation, int] = {}
         for op in nodes:
             if op.name == "tfg.Const":
                 self._add_constant(op)
-            elif (type := short_kind(op.name)) in EVALUATORS or type in _COPIES:
+            elif (type := short_kind(op.name)) in EVALUATORS or type in (*_COPIES, _READ):
                 awaited[op] = len(operands := data_operands(op))
                 for value in operands:
                     users.setdefault(value, []).append(op)
@@ -58,9 +71,11 @@ class Terms:
                     ready += data_results(op)
 
     def array(self, term: Term) -> Array | None:
+        if isinstance(term.source, Stored):
+            return term.source.read()
         return read_array(self._module, term.source) if isinstance(term.source, str) else term.source
 
-    def _new(self, shape: tuple[int, ...], size: int, source: str | Array, is_rounded: bool = False) -> Term:
+    def _new(self, shape: tuple[int, ...], size: int, source: str | Stored | Array, is_rounded: bool = False) -> Term:
         self._count += 1
         return Term(self._count, shape, size, source, is_rounded)
 
@@ -81,6 +96,9 @@ class Terms:
     def _results(self, op: Operation) -> Sequence[Term]:
         values = data_operands(op)
         operands = [self.of[value] for value in values]
+        is_stored = len(operands) == len(data_results(op)) == 1 and isinstance(operands[0].source, Stored)
+        if short_kind(op.name) == _READ or (is_stored and short_kind(op.name) in _COPIES):
+            return operands if is_stored else ()
         if short_kind(op.name) in _COPIES:
             given, copied = ([element_type(each.type) for each in side] for side in (values, data_results(op)))
             return operands if given == copied and len(given) == 1 else ()

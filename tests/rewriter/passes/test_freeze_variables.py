@@ -273,6 +273,42 @@ def test_a_variable_stays(freeze, case):
     assert not frozen(result) and reason in result.diagnostics
 
 
+@pytest.mark.parametrize(
+    ("values", "work", "expected"),
+    [
+        ([0, 0], "Identity", []),
+        ([0, 1], "Identity", ["w"]),
+        ([0, 0], "Tanh", []),
+        ([0, 0], "Exp", ["w"]),
+        ([1, 1], "Log", []),
+        ([1, 2], "Log", ["w"]),
+        ([-1, -2], "Relu", []),
+        ([1e-30, 0], "Square", []),
+    ],
+)
+@pytest.mark.parametrize("variable", [resource, restored_reference])
+def test_a_factor_of_zeros_stays_hidden(freeze, variable, values, work, expected):
+    graph = restore("w") + variable("w", 2) + restore_all("w/set") + floats("factor", work, "w/read")
+    result = freeze(graph + floats("y", "Mul", "x", "factor"), checkpoint({"w": Tensor(values)}))
+    assert frozen(result) == expected and ("all zeros" in result.diagnostics) != bool(expected)
+
+
+def test_zeros_stay_only_as_a_factor_of_what_may_not_be_finite(freeze):
+    files = checkpoint({"w": Tensor([0, 0]), "v": Tensor([3, 4])})
+    shift = floats("shift", "Mul", "w/read", "v/read") + floats("y", "AddV2", "x", "shift")
+    assert frozen(freeze(TWO + shift, files)) == ["v", "w"]
+    update = signature("set", {"x": ("x:0", "FLOAT")}, {"y": "done:0"})
+    setter = node("put", "AssignVariableOp", "v", "x", dtype=FLOAT) + floats("done", "Identity", "x", "^put")
+    assert frozen(freeze(TWO + shift + setter, files, rest=update)) == []
+
+
+def test_a_shared_function_keeps_only_the_zeros(freeze):
+    graph = (
+        TWO + LAYER + call("a", "layer", {"x": FLOAT, "w": RESOURCE}) + call("y", "layer", {"a": FLOAT, "v": RESOURCE})
+    )
+    assert frozen(freeze(graph, checkpoint({"w": Tensor([0, 0]), "v": Tensor([3, 4])}))) == ["v"]
+
+
 @pytest.mark.parametrize(("sizes", "expected"), [((1, 2, 1, 1), []), ((1,), []), ((1, 1, 1, 2), ["w"]), ((2,), ["w"])])
 def test_a_term_after_a_bias_needs_all_channels(freeze, sizes, expected):
     graph = restore("w") + resource("w", *sizes) + restore_all("w/set") + IMAGE

@@ -46,12 +46,13 @@ class FoldGraphConstants(Pass):
 
 def _forward(module: Module, folded: Iterable[tuple[Value, Term]], holders: dict[int, Value]) -> None:
     from tfacts.formats.arrays import add_array
+    from tfacts.inference.terms import Stored
 
     namer_of = cache(namer_for)
     for value, term in folded:
         if term.number not in holders:
             op = value.owner
-            assert isinstance(op, Operation) and not isinstance(term.source, str)
+            assert isinstance(op, Operation) and not isinstance(term.source, str | Stored)
             name = namer_of(op.block).new_name(f"{name_of(op)}/folded")
             constant = build_constant(name, op.location, add_array(module, term.source))
             constant.set_attributes({"_mlir_device": op.attributes.get("_mlir_device")})
