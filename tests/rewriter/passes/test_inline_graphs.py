@@ -162,6 +162,13 @@ def test_what_stays_a_call(rewrite, graph, reason):
     assert any(reason in row[-1] for row in written.model.query("uninlined_call").rows)
 
 
+@pytest.mark.parametrize("late", ["", signature("late", {"u": ("u:0", "FLOAT")}, {"z": "z:0"})], ids=["unrun", "fed"])
+def test_a_call_hides_a_conflict_that_no_request_meets(rewrite, late):
+    graph = X + negating() + PAIR + call("c", "f", {"a": FLOAT}) + floats("u", "Identity", "c")
+    graph += floats("y", "AddV2", "u", "x") + floats("z", "AddV2", "u", "b")
+    assert rewrite(graph, fetching("y:0") + late, "inline").nodes["c"].op == "StatefulPartitionedCall"
+
+
 def test_a_fed_call_stays(rewrite):
     graph = X + negating() + call("c", "f", ON_X) + floats("y", "Abs", "c")
     written = rewrite(graph, fetching("y:0") + signature("late", {"c": ("c:0", "FLOAT")}, {"y": "y:0"}), "inline")
