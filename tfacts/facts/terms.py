@@ -14,9 +14,10 @@ from tfacts.inference.transfers.constants import as_element
 from tfacts.ir.core import Operation
 from tfacts.ir.structure import data_operands
 from tfacts.ops.registry import op_def
+from tfacts.ops.table import traits
 
 _PARTS = {"Add": "shift", "AddV2": "shift", "BiasAdd": "shift", "Sub": "shift", "Mul": "scale", "RealDiv": "scale"}
-_NORMALIZATIONS = ("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3")
+_NORMALIZATIONS = [kind.removeprefix("tf.") for kind, its in traits().items() if "normalizes-batch" in its]
 
 
 def graph_nodes(ids: Numbering) -> list[Operation]:

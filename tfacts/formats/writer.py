@@ -38,7 +38,7 @@ def export_message(module: Module, kind: str) -> Message:
     init = [target for entry in entries if entry.role == "init" for target in entry.targets]
     with refusing_at(module.root.location):
         if kind == "GraphDef":
-            if origin and init != origin.init:
+            if origin and init and init != origin.init:
                 raise Malformed(
                     "the result needs an init op to run, and a GraphDef cannot name one; "
                     "use --to saved-model, or --init with a NoOp that you run after loading"

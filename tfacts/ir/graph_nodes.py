@@ -32,6 +32,11 @@ def control_of(op: Operation) -> Value:
     return op.results[-1]
 
 
+def colocation_with(op: Operation) -> str:
+    """The entry of another node's `_class` that places it with this one."""
+    return quote(f"loc:@{name_of(op)}")
+
+
 class NodeNamer:
     """Gives out names that no node of a block has. `tf.saved_model.load` takes `Add` and `add` for one name."""
 

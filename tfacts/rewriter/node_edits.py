@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Set
 
 from tfacts.datalog.analysis import Analysis
-from tfacts.ir.attributes import as_array, as_string, format_array, quote
+from tfacts.ir.attributes import as_array, as_string, format_array
 from tfacts.ir.core import Block, Operation, Value
 from tfacts.ir.entry_points import EntryPoint
 from tfacts.ir.functions import argument_attributes
-from tfacts.ir.graph_nodes import NodeNamer, build_node, control_of, name_of
+from tfacts.ir.graph_nodes import NodeNamer, build_node, colocation_with, control_of
 from tfacts.ir.structure import control_operands, data_operands
 from tfacts.rewriter.edits import drop_results, insert_after
 from tfacts.support.diagnostics import RewriteRefused
@@ -74,7 +74,7 @@ def erase_nodes(block: Block, erased: Collection[Operation]) -> None:
     """Erase nodes whose data results are unused, with the control edges and colocations that name them."""
     if not erased:
         return
-    controls, places = set(map(control_of, erased)), {quote(f"loc:@{name_of(op)}") for op in erased}
+    controls, places = set(map(control_of, erased)), set(map(colocation_with, erased))
     for op in erased:
         op.erase()
     for op in block:

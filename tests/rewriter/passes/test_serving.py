@@ -226,6 +226,17 @@ def test_the_init_op_that_hoisting_adds_is_no_signature_for_python(tmp_path, res
     assert written.collection_def["saved_model_main_op"].node_list.value == ["init_op"]
 
 
+def test_an_idle_init_op_does_not_keep_the_result_from_being_a_graph_def(tmp_path):
+    graph = X + floats("y", "Neg", "x") + node("start", "NoOp")
+    entries = signature("serving_default", {"x": "x:0"}, {"y": "y:0"}) + node_list("saved_model_main_op", "start")
+    (tmp_path / "in.pb").write_bytes(binary(graph, "GraphDef"))
+    folder = tfacts.load(save(tmp_path / "in", meta_graph(graph, entries)))
+    bare = tfacts.load(tmp_path / "in.pb", inputs=["x"], outputs=["y"], init=["start"])
+    for model, kept in ((folder, ["x", "y"]), (bare, ["x", "y", "start"])):
+        model.rewrite(pipeline="optimize").save(out := tmp_path / f"{len(kept)}.pb", to="graphdef")
+        assert [each.name for each in new_message("GraphDef").FromString(out.read_bytes()).node] == kept
+
+
 def test_diff_notes_the_attributes_that_are_gone(tmp_path):
     folder = export(tmp_path / "in", {"kernel": Weight("a"), "_private": Weight("b")})
     tfacts.load(folder).rewrite(pipeline="optimize").save(tmp_path / "out")

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.attributes import as_array, format_array, quote
 from tfacts.ir.core import Attributes, Block, Operation, Value, build, types_of
-from tfacts.ir.graph_nodes import NodeNamer, build_identity, build_node, control_of, name_of, op_type
+from tfacts.ir.graph_nodes import NodeNamer, build_identity, build_node, colocation_with, control_of, name_of, op_type
 from tfacts.ir.structure import control_operands, data_operands, data_results
 from tfacts.ir.types import CONTROLS
 from tfacts.rewriter.edits import insert_before
@@ -86,7 +86,7 @@ class GraphInlining:
                 values[value] = control_of(self._identity(call, "input", given[value.index // 2], start))
             return values[value]
 
-        places = {_place(op): _place(copy) for op, copy in copies.items()}
+        places = {colocation_with(op): colocation_with(copy) for op, copy in copies.items()}
         for op, operands in body.nodes:
             copy, inputs = copies[op], [*map(mapped, operands)]
             controls = [value for value in inputs if value.type in CONTROLS] + (start if op in self._waits else [])
@@ -158,7 +158,3 @@ def _body_of(function: Operation) -> _Body:
 
 def _device(call: Operation) -> Attributes:
     return {name: text for name, text in call.attributes.items() if name == "_mlir_device"}
-
-
-def _place(op: Operation) -> str:
-    return quote(f"loc:@{name_of(op)}")

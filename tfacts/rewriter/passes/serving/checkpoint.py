@@ -11,7 +11,7 @@ from tfacts.ir.attributes import as_array, format_array, format_dictionary, quot
 from tfacts.ir.core import Module, Operation
 from tfacts.ir.dense import STRING_TYPE
 from tfacts.ir.entry_points import EntryPoint, describe_as
-from tfacts.ir.graph_nodes import GLOBAL_VARIABLE, NodeNamer, build_node, control_of, name_of
+from tfacts.ir.graph_nodes import GLOBAL_VARIABLE, NodeNamer, build_constant, build_node, control_of, name_of
 from tfacts.ir.node_types import tensor_of
 from tfacts.ir.serving import keep_checkpoint_keys
 from tfacts.ir.structure import control_operands
@@ -65,15 +65,12 @@ def _narrow(
     if not kept:
         make_no_op(op, [each.owner for each in control_operands(op) if isinstance(each.owner, Operation)])
         return
-    type = f"tensor<{len(kept)}x{STRING_TYPE}>"
     _, keys, slices = zip(*kept, strict=True)
     for position, stem, texts in ((1, "tensor_names", keys), (2, "shape_and_slices", slices)):
         tensor = new_tensor(STRING_TYPE, [len(kept)], (each.encode("utf-8", "surrogateescape") for each in texts))
-        value = add_constant(module, tensor)
-        name, attributes = namer.new_name(f"{name_of(op)}/{stem}"), {"dtype": STRING_TYPE, "value": value}
-        old = op.operands[position].owner
-        waits = control_operands(old) if isinstance(old, Operation) else []
-        constant = build_node("Const", name, op.location, waits, [type], attributes)
+        constant = build_constant(namer.new_name(f"{name_of(op)}/{stem}"), op.location, add_constant(module, tensor))
+        if isinstance(old := op.operands[position].owner, Operation):
+            constant.set_operands(control_operands(old))
         insert_before(op, constant)
         op.set_operand(position, constant.results[0])
     drop_results(op, unused)
