@@ -73,7 +73,7 @@ def regrouped(module):
 
 
 def zero_factors(module):
-    """With constants, Grappler would take the products for zero. A bias of zeros does no harm."""
+    """With constants, TensorFlow 2.15 would take the products for zero. A bias of zeros does no harm."""
     zeros = np.zeros((3, 3), np.float32)
     values = zeros, zeros, zeros + 1, zeros - 1, np.stack([zeros, matrix()]), zeros + np.inf, zeros[0], zeros, matrix()
     module.held = [tf.Variable(each) for each in (*values, zeros[0])]

@@ -13,7 +13,7 @@ from tfacts.formats.source import origin_of, require_chosen, require_whole
 from tfacts.formats.versions import readable_version, served_version
 from tfacts.ir.core import Module
 from tfacts.ir.text import print_module
-from tfacts.rewriter import parse_passes, require_graph_form, run_passes
+from tfacts.rewriter import default_limits, parse_passes, require_graph_form, run_passes
 from tfacts.rewriter.base import Pass
 from tfacts.rewriter.pipelines import pipeline_passes
 from tfacts.support.arguments import listed
@@ -192,7 +192,7 @@ class Model:
         module = self._module.clone() if copy else self._module
         if not copy:
             self._owned_module, self._last_analysis = None, {}
-        remarks, summary = run_passes(module, chosen, self._ruleset)
+        remarks, summary = run_passes(module, chosen, self._ruleset, len(chosen) - len(parse_passes(passes)))
         if pipeline is not None:  # Some passes call a remark an error, as TensorFlow does, yet a pipeline goes on.
             remarks = [each._replace(severity="warning") if each.severity == "error" else each for each in remarks]
         return Model(module, self._ruleset, self._name, remarks, summary, [*self._passes, *chosen])
@@ -240,7 +240,7 @@ class Model:
 
     def _analysis(self, passes: Sequence[str]) -> Analysis:
         require_chosen(self._module)
-        return Analysis(self._module, _options(passes), self._ruleset)
+        return Analysis(self._module, default_limits() | _options(passes), self._ruleset)
 
 
 def _options(passes: Sequence[str]) -> dict[str, str]:

@@ -57,8 +57,10 @@ def rewrite(
     models = [load() for load in tfacts.InputFile(source).parts(split=split, **reading.arguments(), rules=rules)]
     sys.stderr.writelines(f"{each}\n" for each in models[0].warnings)
     if _wants_model(models[0], output, to, wants_text=diff or explain or len(models) > 1):
-        _save(models[0], [*models[0].pipeline(pipeline, signature=signature), *passes], output, to, force)
+        _save(models[0], passes, pipeline, signature, output, to, force)
         return
+    if pipeline == "optimize" and models[0].kind != "MLIR" and output == "-" and not (to or diff or explain):
+        raise tfacts.InputError("-o", "say where the optimized model goes; to print it as text, add --to mlir")
     decisions = _decisions(models, passes, pipeline, signature, file) if explain else ""
     if explain and not diff:
         file.write(decisions)
@@ -83,9 +85,19 @@ def _wants_model(model: tfacts.Model, output: str, to: str | None, wants_text: b
     return to != "mlir"
 
 
-def _save(model: tfacts.Model, passes: Sequence[str], output: str, to: str | None, force: bool) -> None:
-    kind = model.validate_save(output, to=to, force=force, passes=passes)
-    rewritten = model.rewrite(*passes, copy=False)
+def _save(
+    model: tfacts.Model,
+    passes: Sequence[str],
+    pipeline: str | None,
+    signature: str | None,
+    output: str,
+    to: str | None,
+    force: bool,
+) -> None:
+    kind = model.validate_save(
+        output, to=to, force=force, passes=[*model.pipeline(pipeline, signature=signature), *passes]
+    )
+    rewritten = model.rewrite(*passes, pipeline=pipeline, signature=signature, copy=False)
     kept_links = rewritten.save(output, to=to, force=force)
     sys.stderr.writelines(f"{line}\n" for line in (*rewritten.summary, *rewritten.diagnostics, *kept_links))
     if rewritten.kind == "SavedModel" and kind != "SavedModel":

@@ -14,7 +14,7 @@ from tfacts.datalog.ruleset import Ruleset
 from tfacts.ir.core import Module
 from tfacts.rewriter import passes
 from tfacts.rewriter.base import QUOTED, Pass
-from tfacts.rewriter.summaries import census, describe_change, describe_result, footprint
+from tfacts.rewriter.summaries import census, describe_change, describe_result, footprint, node_census
 from tfacts.support.diagnostics import Diagnostic, InputError, RewriteRefused, suggestion
 from tfacts.support.progress import step
 
@@ -47,6 +47,12 @@ def parse_passes(specifications: Iterable[str]) -> list[Pass]:
     return chosen
 
 
+def default_limits() -> dict[str, str]:
+    """The options that are numbers. Unlike the others, the rules cannot do without a value for these."""
+    declared = (each for known in known_passes().values() for each in known.option_fields().items())
+    return {name: str(each.default) for name, each in declared if type(each.default) is int}
+
+
 def require_graph_form(chosen: Iterable[Pass]) -> None:
     for each in chosen:
         if not each.has_graph_form:
@@ -57,26 +63,32 @@ def require_graph_form(chosen: Iterable[Pass]) -> None:
 
 class Outcome(NamedTuple):
     remarks: list[Diagnostic]
-    summary: list[str]  # a line for each pass
+    summary: list[str]  # a line for each pass that is told of
 
 
-def run_passes(module: Module, chosen: Sequence[Pass], ruleset: Ruleset) -> Outcome:
-    """Edit a module in place. If this raises, the module may be half edited."""
-    outcome, before = Outcome([], []), census(module)
+def run_passes(module: Module, chosen: Sequence[Pass], ruleset: Ruleset, of_pipeline: int = 0) -> Outcome:
+    """Edit a module in place. If this raises, the module may be half edited.
+
+    The first `of_pipeline` passes get a line only if they have something to tell.
+    """
     is_measured = any(each.ends_training for each in chosen) and all(each.has_graph_form for each in chosen)
     original = footprint(module) if is_measured else None
-    for each in chosen:
+    count = node_census if is_measured else census
+    outcome, before = Outcome([], []), count(module)
+    for position, each in enumerate(chosen):
         with step(f"Applying {each.name}"):
             analysis = Analysis(module, each.options(), ruleset)
             remarks, summary = each.remarks(analysis), each.summarize(analysis)
+            is_told = position >= of_pipeline or each.has_news(analysis)
             try:
                 each.apply(analysis)
             except RewriteRefused as refusal:
                 refusal.diagnostics += _likely_causes(outcome.remarks, refusal)
                 raise
             outcome.remarks.extend(remarks)
-        after = census(module)
-        outcome.summary.append(f"{each.name}: {describe_change(before, after, summary)}")
+        after = count(module)
+        if is_told or after != before:
+            outcome.summary.append(f"{each.name}: {describe_change(before, after, summary)}")
         before = after
     if original:
         outcome.summary.append(describe_result(original, footprint(module, is_edited=True)))

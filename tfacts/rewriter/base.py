@@ -81,6 +81,10 @@ class Pass(ABC):
         """What the pass is about to do, if a count of ops would not say it. This is called before `apply`."""
         return ""
 
+    def has_news(self, analysis: Analysis) -> bool:
+        """Whether a pipeline's summary tells of the pass even if no op comes or goes. This is called before `apply`."""
+        return self.ends_training or any(map(analysis.numbered, self.shown_decisions()))
+
     def shown_decisions(self) -> tuple[str, ...]:
         """Override this if an option changes which relations matter."""
         return self.decisions

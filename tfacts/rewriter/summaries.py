@@ -18,6 +18,12 @@ def census(module: Module) -> Counter[str]:
     return Counter(op.name for op in module.root.walk())
 
 
+def node_census(module: Module) -> Counter[str]:
+    """The nodes of a model's graph and functions, by their op types."""
+    owners = (op for op in module.root.body if op.name in ("tfg.graph", "tfg.func") and op.regions[0])
+    return Counter(op.name.removeprefix("tfg.") for owner in owners for op in owner.body if op.name != "tfg.return")
+
+
 def describe_change(before: Counter[str], after: Counter[str], summary: str) -> str:
     """The pass's summary, or else the kinds of op that changed most, followed by the size of the module."""
     changes = [_commonest(verb, ops) for verb, ops in (("removed", before - after), ("added", after - before)) if ops]
@@ -36,8 +42,7 @@ class Footprint(NamedTuple):
 
 
 def footprint(module: Module, is_edited: bool = False) -> Footprint:
-    owners = (op for op in module.root.body if op.name in ("tfg.graph", "tfg.func") and op.regions[0])
-    ops = sum(op.name != "tfg.return" for owner in owners for op in owner.body)
+    ops = node_census(module).total()
     origin = origin_of(module)
     written = as_written(module) if is_edited or is_for_serving(module) else None
     if origin is None or (is_edited and written is None):

@@ -87,6 +87,12 @@ def test_a_request_gets_a_constant_and_the_restore_op_the_variable(freeze, varia
     assert not result.model.check().findings
 
 
+def test_a_question_takes_the_default_limits(load):
+    model = load(PLAIN + PRODUCT)
+    assert len(model.query("frozen_variable").rows) == 1 and model.explain("frozen_variable(_, _, _)").holds
+    assert not model.query("frozen_variable", passes=[f"{FREEZE}{{max-total-kb=0}}"]).rows
+
+
 def test_each_kind_of_read_takes_the_value(freeze):
     graph = (
         node("rows", "ResourceGather", "w", "ids", dtype=FLOAT, Tindices=INT, batch_dims="i: 0")

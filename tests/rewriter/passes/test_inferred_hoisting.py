@@ -11,4 +11,4 @@ def test_written_types_do_not_vouch_for_the_operands_of_an_op(tmp_path, shape, s
     graph += integers("sizes", 16, shape=shape) + floats("flat", "Reshape", "root", "sizes", Tshape=INT)
     model = tfacts.load(save(tmp_path, meta_graph(graph + floats("y", "Mul", "x", "flat"), serving(x=(-1,)))))
     notes = model.rewrite("tf-shape-inference", "hoist-invariants{cheap-work}").diagnostics
-    assert any("'tfg.Reshape' is not hoisted" in each.message for each in notes) == stays
+    assert any("'flat' is not hoisted" in each.message for each in notes) == stays

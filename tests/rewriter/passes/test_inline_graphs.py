@@ -53,7 +53,7 @@ def test_nested_calls_become_nodes_and_a_fetched_call_keeps_its_name(rewrite):
     graph = X + negating() + function("g", ON_X, {"y": "b:output:0"}, twice) + call("y", "g", ON_X)
     written = rewrite(graph, fetching("y:0"), "inline")
     assert ops(written, "y") == ["Identity", "Neg", "Neg", "Placeholder"]
-    assert "inlined 3 call(s), and left 0" in written.summary
+    assert "inlined 3 calls, and left 0" in written.summary
     assert not written.model.check().findings
 
 
@@ -205,4 +205,4 @@ def test_a_constant_is_never_stored_twice(rewrite):
     assert ops(written, "y") == ["Const", "Identity", "Mul", "Mul", "Placeholder"]
     whole = function("g", ON_X, {"y": "c:output:0"}, nested(call("c", "f", ON_X)) + marked("_noinline"))
     written = rewrite(graph + whole + call("y", "g", {"a": FLOAT}), fetching("y:0"), "inline")
-    assert "inlined 0 call(s), and left 3" in written.summary
+    assert "inlined 0 calls, and left 3" in written.summary

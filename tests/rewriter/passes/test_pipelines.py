@@ -27,7 +27,7 @@ def test_serving_gives_a_hoisted_function_for_each_entry_point(tmp_path):
     }
 
 
-def test_the_summary_has_a_line_for_each_pass(cli, tmp_path):
+def test_the_summary_says_what_the_passes_did(cli, tmp_path):
     summary = cli("rewrite", save(tmp_path, MODEL), "--pipeline", "serving").stderr.splitlines()
     assert summary[0].startswith("tfg-complete-nodes: filled in ")
     assert summary[-1].startswith("tfrt-lower-tf-savedmodel: hoisted 3 op(s); exported 4 function(s)")

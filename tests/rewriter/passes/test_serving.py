@@ -260,6 +260,21 @@ def test_diff_follows_a_variable_into_its_constant(tmp_path):
     assert [each.rule for each in embedding("shorter", 1, 2).findings] == ["vocabulary-changed"]
 
 
+def test_the_summary_leaves_out_idle_passes_of_a_pipeline(cli, tmp_path):
+    first = cli("rewrite", trained(tmp_path / "in"), "--pipeline", "optimize", "-o", tmp_path / "once").stderr
+    before, after = first.splitlines()[-1].removesuffix(" ops").split(", ")[-1].split(" -> ")
+    assert f"({before} -> " in first and f" -> {after} ops)" in first and "fold-batch-norm" not in first
+    again = tfacts.load(tmp_path / "once").rewrite("inline", pipeline="optimize").summary
+    assert [line.partition(":")[0] for line in again[:-1]] == ["drop-training", "inline"]
+
+
+def test_the_pipeline_needs_a_place_for_its_model(cli, tmp_path):
+    command = "rewrite", trained(tmp_path / "in"), "--pipeline", "optimize"
+    done = cli(*command)
+    assert done.returncode == 2 and "say where" in done.stderr and not done.stdout
+    assert "tfg.graph" in cli(*command, "--to", "mlir").stdout
+
+
 @pytest.mark.parametrize(
     ("files", "reason"),
     [({}, "there is no variables/variables.index"), (flipped(WEIGHTS, data_file(0, 2), 0), "'slot' in variables/")],

@@ -29,7 +29,7 @@ def test_copies_and_edges_from_weights_go(rewrite):
     written = rewrite(graph, fetching("y:0") + LOADS, SIMPLIFY)
     assert written.upstream("y") == {"y", "neg", "x"}
     assert set(written.nodes) == {"x", "one", "v", "init", "neg", "y"}
-    assert "removed 4 node(s), and 4 control edge(s)" in written.summary
+    assert "removed 4 nodes, and 4 control edges" in written.summary
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ from tfacts.queries.explanations.fact_parser import parse_fact
 from tfacts.queries.explanations.facts import explain_fact
 from tfacts.queries.explanations.findings import explain_findings
 from tfacts.queries.explanations.proof_steps import Outliner
+from tfacts.rewriter import default_limits
 from tfacts.support.diagnostics import InputError, suggestion
 from tfacts.support.escaping import printable
 
@@ -41,7 +42,7 @@ def explain(
     if targets:
         raise InputError("--target", "only the findings of a rule depend on a target; for a fact, there is --pipeline")
     require_chosen(module)  # A finding is about the MetaGraph that `check` guesses, but a fact needs a chosen one.
-    outliner = Outliner(Analysis(module, options or {}, ruleset, proofs=True))
+    outliner = Outliner(Analysis(module, {**default_limits(), **(options or {})}, ruleset, proofs=True))
     return explain_fact(parse_fact(question, outliner.narrator), outliner, full)
 
 

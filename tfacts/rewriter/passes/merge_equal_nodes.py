@@ -13,6 +13,7 @@ from tfacts.ir.core import Operation
 from tfacts.ir.node_types import ANY_SHAPE
 from tfacts.rewriter.base import Pass, Plan
 from tfacts.rewriter.node_edits import entered_graph, erase_nodes
+from tfacts.support.units import counted
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,8 @@ class MergeEqualNodes(Pass):
 
     def summarize(self, analysis: Analysis) -> str:
         inputs = len(analysis.grouped("joined_input"))
-        joined = f", and {inputs:,} input(s) that several signatures take" if inputs else ""
-        return f"merged {len(analysis.numbered('merged_node')):,} node(s){joined}"
+        joined = f", and {counted(inputs, 'input')} that several signatures take" if inputs else ""
+        return f"merged {counted(len(analysis.numbered('merged_node')), 'node')}{joined}"
 
 
 def _join(placeholders: Sequence[Operation]) -> None:

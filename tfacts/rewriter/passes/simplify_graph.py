@@ -9,6 +9,7 @@ from tfacts.datalog.analysis import Analysis
 from tfacts.ir.graph_nodes import control_of
 from tfacts.rewriter.base import Pass, Plan
 from tfacts.rewriter.node_edits import drop_controls, entered_graph, erase_nodes_anywhere, wait_for
+from tfacts.support.units import counted
 
 
 @dataclass(frozen=True)
@@ -30,4 +31,4 @@ class SimplifyGraph(Pass):
 
     def summarize(self, analysis: Analysis) -> str:
         nodes, edges = (len(analysis.numbered(each)) for each in ("spare_node", "idle_edge"))
-        return f"removed {nodes:,} node(s), and {edges:,} control edge(s) that ordered nothing"
+        return f"removed {counted(nodes, 'node')}, and {counted(edges, 'control edge')} that ordered nothing"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.core import Operation
+from tfacts.ir.graph_nodes import name_of
 from tfacts.rewriter.base import Pass, Plan, option
 from tfacts.rewriter.node_edits import entered_graph, refuse_train_op
 from tfacts.rewriter.passes.hoist_invariants.hoisting import InvariantHoisting
@@ -35,7 +36,9 @@ class HoistInvariants(Pass):
             ops.setdefault(reason, []).append(op)
         for reason, (first, *others) in ops.items():
             more = f" (and {len(others):,} more)" if others else ""
-            remarks.append(Diagnostic(str(first.location), "note", f"'{first.name}'{more} is not hoisted: {reason}"))
+            remarks.append(
+                Diagnostic(str(first.location), "note", f"'{name_of(first)}'{more} is not hoisted: {reason}")
+            )
         return remarks
 
     def plan(self, analysis: Analysis) -> Plan:

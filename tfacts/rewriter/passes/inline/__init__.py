@@ -9,6 +9,7 @@ from tfacts.rewriter.base import Pass, Plan, option
 from tfacts.rewriter.node_edits import entered_graph
 from tfacts.rewriter.passes.inline.in_functions import FunctionInlining
 from tfacts.rewriter.passes.inline.in_graphs import GraphInlining
+from tfacts.support.units import counted
 
 
 @dataclass(frozen=True)
@@ -33,4 +34,4 @@ class Inline(Pass):
         if not analysis.numbered("tfg_function"):
             return ""
         left = {op for op, _ in analysis.numbered("uninlined_call")}
-        return f"inlined {len(analysis.numbered('inlinable')):,} call(s), and left {len(left):,}"
+        return f"inlined {counted(len(analysis.numbered('inlinable')), 'call')}, and left {len(left):,}"

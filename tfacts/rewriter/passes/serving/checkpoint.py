@@ -19,6 +19,7 @@ from tfacts.rewriter.base import Pass, Plan
 from tfacts.rewriter.edits import drop_results, indices_by_op, insert_after, insert_before, without
 from tfacts.rewriter.node_edits import entered_graph, make_no_op
 from tfacts.support.diagnostics import Diagnostic
+from tfacts.support.units import counted
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class ShrinkCheckpoint(Pass):
             return "left the checkpoint's files as they are" if analysis["has_index"] else "there is no checkpoint"
         if not analysis["kept_restore"]:
             return "no saver and no checkpoint are left"
-        return f"kept {len(analysis['kept_key']):,} of {len(analysis['indexed_tensor']):,} tensor(s)"
+        return f"kept {len(analysis['kept_key']):,} of {counted(len(analysis['indexed_tensor']), 'tensor')}"
 
 
 def _narrow(

@@ -34,4 +34,5 @@ class DropUnusedVariables(Pass):
         yield partial(erase_nodes, graph.body, [op for op in analysis.grouped("unused_restore") if op not in emptied])
 
     def summarize(self, analysis: Analysis) -> str:
-        return f"dropped {len({resource for _, resource in analysis['unused_restore']}):,} variable(s) or table(s)"
+        count = len({resource for _, resource in analysis["unused_restore"]})
+        return f"dropped {count:,} {'variable or table' if count == 1 else 'variables or tables'} that nothing uses"
