@@ -128,11 +128,13 @@ def _list_variables(meta_graph: Message, nodes: Mapping[str, Operation]) -> None
             if (entry := _parsed(key, data)) is not None
         }
         for name, op in described.items():
+            parts = {part: as_string(text) or "" for part, text in as_dictionary(op.attributes[attribute]).items()}
+            if any(each and split_tensor_name(each)[0] not in nodes for each in parts.values()):
+                continue  # A later pass has stopped initializing it.
             index, variable = entries.get(name) or (len(listed), new_message("VariableDef"))
             variable.variable_name, variable.is_resource = f"{name}:0", op.name == "tfg.VarHandleOp"
-            parts = as_dictionary(op.attributes[attribute])
             for part in _VARIABLE_PARTS:
-                setattr(variable, f"{part}_name", as_string(parts.get(part)) or "")
+                setattr(variable, f"{part}_name", parts.get(part, ""))
             if index == len(listed):
                 listed.append(b"")
             listed[index] = variable.SerializeToString()
