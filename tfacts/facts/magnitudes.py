@@ -13,6 +13,7 @@ from tfacts.facts.checkpoint import checkpoint_of
 from tfacts.facts.numbering import Numbering, Row, shared
 from tfacts.facts.terms import graph_nodes
 from tfacts.formats.arrays import NUMPY_TYPES
+from tfacts.formats.checkpoint.data import verify
 from tfacts.formats.checkpoint.index import Entry
 from tfacts.formats.checkpoint.slices import parse_slice
 from tfacts.formats.checkpoint.tensors import read_tensors
@@ -66,8 +67,10 @@ def _stored_bytes(ids: Numbering, tensor: _Tensor) -> Iterator[bytes]:
             file.seek(tensor.parts[0].offset)
             for start in range(0, min(tensor.size, _LARGEST_WHOLE), _CHUNK_BYTES):
                 yield file.read(min(tensor.size - start, _CHUNK_BYTES))
-    elif tensor.size <= _LARGEST_WHOLE:
-        yield tensor_bytes(next(read_tensors(folder, [(tensor.key, tensor.slice)])))
+    elif tensor.size <= _LARGEST_WHOLE and all(each.element == tensor.element for each in tensor.parts):
+        verdicts = {verdict for _, verdict in verify(folder, tensor.parts, index.is_big_endian)}
+        if verdicts <= {"sound", "nan"}:
+            yield tensor_bytes(next(read_tensors(folder, [(tensor.key, tensor.slice)])))
 
 
 def _chunks(ids: Numbering, tensor: _Tensor) -> Iterator[Array]:

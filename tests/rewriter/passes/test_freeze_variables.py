@@ -308,6 +308,17 @@ def test_zeros_stay_only_as_a_factor_of_what_may_not_be_finite(freeze):
     assert frozen(freeze(TWO + shift + setter, files, rest=update)) == []
 
 
+def test_a_variable_that_is_written_is_not_called_zeros(freeze):
+    _, graph, rest = STAYING["init"]
+    assert "all zeros" not in freeze(graph, rest=rest).diagnostics
+
+
+def test_damaged_slices_have_no_magnitude(load, tmp_path):
+    graph = restore("w") + resource("w", 2, 2) + restore_all("w/set") + PRODUCT
+    load(graph, flipped(checkpoint({"w": HALVES}), data_file(0, 1), 0)).write_facts(tmp_path / "facts")
+    assert not (tmp_path / "facts" / "stored_magnitude.facts").read_text()
+
+
 def test_a_shared_function_keeps_only_the_zeros(freeze):
     graph = (
         TWO + LAYER + call("a", "layer", {"x": FLOAT, "w": RESOURCE}) + call("y", "layer", {"a": FLOAT, "v": RESOURCE})
