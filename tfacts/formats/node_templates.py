@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 
 from tfacts.formats.attributes import AttributeFormatter, format_full_type
 from tfacts.formats.dtypes import element_type
-from tfacts.formats.messages import Message, copy_of
+from tfacts.formats.messages import Message, new_message
 from tfacts.formats.source import Defect
 from tfacts.formats.tensors import content_fault, has_known_shape, is_large, tensor_type
 from tfacts.ir.attributes import format_dictionary, format_symbol, quote
@@ -23,6 +23,8 @@ from tfacts.ops.registry import OpDef, op_def
 _RESERVED = re.compile(
     r"|func|graph|return|yield|condition|get_result|(?:Stateless|Stateful)?(?:If|Case|While|For)Region"
 )
+
+_MOST_SCRATCH_BYTES = 4096
 
 _Results: TypeAlias = tuple[Sequence[str], Mapping[str, range] | None, str | None]  # as in a `Template`
 _UNKNOWN_RESULTS: _Results = (), None, None
@@ -43,15 +45,21 @@ class NodeTemplates:
         self._library = library
         self._formatter = formatter
         self._known: dict[bytes, Template] = {}
+        # Making a message takes longer than filling one. But it frees nothing that it overwrites, so it is renewed.
+        self._scratch, self._scratch_bytes = new_message("NodeDef"), 0
 
     def of(self, node: Message) -> Template:
         if node.op == "Const" and "value" in node.attr and is_large(node.attr["value"].tensor):
             return self._decode(node)  # Caching it would cost more than decoding it again.
-        rest = copy_of(node)
+        rest = self._scratch
+        rest.CopyFrom(node)
         rest.ClearField("name")
         rest.ClearField("input")
         rest.ClearField("experimental_debug_info")
         key = rest.SerializeToString(deterministic=True)
+        self._scratch_bytes += len(key)
+        if self._scratch_bytes > _MOST_SCRATCH_BYTES:
+            self._scratch, self._scratch_bytes = type(rest)(), 0
         if (template := self._known.get(key)) is None:
             template = self._known[key] = self._decode(node)
         return template

@@ -21,6 +21,8 @@ _SYMBOL = rf"@(?:{BARE_NAME}|{STRING})"
 _SYMBOL_PATH = re.compile(rf"{STRING}|({_SYMBOL}(?:::{_SYMBOL})*)")
 _PLAIN_FUNCTION = re.compile(rf"#tf_type\.func<@({BARE_NAME}), \{{\}}>").fullmatch
 _STRUCTURE = re.compile(rf"{STRING}|->|>=|[\[\](){{}}<>,]")
+_FLAT = r'[^][(){}<>"=-]'
+_IS_FLAT_LIST = re.compile(rf"(?:{_FLAT}++|<(?:(?!,){_FLAT})*+>)*+").fullmatch  # No comma can be inside anything.
 _ENTRY = re.compile(rf"({BARE_NAME}|{STRING})(?: = (.*))?", re.DOTALL)
 _SPELLINGS = [chr(byte) if 32 <= byte < 127 and byte != ord('"') else f"\\{byte:02X}" for byte in range(256)]
 _SPELLINGS[ord("\\")] = "\\\\"
@@ -87,6 +89,8 @@ def split_list(text: str) -> list[str]:
     """Split at the commas that are outside every bracket and string."""
     if "," not in text:
         return [text.strip()] if text else []
+    if _IS_FLAT_LIST(text):
+        return list(map(str.strip, text.split(",")))
     parts, depth, start = [], 0, 0
     for match in _STRUCTURE.finditer(text):
         token = match[0]

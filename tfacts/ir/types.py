@@ -71,8 +71,10 @@ def as_tensor(type: str) -> TensorType | None:
 def as_function(type: str) -> FunctionType | None:
     if not type.startswith("("):
         return None
-    # Marking every arrow as a comma lets `split_list` find the one that is outside all brackets.
-    inputs = type[: len(split_list(type.replace(") -> ", "),   "))[0])]
+    inputs = type[: type.find(") -> ") + 1]
+    if inputs.count("(") != 1 or '"' in inputs:
+        # Marking every arrow as a comma lets `split_list` find the one that is outside all brackets.
+        inputs = type[: len(split_list(type.replace(") -> ", "),   "))[0])]
     results = type[len(inputs) + len(" -> ") :]
     return FunctionType(split_list(inputs[1:-1]), split_list(results[1:-1]) if results[0] == "(" else [results])
 
@@ -93,6 +95,7 @@ def element_count(sizes: Iterable[int]) -> int:
     return count
 
 
+@lru_cache(maxsize=4096)
 def element_type(type: str) -> str:
     tensor = as_tensor(type)
     return tensor.element if tensor else type
