@@ -6,7 +6,7 @@ from itertools import count
 
 import pytest
 
-from tfacts.datalog.engine import Database, index, load_library, load_program, relation
+from tfacts.datalog.engine import Database, database, index, load_library, load_program, relation
 from tfacts.support.diagnostics import InputError, Source
 from tfacts.support.memory import collector_paused
 
@@ -127,6 +127,17 @@ def test_lookups_find_the_same_rows_however_they_are_stored(monkeypatch, key, lo
         assert set(found["by_one"]) == {(x, z) for x, _ in probe for first, _, z in t if first == x}
         assert set(found["by_two"]) == {(x, z) for x, y in probe for *start, z in t if start == [x, y]}
         assert set(found["absent"]) == set(probe) - {row[:2] for row in t}
+
+
+def test_large_relations_lose_their_indexes_and_still_give_their_rows(monkeypatch):
+    monkeypatch.setattr(database, "FEWEST_PACKED", 300)
+    monkeypatch.setattr(database, "_MOST_INDEXED", 1)
+    rules = ".decl far(x: number) r(0). r(y) :- r(x), t(x, y, _), !b(y). far(x) :- r(x), t(_, x, 0), a(x)."
+    rows = {"t": [(n, n + 1, n % 2) for n in range(500)], "a": [(n,) for n in range(400)]}
+    rows["b"] = [(n,) for n in range(450, 900)]
+    found = Database(load_program(Source("p.dl", INPUTS + rules)), rows.get)
+    assert set(found["far"]) == {(n,) for n in range(1, 400, 2)}
+    assert sum(bool(found[name]._indexes) for name in ("a", "b", "r", "t")) <= 1
 
 
 def test_code_serves_again_only_where_its_plan_suits_the_rows(monkeypatch):

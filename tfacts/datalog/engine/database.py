@@ -11,6 +11,7 @@ from tfacts.datalog.engine.choices import Selection
 from tfacts.datalog.engine.costs import measured_input
 from tfacts.datalog.engine.fixpoint import Fixpoint
 from tfacts.datalog.engine.growing import Growing
+from tfacts.datalog.engine.index import FEWEST_PACKED
 from tfacts.datalog.engine.prepared import PreparedRule, prepare
 from tfacts.datalog.engine.program import Program
 from tfacts.datalog.engine.relation import Relation, bare
@@ -19,6 +20,7 @@ from tfacts.support.limits import ROWS, Limit
 from tfacts.support.memory import collector_paused
 
 _MOST_NESTED = 30  # At most this many evaluations are nested on Python's stack.
+_MOST_INDEXED = 16  # Only so many large relations keep their indexes, which take more memory than their rows.
 
 
 class Derivation(NamedTuple):
@@ -46,6 +48,7 @@ class Database:
         self._load = load
         self._selectors = selectors or {}
         self._selected: dict[Selection, Relation] = {}
+        self._indexed: dict[int, Relation] = {}  # by `id`, in the order of their last use
         self._proofs = proofs
         self._relations: dict[str, Relation] = {}  # only complete ones
         self._nested = 0
@@ -57,6 +60,10 @@ class Database:
     def selected(self, selection: Selection) -> Relation:
         if (relation := self._selected.get(selection)) is None:
             relation = self._selected[selection] = self._select(*selection)
+        if self._nested and relation.size >= FEWEST_PACKED:  # A reader of single rows must not lose its indexes.
+            self._indexed[id(relation)] = self._indexed.pop(id(relation), relation)
+            if len(self._indexed) > _MOST_INDEXED:
+                self._indexed.pop(next(iter(self._indexed))).drop_indexes()
         return relation
 
     def has_rows(self, selections: Sequence[Selection]) -> bool:

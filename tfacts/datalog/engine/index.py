@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator, MutableSequence, Sequence
+from collections.abc import Iterable, MutableSequence, Sequence
 from functools import cache
 from itertools import compress, repeat
 from operator import ge
@@ -34,11 +34,12 @@ class Index(NamedTuple):
             return self.slots[lead]
         return self.hashed.get(key, -1)
 
-    def chain(self, position: int) -> Iterator[int]:
-        following = self.following
+    def chain(self, position: int) -> list[int]:
+        following, positions = self.following, []
         while position >= 0:
-            yield position
+            positions.append(position)
             position = following[position]
+        return positions
 
 
 def hashed_index(columns: Sequence[Column]) -> Index:
@@ -54,13 +55,12 @@ def slotted_index(column: Column) -> Index | None:
     if isinstance(column, array):
         return _packed_index(column)
     size = len(column)
-    if (
-        size >= FEWEST_PACKED
-        or type(column[0]) is not int
-        or not _fits_slots(min(column), largest := max(column), size)
-    ):
+    if size >= FEWEST_PACKED or type(column[0]) is not int:
         return None
-    slots, following = [-1] * (largest + 1), [-1] * size
+    ordered = sorted(column)  # Most columns are nearly sorted, and then this is far quicker than `min` and `max`.
+    if not _fits_slots(ordered[0], ordered[-1], size):
+        return None
+    slots, following = [-1] * (ordered[-1] + 1), [-1] * size
     for position in reversed(_shared_positions(size.bit_length())[:size]):
         key = column[position]
         following[position] = slots[key]
@@ -108,7 +108,7 @@ def widened_index(narrow: Index, lead: Column, columns: Sequence[Column]) -> Ind
         return narrow
     index = Index(narrow.slots[:], {}, narrow.following[:])
     for key in crowded:
-        positions = list(narrow.chain(narrow.slots[key]))[::-1]
+        positions = narrow.chain(narrow.slots[key])[::-1]
         _link(index, zip(*(map(column.__getitem__, positions) for column in columns), strict=True), positions)
         index.slots[key] = _CROWDED
     return index

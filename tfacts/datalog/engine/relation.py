@@ -91,6 +91,11 @@ class Relation(Collection[Row]):
             self._indexes[columns, lead] = self._new_index(columns, lead)
         return self._indexes[columns, lead]
 
+    def drop_indexes(self) -> None:
+        """They are made again if they are needed. A rule that is running keeps its own."""
+        self._indexes.clear()
+        self._projections.clear()
+
     def _new_index(self, columns: Columns, lead: int | None) -> Index:
         cells = [self.columns[column] for column in columns]
         if lead is None:
@@ -108,7 +113,7 @@ class Relation(Collection[Row]):
         index = self.index(columns, columns[0] if len(columns) == 1 and type(cells[0]) is int else None)
         if (first := index.first(bare(cells), cells[0])) < 0:
             return Relation([()] * len(self.columns), 0, is_distinct=True)
-        if len(positions := list(index.chain(first))) == self.size:
+        if len(positions := index.chain(first)) == self.size:
             return self
         found = [list(map(column.__getitem__, positions)) for column in self.columns]
         return Relation(found, len(positions), self._is_distinct)
