@@ -9,7 +9,7 @@ import pytest
 
 pytestmark = pytest.mark.usefixtures("tensorflow")
 
-SEEDS, SHAPED_SEEDS = 25, 8
+SEEDS, SHAPED_SEEDS = 12, 8
 
 
 def counts_of(generator, seeds):

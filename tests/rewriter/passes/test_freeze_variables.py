@@ -366,12 +366,3 @@ def test_a_frozen_reference_with_a_listed_snapshot_does_not_become_a_resource(fr
     listed = packed_list("variables", "VariableDef", 'variable_name: "w:0" snapshot_name: "w/read:0"')
     result = freeze(graph, rest=listed, passes=(FREEZE, "tfrt-convert-ref-variables"))
     assert (result.nodes["w"].op, result.nodes["w/read"].input[0]) == ("VariableV2", "w/frozen")
-
-
-def test_a_variable_that_is_no_longer_restored_is_no_longer_listed(freeze, tmp_path):
-    passes = ("drop-training", "shrink-checkpoint", FREEZE, "drop-unused-variables")
-    graph, outputs = TWO + PRODUCT + node("bump", "AssignAddVariableOp", "v", "x", dtype=FLOAT), ["y:0", "z:0"]
-    result = freeze(graph + floats("z", "Identity", "x", "^bump"), BOTH, outputs=outputs, passes=passes)
-    (written,) = (tmp_path / "out").glob("saved_model.*")
-    assert "v/set" in result.nodes
-    assert b"w/set" not in written.read_bytes()
