@@ -17,6 +17,7 @@ Table = Iterator[list[str]]
 
 _HERE = Path(__file__).parent
 _EXAMPLES = _HERE.parent / "examples"
+_MODEL_FORMS = ("saved-model", "dense-layers", "variable-loops", "constant-loops")
 _COST = ("wall s", "CPU s", "MB")
 _TENSORFLOW_PASS = (
     "import sys, tensorflow as tf; print(tf.mlir.experimental.run_pass_pipeline(open(sys.argv[1]).read(), sys.argv[2]))"
@@ -38,9 +39,7 @@ class Bench:
     def generated(self, form: str, size: int, shape: str = "wide") -> Iterator[Path]:
         folder = self.scratch / f"{form}-{shape}-{size}"
         folder.mkdir()
-        is_model = form in ("saved-model", "dense-layers", "variable-loops", "constant-loops") or form.startswith(
-            "shared-"
-        )
+        is_model = form in _MODEL_FORMS or form.startswith("shared-")
         path = folder / ("model" if is_model else "graph.pb" if form == "frozen" else "module.mlir")
         try:
             self.meter.once([sys.executable, str(_HERE / "generate.py"), form, str(size), str(path), "--shape", shape])

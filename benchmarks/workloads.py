@@ -44,7 +44,7 @@ WORKLOADS = {
     "verify": Workload("signature", "rewrite", ("--pass", "tf-verify-for-xla{stage=early}")),
     "freeze": Workload("variable-loops", "rewrite", ("--pass", "freeze-variables")),
     "shrink": Workload("trained", "rewrite", ("--pass", "drop-training,drop-unused-variables,shrink-checkpoint")),
-    "sink": Workload("constant-loops", "rewrite", ("--pass", "narrow-loops")),
+    "narrow": Workload("constant-loops", "rewrite", ("--pass", "narrow-loops")),
     "fold-batch-norm": Workload("dense-layers", "rewrite", ("--pass", "fold-batch-norm")),
     "fold-graph": Workload("dense-layers", "rewrite", ("--pass", "fold-constants")),
     "inline": Workload("saved-model", "rewrite", ("--pass", "inline")),
