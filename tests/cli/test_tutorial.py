@@ -15,10 +15,13 @@ def test_every_block_of_the_page_is_run():
 
 
 @pytest.mark.parametrize(("command", "shown"), STEPS, ids=[command for command, _ in STEPS])
-def test_a_command_prints_what_the_page_shows(cli, command, shown):
+def test_a_command_prints_what_the_page_shows(cli, command, shown, tmp_path):
     match shlex.split(command):
         case ["cat", file]:
             assert Path(file).read_text(encoding="utf-8") == shown
+        case ["tfacts", "rewrite", *arguments, "-o", name]:
+            done = cli("rewrite", *arguments, "-o", tmp_path / name)
+            assert (done.returncode, done.stdout, done.stderr) == (0, "", shown)
         case [program, *arguments]:
             done = cli(*arguments)
             assert (program, done.stdout, done.stderr) == ("tfacts", shown, "")

@@ -30,7 +30,11 @@ Pipeline = Annotated[
 ]
 SignatureName = Annotated[
     str | None,
-    typer.Option("--signature", metavar="NAME", help="The one that --pipeline xla lowers. [default: serving_default]"),
+    typer.Option(
+        "--signature",
+        metavar="NAME",
+        help="The one that --pipeline xla lowers. [default: serving_default, else main, else the only one]",
+    ),
 ]
 Tags = Annotated[
     str | None, typer.Option("--tags", metavar="TAG,...", help="Which MetaGraph to read. [default: serve]")

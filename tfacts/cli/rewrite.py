@@ -27,7 +27,8 @@ def rewrite(
         typer.Option(
             "--pipeline",
             metavar=PIPELINES,
-            help="Passes to apply before any --pass. optimize gives a smaller, faster SavedModel for serving.",
+            help="Passes to apply before any --pass. optimize gives a smaller, faster SavedModel for serving. "
+            "The others give MLIR: serving for TFRT, tpu for a TPU, and xla one pure function with static shapes.",
         ),
     ] = None,
     signature: SignatureName = None,
