@@ -17,7 +17,7 @@ Table = Iterator[list[str]]
 
 _HERE = Path(__file__).parent
 _EXAMPLES = _HERE.parent / "examples"
-_MODEL_FORMS = ("saved-model", "dense-layers", "variable-loops", "constant-loops")
+_MODEL_FORMS = ("saved-model", "trained", "dense-layers", "variable-loops", "constant-loops")
 _COST = ("wall s", "CPU s", "MB")
 _TENSORFLOW_PASS = (
     "import sys, tensorflow as tf; print(tf.mlir.experimental.run_pass_pipeline(open(sys.argv[1]).read(), sys.argv[2]))"

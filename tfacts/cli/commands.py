@@ -20,8 +20,9 @@ def application(arguments: Sequence[str]) -> typer.Typer:
     app.callback()(_tfacts)
     for name in [each for each in arguments[:1] if each in _COMMANDS] or _COMMANDS:
         epilog = _describe_passes() if name in ("rewrite", "opt") and "--help" in arguments else None
-        register = app.command(epilog=epilog, context_settings={"ignore_unknown_options": name == "opt"})
-        register(_with_reading_options(getattr(import_module(f"tfacts.cli.{name}"), name)))
+        command = getattr(import_module(f"tfacts.cli.{name}"), name)
+        summary, settings = (command.__doc__ or "").partition("\n")[0], {"ignore_unknown_options": name == "opt"}
+        app.command(short_help=summary, epilog=epilog, context_settings=settings)(_with_reading_options(command))
     return app
 
 
