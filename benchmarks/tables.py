@@ -60,7 +60,7 @@ def check(bench: Bench) -> Table:
     if bench.saved_model is None:
         raise Failed("give --saved-model")
     scan = [_program("saved_model_cli"), "scan", "--dir", str(bench.saved_model)]
-    yield from _race(bench, {"`check`": _tfacts("check", bench.saved_model)}, scan, 3, memory_share=0.5)
+    yield from _race(bench, {"`check`": _tfacts("check", bench.saved_model)}, scan, 5, memory_share=0.5)
 
 
 def small(bench: Bench) -> Table:
