@@ -1,4 +1,4 @@
-"""Times whole processes."""
+"""Times whole processes, and single calls."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 
@@ -56,3 +56,9 @@ class Meter(NamedTuple):
         if process.returncode and (process.returncode != 1 or complaint):
             raise Failed(f"status {process.returncode}: {complaint}")
         return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
+
+
+def milliseconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return (time.perf_counter() - start) * 1000

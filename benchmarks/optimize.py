@@ -11,7 +11,7 @@ import argparse
 import statistics
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
@@ -19,6 +19,7 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
+from measuring import milliseconds
 from serving_models import MODELS, Request
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
@@ -65,12 +66,6 @@ def forms(name: str, scratch: Path) -> tuple[dict[str, Path], Request]:
     else:
         freeze(exported, frozen)
     return found, request
-
-
-def milliseconds(work: Callable[[], Any]) -> float:
-    start = time.perf_counter()
-    work()
-    return (time.perf_counter() - start) * 1000
 
 
 def start(folder: Path, signature: Any, request: Request) -> tuple[float, float]:

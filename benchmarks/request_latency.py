@@ -9,13 +9,13 @@ from __future__ import annotations
 
 import statistics
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
+from measuring import milliseconds
 
 import tfacts
 
@@ -41,12 +41,6 @@ def load(folder: Path) -> Callable[[], Any]:
         signature = tf.compat.v1.saved_model.load(session, ["serve"], str(folder)).signature_def["serving_default"]
     feeds = {signature.inputs["ids"].name: np.arange(BATCH, dtype=np.int32) * (ROWS // BATCH)}
     return lambda: session.run(signature.outputs["vectors"].name, feeds)
-
-
-def milliseconds(request: Callable[[], Any]) -> float:
-    start = time.perf_counter()
-    request()
-    return (time.perf_counter() - start) * 1000
 
 
 def main() -> None:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable
 from tfacts.datalog.engine import Database, Row
 from tfacts.datalog.engine.functors import BITS, FUNCTORS
 from tfacts.datalog.engine.syntax import Aggregation, Cast, Functor, Range, Rule, Term, literal_terms, nested_literals
+from tfacts.datalog.excerpts import needed_for
 from tfacts.datalog.ruleset import Ruleset
 from tfacts.support.diagnostics import InputError
 
@@ -28,8 +29,7 @@ def check_arithmetic(
             raise InputError(ruleset.outline.first_arithmetic, f"{cause}; {remedy}")
         return
     exact = Database(program, load)
-    in_order = (name for stratum in program.strata_for(program.own_relations) for name in stratum)
-    for name in filter(program.own_relations.__contains__, in_order):
+    for name in filter(program.own_relations.__contains__, needed_for(program, program.own_relations)):
         computing = [rule for rule in program.rules[name] if _computes(rule)]
         if computing and set(exact[name]) != set(rows_of(name)):
             cause = f"Soufflé derives wrong rows for '{name}': its {word_size()}-bit arithmetic wraps around or rounds"

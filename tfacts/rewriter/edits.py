@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from typing import TypeVar
 
 from tfacts.ir.attributes import format_array, format_dictionary
-from tfacts.ir.core import Block, Operation, Value
+from tfacts.ir.core import Block, Operation, Value, build
 
 T = TypeVar("T")
 
@@ -25,6 +25,13 @@ def insert_before(anchor: Operation, op: Operation) -> None:
 def insert_after(anchor: Operation, op: Operation) -> None:
     assert anchor.block is not None
     anchor.block.insert(op, before=anchor.next)
+
+
+def insert_constant(anchor: Operation, elements: str, type: str) -> Value:
+    """Put a `tf.Const` in front of `anchor`. The elements are spelled as in `dense<...>`."""
+    constant = build("tf.Const", anchor.location, (), [type], {"value": f"dense<{elements}> : {type}"})
+    insert_before(anchor, constant)
+    return constant.results[0]
 
 
 def indices_by_op(rows: Iterable[tuple[Operation, int]]) -> dict[Operation, set[int]]:

@@ -8,7 +8,7 @@ from tfacts.datalog.analysis import Analysis
 from tfacts.ir.core import Block, Operation, Value, build
 from tfacts.ir.text.dense import format_dense
 from tfacts.ir.types import are_compatible
-from tfacts.rewriter.edits import insert_before
+from tfacts.rewriter.edits import insert_before, insert_constant
 
 
 class Splicer:
@@ -41,7 +41,4 @@ class Splicer:
         """The `tf.Const` goes where the value is defined."""
         anchor = value.owner.next if isinstance(value.owner, Operation) else value.owner.first
         assert anchor is not None
-        attributes = {"value": f"dense<{format_dense(elements, type)}> : {type}"}
-        constant = build("tf.Const", anchor.location, result_types=[type], attributes=attributes)
-        insert_before(anchor, constant)
-        self.forward([value], constant.results, anchor)
+        self.forward([value], [insert_constant(anchor, format_dense(elements, type), type)], anchor)

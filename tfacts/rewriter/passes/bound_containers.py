@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from tfacts.datalog.analysis import Analysis
-from tfacts.ir.core import Operation, build
+from tfacts.ir.core import Operation
 from tfacts.rewriter.base import Pass, Plan
-from tfacts.rewriter.edits import drop_operands, insert_before
+from tfacts.rewriter.edits import drop_operands, insert_constant
 from tfacts.support.diagnostics import Diagnostic
 
 
@@ -50,6 +50,4 @@ def _restate(op: Operation, name: str) -> None:
 
 
 def _set_size(creator: Operation, position: int, size: int) -> None:
-    constant = build("tf.Const", creator.location, [], ["tensor<i32>"], {"value": f"dense<{size}> : tensor<i32>"})
-    insert_before(creator, constant)
-    creator.set_operand(position, constant.results[0])
+    creator.set_operand(position, insert_constant(creator, str(size), "tensor<i32>"))

@@ -9,13 +9,12 @@ from functools import partial
 
 from tfacts.datalog.analysis import Analysis
 from tfacts.ir.attributes import as_array, as_integer, format_array, quote
-from tfacts.ir.core import Operation, types_of
-from tfacts.ir.functions import argument_attributes, format_attribute_list, function_type, result_attributes
+from tfacts.ir.core import Operation
 from tfacts.ir.graph_nodes import control_of, name_of
-from tfacts.ir.types import FunctionType
 from tfacts.rewriter.base import Pass, Plan
-from tfacts.rewriter.edits import drop_arguments, drop_operands, drop_results, indices_by_op, without
+from tfacts.rewriter.edits import drop_operands, drop_results, indices_by_op, without
 from tfacts.rewriter.node_edits import entered_graph, namer_for
+from tfacts.rewriter.specialization import change_signature
 from tfacts.support.units import counted
 
 
@@ -77,15 +76,10 @@ def _narrow(loop: Operation, indices: Collection[int]) -> None:
 
 
 def _narrow_function(function: Operation, parameters: Collection[int], results: Collection[int]) -> None:
-    body, arguments = function.body, {2 * index + offset for index in parameters for offset in (0, 1)}
-    assert body.last is not None
-    described = without(argument_attributes(function), arguments), without(result_attributes(function), results)
-    drop_operands(body.last, results)
-    drop_arguments(body, arguments)
+    assert function.body.last is not None
+    drop_operands(function.body.last, results)
+    change_signature(function, {2 * index + offset for index in parameters for offset in (0, 1)}, results)
     _drop_entries(function, ("tf._input_shapes",), parameters)
-    type = FunctionType(types_of(body.arguments), without(function_type(function).results, results))
-    arg_attrs, res_attrs = map(format_attribute_list, described)
-    function.set_attributes({"function_type": str(type), "arg_attrs": arg_attrs, "res_attrs": res_attrs})
 
 
 def _drop_entries(op: Operation, names: Collection[str], indices: Collection[int]) -> None:

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from functools import partial
 
 from tfacts.datalog.analysis import Analysis
-from tfacts.ir.core import Block, Operation, Value, build
+from tfacts.ir.core import Block, Operation, Value
 from tfacts.rewriter.base import Plan
-from tfacts.rewriter.edits import insert_before
+from tfacts.rewriter.edits import insert_constant
 from tfacts.rewriter.passes.resource_lifting.accesses import Accesses
 from tfacts.rewriter.passes.resource_lifting.functions import FunctionLifting
 from tfacts.rewriter.passes.resource_lifting.order import depth_first_steps
@@ -17,7 +17,6 @@ from tfacts.rewriter.passes.resource_lifting.values import substitute
 from tfacts.support.diagnostics import RewriteRefused
 
 _WORK = ("lifted_op", "assumed_initialized", "forwarded_read", "overwritten_assign")
-_TRUE = {"value": "dense<true> : tensor<i1>"}
 
 
 def lift(analysis: Analysis) -> Plan:
@@ -44,7 +43,5 @@ def _assume_initialized(tests: Iterable[Operation], accesses: Accesses) -> None:
     constants: dict[Block | None, Value] = {}
     for test in tests:
         if test.block not in constants:
-            constant = build("tf.Const", test.location, (), ["tensor<i1>"], _TRUE)
-            insert_before(test, constant)
-            constants[test.block] = constant.results[0]
+            constants[test.block] = insert_constant(test, "true", "tensor<i1>")
         substitute(test.results[0], constants[test.block], accesses.exact_users)
